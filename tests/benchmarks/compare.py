@@ -16,7 +16,7 @@ SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 def our_times(program, prefix):
     """The least wall-clock seconds of each case."""
     command = [program, f"--benchmark_filter=^{prefix}", "--benchmark_format=json",
-               "--benchmark_min_time=0.1", f"--benchmark_repetitions={REPETITIONS}"]
+               "--benchmark_min_time=0.02", f"--benchmark_repetitions={REPETITIONS}"]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     times = {}
     for run in json.loads(output)["benchmarks"] if output.strip() else []:
@@ -27,6 +27,14 @@ def our_times(program, prefix):
             seconds = run["real_time"] * SECONDS[run["time_unit"]]
             times[name] = min(seconds, times.get(name, math.inf))
     return times
+
+
+def peer_time(function):
+    """The least seconds of a call. The first may load code, so even a slow peer is called twice."""
+    first = timeit.timeit(function, number=1)
+    calls = math.ceil(0.02 / first)
+    repeats = timeit.repeat(function, number=calls, repeat=REPETITIONS if first < 0.5 else 1)
+    return min(first, min(repeats) / calls)
 
 
 def peer_times(module, names):
@@ -41,8 +49,7 @@ def peer_times(module, names):
         spec.loader.exec_module(peers)
         for name, peer, function in peers.cases():
             if name in names:
-                calls = math.ceil(0.1 / timeit.timeit(function, number=1))
-                seconds = min(timeit.repeat(function, number=calls, repeat=REPETITIONS)) / calls
+                seconds = peer_time(function)
                 times[name] = min((seconds, peer), times.get(name, (math.inf, "")))
     except ImportError as error:
         print(f"{module}: peers left out: {error}", file=sys.stderr)

@@ -225,6 +225,25 @@ TEST_CASE("chains depend on the seed and not on the threads, and can be cancelle
             .cancelled);
 }
 
+TEST_CASE("the quick comparison with a logarithm is exact") {
+  random_engine rng(5);
+  index_t wrong = 0;
+  for (int i = 0; i < 100000; ++i) {
+    const double r = std::exp(std::pow(6 * draw_normal(rng), 3));  // Some are 0 or infinite.
+    const double x = std::clamp(std::log(r), -800.0, 800.0) + 0.1 * draw_normal(rng);
+    wrong += detail::exceeds_log(x, r) == (x > std::log(r)) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("the mixed kernel can be the paper's alone, draw for draw") {
+  const quadratic_loss<double> loss(matrix<double>::Identity(5, 5), vector<double>::Unit(5, 1));
+  const spike_slab_prior<double> prior;
+  const mixed_kernel alone(loss, prior, {.learning_rate = 3}, sampler_kind::paper);
+  const metropolis_within_gibbs paper(loss, prior, {.learning_rate = 3});
+  CHECK(sample(alone, {.draws = 50}).coefficients == sample(paper, {.draws = 50}).coefficients);
+}
+
 TEST_CASE("bad settings of a chain are refused by name") {
   const paper_kernel kernel(one_pair_loss(), prior_type());
   CHECK_THROWS_WITH(sample(kernel, {.chains = 0}), mentions("chains is 0"));

@@ -5,7 +5,6 @@
 #include <monge/basis/ispline.hpp>
 #include <monge/core/types.hpp>
 
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -20,29 +19,27 @@ class builtin_basis {
   /// Splines of `degree` with these knots. Without knots they are Bernstein's polynomials, so that
   /// `degree()` and `knots()` are all that is needed to rebuild the basis.
   explicit builtin_basis(index_t degree, const std::vector<Real>& knots = {})
-      : polynomial_(degree) {
-    if (!knots.empty()) spline_.emplace(knots, degree);
-  }
+      : polynomial_(degree), spline_(knots, degree) {}
 
-  [[nodiscard]] index_t size() const { return spline_ ? spline_->size() : polynomial_.size(); }
+  [[nodiscard]] index_t size() const { return spline_.size(); }
   [[nodiscard]] index_t degree() const { return polynomial_.degree(); }
-  [[nodiscard]] std::vector<Real> knots() const {
-    return spline_ ? spline_->knots() : polynomial_.knots();
-  }
+  [[nodiscard]] std::vector<Real> knots() const { return spline_.knots(); }
 
   template <RealNumber T = Real>
   void evaluate(const std::type_identity_t<T>& x, std::span<T> out) const {
-    spline_ ? spline_->evaluate(x, out) : polynomial_.evaluate(x, out);
+    has_knots() ? spline_.evaluate(x, out) : polynomial_.evaluate(x, out);
   }
 
   template <RealNumber T = Real>
   void derivative(const std::type_identity_t<T>& x, std::span<T> out) const {
-    spline_ ? spline_->derivative(x, out) : polynomial_.derivative(x, out);
+    has_knots() ? spline_.derivative(x, out) : polynomial_.derivative(x, out);
   }
 
  private:
-  bernstein_basis<Real> polynomial_;
-  std::optional<ispline_basis<Real>> spline_;
+  [[nodiscard]] bool has_knots() const { return spline_.size() > polynomial_.size(); }
+
+  bernstein_basis<Real> polynomial_;  ///< The same functions without knots, in less time.
+  ispline_basis<Real> spline_;
 };
 
 }  // namespace monge

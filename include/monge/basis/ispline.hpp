@@ -3,6 +3,7 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -21,15 +22,16 @@ class ispline_basis {
   explicit ispline_basis(const std::vector<Real>& knots, index_t degree = 3) : degree_(degree) {
     detail::check_between("ispline_basis", "degree", degree, 1, max_degree);
     detail::check_between("ispline_basis", "the number of knots", knots.size(), 0, max_degree);
-    padded_.assign(static_cast<std::size_t>(degree + 1), Real(0));
-    for (const Real& knot : knots) {
-      if (!(knot > padded_.back() && knot < 1)) {
-        detail::reject("ispline_basis", "knots must rise inside (0, 1), but ", knot, " follows ",
-                       padded_.back());
+    const index_t count = std::ssize(knots);
+    padded_ = detail::filled<Real>(count + 2 * (degree + 1), 1);
+    std::fill_n(padded_.data(), degree + 1, Real(0));
+    for (index_t j = 0; j < count; ++j) {
+      if (!(knots[j] > padded_[degree + j] && knots[j] < 1)) {
+        detail::reject("ispline_basis", "knots must rise inside (0, 1), but ", knots[j],
+                       " follows ", padded_[degree + j]);
       }
-      padded_.push_back(knot);
+      padded_[degree + j + 1] = knots[j];
     }
-    padded_.resize(padded_.size() + static_cast<std::size_t>(degree + 1), Real(1));
   }
 
   /// Even knots. The constant and `rising` rising functions, as in `bernstein_basis(rising)`.
@@ -37,15 +39,17 @@ class ispline_basis {
     detail::check_between("ispline_basis", "the number of rising functions", rising, 1, max_degree);
     degree = std::min(degree, rising);
     const index_t spans = rising - degree + 1;
-    std::vector<Real> knots;
-    for (index_t j = 1; j < spans; ++j) knots.push_back(Real(j) / Real(spans));
+    std::vector<Real> knots(spans - 1);
+    for (index_t j = 1; j < spans; ++j) knots[j - 1] = Real(j) / Real(spans);
     return ispline_basis(knots, degree);
   }
 
-  [[nodiscard]] index_t size() const { return static_cast<index_t>(padded_.size()) - degree_ - 1; }
+  [[nodiscard]] index_t size() const { return padded_.size() - degree_ - 1; }
   [[nodiscard]] index_t degree() const { return degree_; }
-  [[nodiscard]] std::vector<Real> knots() const {
-    return {padded_.begin() + degree_ + 1, padded_.begin() + size()};
+  [[nodiscard, gnu::noinline]] std::vector<Real> knots() const {
+    std::vector<Real> inner(size() - degree_ - 1);
+    std::copy_n(padded_.data() + degree_ + 1, inner.size(), inner.data());
+    return inner;
   }
 
   /// All values, in the precision of `out`.
@@ -53,7 +57,7 @@ class ispline_basis {
   void evaluate(const std::type_identity_t<T>& x, std::span<T> out) const {
     const index_t first = b_splines(degree_, x, out);
     detail::to_tail_sums(out.subspan(first, degree_ + 1));
-    std::fill_n(out.begin(), first, T(1));
+    std::fill_n(out.data(), first, T(1));
   }
 
   /// I_k' is the B-spline of one degree less, scaled to integrate to 1.
@@ -71,13 +75,13 @@ class ispline_basis {
   [[nodiscard]] index_t b_splines(index_t degree, const T& x, std::span<T> out) const {
     detail::check_between("ispline_basis", "x", x, 0, 1);
     detail::check_size("ispline_basis", "out", out.size(), size());
-    const auto after = std::upper_bound(padded_.begin(), padded_.begin() + size(), x);
-    const index_t last = (after - padded_.begin()) - 1;
-    std::fill(out.begin(), out.end(), T(0));
+    const Real* const knot = padded_.data();
+    const index_t last = std::upper_bound(knot, knot + size(), x) - knot - 1;
+    std::fill_n(out.data(), size(), T(0));
     out[last] = 1;
     for (index_t d = 1; d <= degree; ++d) {
       for (index_t k = last - d + 1; k <= last; ++k) {
-        const T rise = (x - T(padded_[k])) / (T(padded_[k + d]) - T(padded_[k]));
+        const T rise = (x - T(knot[k])) / (T(knot[k + d]) - T(knot[k]));
         out[k - 1] += (1 - rise) * out[k];
         out[k] *= rise;
       }
@@ -86,7 +90,7 @@ class ispline_basis {
   }
 
   index_t degree_;
-  std::vector<Real> padded_;  ///< The knots, between degree + 1 zeros and as many ones.
+  vector<Real> padded_;  ///< The knots, between degree + 1 zeros and as many ones.
 };
 
 }  // namespace monge

@@ -3,6 +3,7 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
@@ -46,9 +47,9 @@ class map_space {
   [[nodiscard]] index_t size() const { return basis_size() + (top_ == top_end::free ? 1 : 0); }
 
   /// The functions' values at t in [0, 1], so that T(t) = functions(t) . theta on the unit square.
-  [[nodiscard]] vector<wide_type> functions(const wide_type& t) const {
+  [[nodiscard, gnu::noinline]] vector<wide_type> functions(const wide_type& t) const {
     const auto count = static_cast<std::size_t>(basis_size());
-    vector<wide_type> values = vector<wide_type>::Zero(size());
+    vector<wide_type> values = detail::filled<wide_type>(size(), 0);
     if constexpr (requires { basis_.evaluate(t, std::span(values.data(), count)); }) {
       basis_.evaluate(t, std::span(values.data(), count));
     } else {
@@ -76,8 +77,8 @@ class map_space {
 
   /// One row of `functions` for each point of [0, 1].
   [[nodiscard]] matrix<wide_type> unit_design(const vector<wide_type>& points) const {
-    matrix<wide_type> rows(points.size(), size());
-    for (index_t i = 0; i < points.size(); ++i) rows.row(i) = functions(points[i]);
+    matrix<wide_type> rows = detail::zeros<wide_type>(points.size(), size());
+    for (index_t i = 0; i < points.size(); ++i) detail::set_row(rows, i, functions(points[i]));
     return rows;
   }
 

@@ -4,6 +4,7 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <cmath>
@@ -35,7 +36,7 @@ class monotone_map {
 
   /// T(x), for x in the domain.
   [[nodiscard]] value_type operator()(const value_type& x) const {
-    return space_.to_response(space_.functions(space_.to_unit(x)).dot(theta_));
+    return space_.to_response(detail::dot(space_.functions(space_.to_unit(x)), theta_));
   }
 
   [[nodiscard]] value_type derivative(const value_type& x) const {

@@ -2,6 +2,7 @@
 // The comparisons are written so that NaN fails them.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <sstream>
@@ -10,14 +11,36 @@
 
 namespace monge::detail {
 
+/// Out of line, so that the many uses of `reject` compile to a few calls each.
+class rejection {
+ public:
+  [[gnu::cold, gnu::noinline]] explicit rejection(std::string_view function) {
+    text_.precision(12);
+    text_ << "monge::" << function << ": ";
+  }
+  [[gnu::cold, gnu::noinline]] ~rejection() = default;
+  rejection(const rejection&) = delete;
+  rejection& operator=(const rejection&) = delete;
+
+  template <class Part>
+  [[gnu::cold, gnu::noinline]] void add(const Part& part) {
+    text_ << part;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void raise() const {
+    throw std::invalid_argument(text_.str());
+  }
+
+ private:
+  std::ostringstream text_;
+};
+
 /// Throws "monge::<function>: <parts...>".
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void reject(std::string_view function, Parts... parts) {
-  std::ostringstream message;
-  message.precision(12);
-  message << "monge::" << function << ": ";
-  (message << ... << parts);
-  throw std::invalid_argument(message.str());
+  rejection message(function);
+  (message.add(parts), ...);
+  message.raise();
 }
 
 template <class T>
@@ -79,12 +102,15 @@ void check_size(std::string_view function, std::string_view name, A size, B expe
 template <class Derived>
 void check_all_finite(std::string_view function, std::string_view name,
                       const Eigen::DenseBase<Derived>& values) {
-  using Scalar = typename Derived::Scalar;
-  // 0 x is NaN exactly where x is not finite, and a sum vectorises where a search does not.
-  if ((values.derived().array() * Scalar(0)).sum() == 0) return;
+  // A finite sum has no other terms, and a sum vectorises where a search does not.
+  if constexpr (std::is_base_of_v<Eigen::PlainObjectBase<Derived>, Derived>) {
+    if (is_finite(sum(values.derived()))) return;
+  } else {
+    if (is_finite(values.sum())) return;
+  }
   for (index_t i = 0; i < values.rows(); ++i) {
     for (index_t j = 0; j < values.cols(); ++j) {
-      const Scalar& value = values(i, j);
+      const typename Derived::Scalar& value = values(i, j);
       if (is_finite(value)) continue;
       if (values.cols() == 1)
         reject(function, name, "[", i, "] is ", value, ", but must be finite");

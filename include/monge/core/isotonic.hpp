@@ -2,9 +2,11 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 namespace monge {
@@ -16,30 +18,26 @@ template <RealNumber Real>
 [[nodiscard]] vector<Real> isotonic_regression(vector<Real> values, const vector<Real>& weights) {
   detail::check_size("isotonic_regression", "weights", weights.size(), values.size());
   detail::check_all_finite("isotonic_regression", "values", values);
-  if (!(weights.array() > 0).all())
+  if (detail::count_above(weights, 0) < weights.size()) {
     detail::reject("isotonic_regression", "weights must be positive");
-  if (std::is_sorted(values.begin(), values.end())) return values;
-
-  struct pool {
-    Real mean;
-    Real weight;
-    index_t start;
-  };
-  std::vector<pool> pools;
-  pools.reserve(static_cast<std::size_t>(values.size()));
-  for (index_t i = 0; i < values.size(); ++i) {
-    pool last{values[i], weights[i], i};
-    for (; !pools.empty() && pools.back().mean > last.mean; pools.pop_back()) {
-      const pool& before = pools.back();
-      last.weight += before.weight;
-      last.mean += (before.mean - last.mean) * (before.weight / last.weight);
-      last.start = before.start;
-    }
-    pools.push_back(last);
   }
-  for (index_t end = values.size(); !pools.empty(); pools.pop_back()) {
-    values.segment(pools.back().start, end - pools.back().start).setConstant(pools.back().mean);
-    end = pools.back().start;
+  if (std::is_sorted(values.data(), values.data() + values.size())) return values;
+
+  // A pool's mean and weight are kept at its last index, with the index where it starts.
+  vector<Real> totals = weights;
+  const std::span<Real> mean = detail::as_span(values);
+  const std::span<Real> weight = detail::as_span(totals);
+  std::vector<index_t> start(mean.size());
+  for (index_t i = 0; i < values.size(); ++i) {
+    start[i] = i;
+    for (index_t before = i - 1; before >= 0 && mean[before] > mean[i]; before = start[i] - 1) {
+      weight[i] += weight[before];
+      mean[i] += (mean[before] - mean[i]) * (weight[before] / weight[i]);
+      start[i] = start[before];
+    }
+  }
+  for (index_t last = values.size() - 1; last >= 0; last = start[last] - 1) {
+    for (index_t i = start[last]; i < last; ++i) mean[i] = mean[last];
   }
   return values;
 }

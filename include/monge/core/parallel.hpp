@@ -10,7 +10,6 @@
 #include <functional>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 namespace monge {
 
@@ -21,6 +20,21 @@ namespace monge {
   return static_cast<int>(
       std::max<index_t>(1, std::min<index_t>(tasks, threads > 0 ? threads : processors)));
 }
+
+namespace detail {
+
+/// Calls `work(worker)`, which must not throw, for each worker at once. Worker 0 is this thread.
+template <class Work>
+void run_workers(int workers, const Work& work) {
+  if (workers == 1) return work(0);
+  struct joined {
+    std::thread thread;
+    ~joined() { thread.join(); }
+  } last{std::thread([&work, workers] { work(workers - 1); })};
+  run_workers(workers - 1, work);
+}
+
+}  // namespace detail
 
 /// Calls `body(task, worker)` for each task in [0, tasks), where `worker`, below
 /// `worker_count(tasks, threads)`, can index a workspace. Results do not depend on the number of
@@ -46,12 +60,7 @@ inline void parallel_for(index_t tasks, int threads,
       }
     }
   };
-  {
-    const int workers = worker_count(tasks, threads);
-    std::vector<std::jthread> pool(static_cast<std::size_t>(workers - 1));
-    for (int worker = 1; worker < workers; ++worker) pool[worker - 1] = std::jthread(work, worker);
-    work(0);
-  }
+  detail::run_workers(worker_count(tasks, threads), work);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -23,7 +23,7 @@ class random_engine {
  public:
   using result_type = std::uint64_t;
 
-  explicit random_engine(std::uint64_t seed = 0, std::uint64_t stream = 0) {
+  [[gnu::noinline]] explicit random_engine(std::uint64_t seed = 0, std::uint64_t stream = 0) {
     std::uint64_t counter = mix(mix(seed) + stream);
     for (auto& word : state_) word = mix(counter += 0x9e3779b97f4a7c15);
   }
@@ -74,7 +74,7 @@ class random_engine {
 
 /// The logarithm of a Gamma(shape, 1) variate, which stays finite for tiny shapes. Marsaglia and
 /// Tsang's method, with Gamma(a) = Gamma(a + 1) U^(1/a) below shape 1.
-[[nodiscard]] inline double draw_log_gamma(random_engine& rng, double shape) {
+[[nodiscard, gnu::noinline]] inline double draw_log_gamma(random_engine& rng, double shape) {
   const double shift = shape < 1 ? -draw_exponential(rng) / shape : 0;
   const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
   const double c = 1 / std::sqrt(9 * d);

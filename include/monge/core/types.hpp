@@ -93,10 +93,14 @@ template <class V>
 /// A copy of `numbers` as `Real`. Honours the stride of an Eigen row or column.
 template <class Real, ContiguousNumbers R>
 [[nodiscard]] vector<Real> to_vector(const R& numbers) {
-  vector<Real> copy(static_cast<index_t>(std::size(numbers)));
-  auto from = std::begin(numbers);
-  for (Real& to : copy) to = static_cast<Real>(*from++);
-  return copy;
+  if constexpr (std::same_as<R, vector<Real>>) {
+    return numbers;
+  } else {
+    vector<Real> copy(static_cast<index_t>(std::size(numbers)));
+    auto from = std::begin(numbers);
+    for (Real& to : as_span(copy)) to = static_cast<Real>(*from++);
+    return copy;
+  }
 }
 
 /// Runs a hot loop with everything that it calls inlined, which -O2 alone does not do. That is only
@@ -109,15 +113,6 @@ template <std::floating_point Real, class Loop>
 template <class Real, class Loop>
 void run_inlined(Loop loop) {
   loop();
-}
-
-/// The matrix product a b. Eigen compiles a kernel for each pair of operand types, at about a
-/// second apiece, so code on the quick start's path sends its products through this one.
-template <class Real>
-[[nodiscard]] matrix<Real> product(const matrix<Real>& a, const matrix<Real>& b) {
-  matrix<Real> result(a.rows(), b.cols());
-  result.noalias() = a * b;
-  return result;
 }
 
 }  // namespace detail

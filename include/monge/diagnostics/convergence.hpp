@@ -3,6 +3,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
@@ -13,6 +14,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace monge {
@@ -49,99 +51,74 @@ struct convergence_report {
 
 namespace detail {
 
-/// Diagnoses one quantity after another, each with a single sort, in O(S log S) for S draws.
+/// The order of the distances from the median, by merging the values below it with those above it.
+/// `order` is that of an even number of `values`, which are replaced by those distances.
 template <std::floating_point Real>
-class chain_examiner {
- public:
-  chain_examiner(index_t chains, index_t length)
-      : chains_(chains),
-        length_(length),
-        halves_(2 * chains, length / 2),
-        draws_(chains * length),
-        sorted_(chains * length),
-        folded_(2 * chains * (length / 2)) {}
+[[nodiscard]] std::vector<index_t> fold(std::span<const index_t> order, std::span<Real> values) {
+  const index_t size = std::ssize(order);
+  index_t below = size / 2 - 1;
+  index_t above = size / 2;
+  const Real median = std::midpoint(values[order[below]], values[order[above]]);
+  for (Real& x : values) x = std::abs(x - median);
+  std::vector<index_t> folded(order.size());
+  for (index_t& next : as_span(folded)) {
+    const bool down = above == size || (below >= 0 && values[order[below]] <= values[order[above]]);
+    next = order[down ? below : above];
+    below -= index_t{down};
+    above += index_t{!down};
+  }
+  return folded;
+}
 
-  /// `draw(i, c)` is draw i of chain c, and `rounding` the relative precision that it had.
-  template <class Draw>
-  chain_diagnostics operator()(Draw draw, Real rounding, const normal_scores<Real>& scores) {
-    // The halves come first. The middle draws of odd chains, which neither half has, come last.
-    const index_t half = length_ / 2;
-    for (index_t c = 0; c < chains_; ++c) {
-      for (index_t i = 0; i < half; ++i) {
-        draws_[2 * c * half + i] = draw(i, c);
-        draws_[(2 * c + 1) * half + i] = draw(length_ - half + i, c);
-      }
-      if (length_ % 2 == 1) draws_[2 * chains_ * half + c] = draw(half, c);
-    }
-    return examine(rounding, scores);
+/// Diagnoses one quantity with a single sort, in O(S log S) for S draws. `draws` holds the half
+/// chains, and then the middle draws of odd chains, which neither half has. `rounding` is the
+/// relative precision that the draws had.
+template <std::floating_point Real>
+[[nodiscard]] chain_diagnostics examine(std::span<Real> draws, index_t chains, Real rounding,
+                                        const normal_scores<Real>& scores) {
+  std::vector<index_t> order = sorted_order(draws);
+  const auto quantile = [&](double p) {
+    return draws[order[index_t(p * double(draws.size() - 1))]];
+  };
+  const Real magnitude = std::max(std::abs(quantile(0)), std::abs(quantile(1)));
+  if (quantile(1) - quantile(0) <= 16 * rounding * magnitude)
+    return {.mcse_mean = 0, .constant = true};
+
+  chain_diagnostics result;
+  split_chains<Real> halves(2 * chains, std::ssize(draws) / chains / 2);
+  const std::span<Real> series = halves.values();
+  result.ess_tail = infinity<double>();
+  for (const Real cut : {quantile(0.05), quantile(0.95)}) {
+    for (std::size_t i = 0; i < series.size(); ++i) series[i] = Real(draws[i] <= cut);
+    halves.center();
+    result.ess_tail = std::min(result.ess_tail, halves.effective_size());
   }
 
- private:
-  chain_diagnostics examine(Real rounding, const normal_scores<Real>& scores) {
-    const std::vector<index_t> order = sorted_order(std::span<const Real>(draws_));
-    const Real lowest = draws_[order.front()];
-    const Real highest = draws_[order.back()];
-    const Real magnitude = std::max(std::abs(lowest), std::abs(highest));
-    if (highest - lowest <= 16 * rounding * magnitude) return {.mcse_mean = 0, .constant = true};
-
-    std::size_t kept = 0;
-    for (const index_t place : order) {
-      if (place < std::ssize(folded_)) sorted_[kept++] = {draws_[place], place};
-    }
-    const std::span<placed_draw<Real>> sorted(sorted_.data(), kept);
-
-    chain_diagnostics result;
-    scores.assign(sorted, halves_.values());
-    halves_.center();
-    result.rhat = halves_.rhat();
-    result.ess_bulk = halves_.effective_size();
-
-    fold(sorted);
-    scores.assign(folded_, halves_.values());
-    halves_.center();
-    result.rhat = std::fmax(result.rhat, halves_.rhat());
-
-    result.ess_tail = infinity<double>();
-    for (const Real level : {Real(0.05), Real(0.95)}) {
-      const Real cut = draws_[order[static_cast<std::size_t>(level * Real(order.size() - 1))]];
-      const Real size = effective_size_of([cut](Real x) { return x <= cut ? Real(1) : Real(0); });
-      result.ess_tail = std::min(result.ess_tail, size);
-    }
-
-    // In units of the largest draw, squares neither overflow nor underflow.
-    for (Real& x : draws_) x /= magnitude;
-    const Real mean = std::reduce(draws_.begin(), draws_.end()) / Real(draws_.size());
-    Real squares = 0;
-    for (const Real x : draws_) squares += square(x - mean);
-    const Real size = effective_size_of([](Real x) { return x; });
-    result.mcse_mean = magnitude * std::sqrt(squares / Real(draws_.size() - 1) / size);
-    return result;
+  std::size_t kept = 0;
+  for (const index_t place : as_span(order)) {
+    if (place < std::ssize(series)) order[kept++] = place;
   }
+  const std::span<const index_t> ranked(order.data(), kept);
+  std::copy_n(draws.data(), series.size(), series.data());
+  scores.assign(ranked, series);
+  halves.center();
+  result.rhat = halves.rhat();
+  result.ess_bulk = halves.effective_size();
 
-  /// Sorts the distances from the median by merging the draws below it with those above it.
-  void fold(std::span<placed_draw<Real>> sorted) {
-    const index_t middle = std::ssize(sorted) / 2;
-    const Real median = std::midpoint(sorted[middle - 1].value, sorted[middle].value);
-    for (auto& draw : sorted) draw.value = std::abs(draw.value - median);
-    std::merge(sorted.rbegin() + middle, sorted.rend(), sorted.begin() + middle, sorted.end(),
-               folded_.begin(), [](const auto& a, const auto& b) { return a.value < b.value; });
-  }
+  std::copy_n(draws.data(), series.size(), series.data());
+  scores.assign(fold(ranked, series), series);
+  halves.center();
+  result.rhat = std::fmax(result.rhat, halves.rhat());
 
-  template <class Function>
-  Real effective_size_of(Function f) {
-    const std::span<Real> series = halves_.values();
-    std::transform(draws_.begin(), draws_.begin() + std::ssize(series), series.begin(), f);
-    halves_.center();
-    return halves_.effective_size();
-  }
-
-  index_t chains_;
-  index_t length_;
-  split_chains<Real> halves_;
-  std::vector<Real> draws_;
-  std::vector<placed_draw<Real>> sorted_;
-  std::vector<placed_draw<Real>> folded_;
-};
+  // In units of the largest draw, squares neither overflow nor underflow.
+  for (Real& x : draws) x /= magnitude;
+  std::copy_n(draws.data(), series.size(), series.data());
+  halves.center();
+  shift(draws, -sum(draws) / Real(draws.size()));
+  const Real variance = dot(draws, draws) / Real(draws.size() - 1);
+  result.mcse_mean = magnitude * std::sqrt(variance / halves.effective_size());
+  return result;
+}
 
 /// The diagnostics of `count` quantities, where `draw(i, c, q)` is draw i of chain c for quantity
 /// q. The work is done in double, whatever the type of the draws.
@@ -153,10 +130,18 @@ template <class Draw, std::floating_point Real = double>
   std::vector<chain_diagnostics> results(count);
   if (length < 4) return results;
   const normal_scores<Real> scores(2 * chains * (length / 2));
-  std::vector<chain_examiner<Real>> examiners(worker_count(count, threads), {chains, length});
-  parallel_for(count, threads, [&](index_t q, int worker) {
-    results[q] = examiners[worker](
-        [&](index_t i, index_t c) { return static_cast<Real>(draw(i, c, q)); }, rounding, scores);
+  const index_t half = length / 2;
+  parallel_for(count, threads, [&](index_t q, int /*worker*/) {
+    vector<Real> room(chains * length);
+    const std::span<Real> draws = as_span(room);
+    for (index_t c = 0; c < chains; ++c) {
+      for (index_t i = 0; i < half; ++i) {
+        draws[2 * c * half + i] = static_cast<Real>(draw(i, c, q));
+        draws[(2 * c + 1) * half + i] = static_cast<Real>(draw(length - half + i, c, q));
+      }
+      if (length % 2 == 1) draws[2 * chains * half + c] = static_cast<Real>(draw(half, c, q));
+    }
+    results[q] = examine(draws, chains, rounding, scores);
   });
   return results;
 }

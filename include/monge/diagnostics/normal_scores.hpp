@@ -5,16 +5,10 @@
 
 #include <cmath>
 #include <numbers>
+#include <span>
 #include <vector>
 
 namespace monge::detail {
-
-/// A draw and its place in the chains.
-template <class Real>
-struct placed_draw {
-  Real value;
-  index_t place;
-};
 
 /// Blom's scores Phi^-1((r - 3/8) / (S + 1/4)) for the ranks r = 1, 1.5, 2, ..., S. Tied draws
 /// share their mean rank, hence the halves. One table serves every quantity with S draws.
@@ -43,13 +37,13 @@ class normal_scores {
     }
   }
 
-  /// Writes the score of each of the S draws in `sorted` to its place in `scores`.
-  void assign(std::span<const placed_draw<Real>> sorted, std::span<Real> scores) const {
-    for (std::size_t first = 0; first < sorted.size();) {
+  /// Replaces each of S values by its score. `order` lists them from the least to the greatest.
+  void assign(std::span<const index_t> order, std::span<Real> values) const {
+    for (std::size_t first = 0; first < order.size();) {
       std::size_t last = first;
-      while (last + 1 < sorted.size() && sorted[last + 1].value == sorted[first].value) ++last;
+      while (last + 1 < order.size() && values[order[last + 1]] == values[order[first]]) ++last;
       const Real score = table_[first + last];
-      for (; first <= last; ++first) scores[sorted[first].place] = score;
+      for (; first <= last; ++first) values[order[first]] = score;
     }
   }
 

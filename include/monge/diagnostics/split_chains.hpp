@@ -2,14 +2,12 @@
 // Buerkner (2021), "Rank-normalization, folding, and localization".
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
-
-#include <unsupported/Eigen/FFT>
+#include <monge/diagnostics/autocovariance.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <complex>
 #include <vector>
 
 namespace monge::detail {
@@ -29,10 +27,12 @@ class split_chains {
   void center() {
     Real grand_mean = 0;
     for (index_t m = 0; m < count_; ++m) {
-      Eigen::Map<Eigen::Array<Real, Eigen::Dynamic, 1>> chain(&values_[m * length_], length_);
+      const std::span<Real> chain = values().subspan(m * length_, length_);
       const Real first = chain[0];  // Summing about it leaves a stuck chain exactly zero.
-      means_[m] = first + (chain - first).sum() / Real(length_);
-      chain -= means_[m];
+      shift(chain, -first);
+      const Real rest = sum(chain) / Real(length_);
+      shift(chain, -rest);
+      means_[m] = first + rest;
       grand_mean += means_[m] / Real(count_);
     }
     pooled_ = lagged_product(0);
@@ -70,39 +70,22 @@ class split_chains {
   static constexpr index_t direct_lags = 160;
 
   Real autocorrelation(index_t lag) {
-    if (lag >= direct_lags && !transformed_) transform();
-    const Real covariance = transformed_ ? spectrum_[lag].real() : lagged_product(lag);
+    if (lag >= direct_lags && !transformed_) {
+      covariances_ = mean_autocovariances<Real>(values_, length_);
+      transformed_ = true;
+    }
+    const Real covariance = transformed_ ? covariances_[lag] : lagged_product(lag);
     return 1 - (within_ - covariance) / pooled_;
   }
 
   /// The autocovariance with divisor N, averaged over the half chains.
   [[nodiscard]] Real lagged_product(index_t lag) const {
-    using view = Eigen::Map<const Eigen::Array<Real, Eigen::Dynamic, 1>>;
-    Real sum = 0;
+    Real total = 0;
     for (index_t m = 0; m < count_; ++m) {
       const Real* const chain = &values_[m * length_];
-      sum += (view(chain, length_ - lag) * view(chain + lag, length_ - lag)).sum();
+      total += kernels::dot(chain, chain + lag, length_ - lag);
     }
-    return sum / Real(count_ * length_);
-  }
-
-  /// Leaves all of those in the real parts of `spectrum_`, by the Wiener-Khinchin theorem. The real
-  /// part of the autocovariance of a + ib is that of a plus that of b, so chains go in pairs.
-  void transform() {
-    const auto padded = static_cast<index_t>(std::bit_ceil(static_cast<std::size_t>(2 * length_)));
-    const Real scale = 1 / (Real(padded) * Real(count_ * length_));
-    std::vector<std::complex<Real>> signal(padded);
-    std::vector<std::complex<Real>> power(padded);
-    spectrum_.resize(padded);
-    for (index_t m = 0; m < count_; m += 2) {
-      for (index_t i = 0; i < length_; ++i) {
-        signal[i] = {values_[m * length_ + i], values_[(m + 1) * length_ + i]};
-      }
-      fourier_.fwd(spectrum_.data(), signal.data(), padded);
-      for (index_t k = 0; k < padded; ++k) power[k] += scale * std::norm(spectrum_[k]);
-    }
-    fourier_.fwd(spectrum_.data(), power.data(), padded);
-    transformed_ = true;
+    return total / Real(count_ * length_);
   }
 
   index_t count_;
@@ -112,8 +95,7 @@ class split_chains {
   Real within_ = 0;
   Real pooled_ = 0;
   bool transformed_ = false;
-  std::vector<std::complex<Real>> spectrum_;
-  Eigen::FFT<Real> fourier_;
+  std::vector<Real> covariances_;  ///< At every lag, once `transformed_`.
 };
 
 }  // namespace monge::detail

@@ -19,16 +19,17 @@ namespace monge {
 namespace detail {
 
 /// The indices of the laws that count: those without a weight of zero.
-[[nodiscard]] inline std::vector<std::size_t> weighted_indices(std::string_view name,
-                                                               std::size_t count,
-                                                               const std::vector<double>& weights) {
+[[nodiscard, gnu::noinline]] inline std::vector<index_t> weighted_indices(
+    std::string_view name, std::size_t count, const std::vector<double>& weights) {
   if (count == 0) reject("domain_of", name, " is empty");
   if (!weights.empty()) check_size("domain_of", "weights", weights.size(), count);
-  std::vector<std::size_t> indices;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (weights.empty() || weights[i] != 0) indices.push_back(i);
+  std::size_t kept = count;
+  for (const double weight : as_span(weights)) kept -= weight == 0 ? 1 : 0;
+  if (kept == 0) reject("domain_of", "weights are all zero");
+  std::vector<index_t> indices(kept);
+  for (std::size_t i = 0, next = 0; i < count; ++i) {
+    if (weights.empty() || weights[i] != 0) indices[next++] = static_cast<index_t>(i);
   }
-  if (indices.empty()) reject("domain_of", "weights are all zero");
   return indices;
 }
 
@@ -65,7 +66,7 @@ template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
                                        const std::vector<double>& weights = {}) {
   using std::abs;
   interval<Real> hull{detail::infinity<Real>(), -detail::infinity<Real>()};
-  for (const std::size_t i : detail::weighted_indices(name, std::size(measures), weights)) {
+  for (const index_t i : detail::weighted_indices(name, std::size(measures), weights)) {
     const interval<Real> range = bounds(measures[i]);
     if (!detail::is_finite(range.width())) {
       detail::reject("domain_of", name, "[", i, "] runs from ", range.lower, " to ", range.upper,

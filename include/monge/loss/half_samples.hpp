@@ -1,6 +1,7 @@
 // What a pair of samples says about its own sampling noise.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -43,26 +44,23 @@ template <class Real>
   if (!is_sample(m)) return {{m, m}, Wide(0.5)};
   const index_t half = m.size() / 2;
   const index_t rest = m.size() - half;
-  vector<Real> values(m.size());
-  vector<Wide> masses(m.has_equal_weights() ? 0 : m.size());
+  const bool weighted = !m.has_equal_weights();
+  std::array<vector<Real>, 2> values{vector<Real>(half), vector<Real>(rest)};
+  std::array<vector<Wide>, 2> masses{vector<Wide>(weighted ? half : 0),
+                                     vector<Wide>(weighted ? rest : 0)};
   for (index_t i = 0, taken = 0; i < m.size(); ++i) {
-    const index_t first = draw_uniform(rng) * double(m.size() - i) < double(half - taken) ? 1 : 0;
-    const index_t place = first * taken + (1 - first) * (half + i - taken);
-    values[place] = m.lower(i);
-    if (masses.size() > 0) masses[place] = m.level(i) - start_level(m, i);
-    taken += first;
+    const index_t side = draw_uniform(rng) * double(m.size() - i) < double(half - taken) ? 0 : 1;
+    const index_t place = (1 - side) * taken + side * (i - taken);
+    values[side].data()[place] = m.values().data()[i];
+    if (weighted) masses[side].data()[place] = m.level(i) - start_level(m, i);
+    taken += 1 - side;
   }
-  vector<Real> low = values.head(half);
-  vector<Real> high = values.tail(rest);
-  if (masses.size() == 0) {
-    return {{empirical_measure<Real>(std::move(low)), empirical_measure<Real>(std::move(high))},
-            Wide(half) / Wide(m.size())};
+  using law = empirical_measure<Real>;
+  if (!weighted) {
+    return {{law(std::move(values[0])), law(std::move(values[1]))}, Wide(half) / Wide(m.size())};
   }
-  const vector<Wide> low_masses = masses.head(half);
-  const vector<Wide> high_masses = masses.tail(rest);
-  if (low_masses.sum() == 0 || high_masses.sum() == 0) return {{m, m}, Wide(0.5)};
-  return {{empirical_measure<Real>(low, low_masses), empirical_measure<Real>(high, high_masses)},
-          low_masses.sum()};
+  if (sum(masses[0]) == 0 || sum(masses[1]) == 0) return {{m, m}, Wide(0.5)};
+  return {{law(values[0], masses[0]), law(values[1], masses[1])}, sum(masses[0])};
 }
 
 /// Adds a sample to a histogram with even bins over `domain`.

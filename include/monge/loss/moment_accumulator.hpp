@@ -2,7 +2,9 @@
 // response, under the monotone coupling of a pair. O(degree) a point, in vector registers.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/packet.hpp>
 #include <monge/core/quadrature.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/polynomial_mesh.hpp>
@@ -12,7 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
+#include <span>
 
 namespace monge::detail {
 
@@ -52,8 +54,7 @@ class moment_accumulator {
         x_{domain.lower, 1 / domain.width()},
         y_{response_domain.lower, 1 / response_domain.width()},
         sums_(sums),
-        partial_(lanes, mesh.orders() + mesh.degree() + 1) {
-    partial_.setZero();
+        partial_(zeros<Real>(lanes<Real>, mesh.orders() + mesh.degree() + 1)) {
     enter(0);
   }
 
@@ -63,7 +64,8 @@ class moment_accumulator {
     if constexpr (is_empirical<X> && is_empirical<Y>) {
       if (covariate.size() == response.size() && covariate.has_equal_weights() &&
           response.has_equal_weights()) {
-        return add_matched(weight / Real(covariate.size()), covariate.values(), response.values());
+        return add_matched(weight / Real(covariate.size()), as_span(covariate.values()),
+                           as_span(response.values()));
       }
     }
     if constexpr (PiecewiseLinearMeasure<X> && PiecewiseLinearMeasure<Y>) {
@@ -91,30 +93,42 @@ class moment_accumulator {
   }
 
   /// Moves what is held in the vector lanes to the sums.
-  void finish() {
+  [[gnu::noinline]] void finish() {
     if (!pending_) return;
     run_block();
     const index_t orders = mesh_->orders();
     const index_t cross = mesh_->degree() + 1;
     for (index_t j = 0; j < cross; ++j)
-      sums_.cross[cell_ * cross + j] += partial_.col(orders + j).sum();
+      sums_.cross[cell_ * cross + j] += lane_total<Real>(load(column(partial_, orders + j).data()));
     if (sums_.covariate != nullptr) {
       for (index_t j = 0; j < orders; ++j)
-        sums_.covariate[cell_ * orders + j] += partial_.col(j).sum();
+        sums_.covariate[cell_ * orders + j] += lane_total<Real>(load(column(partial_, j).data()));
     }
     *sums_.response += squares_;
-    partial_.setZero();
+    std::fill_n(partial_.data(), partial_.size(), Real(0));
     squares_ = 0;
     pending_ = false;
   }
 
  private:
-  static constexpr int lanes =
-      std::same_as<Real, double> ? std::max(1, EIGEN_MAX_ALIGN_BYTES / 8) : 1;
-  static constexpr int chains = 4;  ///< Independent recurrences, which hide their latency.
-  static constexpr int block_size = lanes * chains;
-  using packet = Eigen::Array<Real, lanes, 1>;
-  using block = Eigen::Array<Real, lanes, chains>;
+  static constexpr int block_size = 4 * lanes<Real>;
+
+  /// A number for each node of a block. Four independent recurrences hide each other's latency.
+  struct block {
+    packet<Real> a;
+    packet<Real> b;
+    packet<Real> c;
+    packet<Real> d;
+
+    static block of(const std::array<Real, block_size>& x) {
+      return {load(&x[0]), load(&x[lanes<Real>]), load(&x[2 * lanes<Real>]),
+              load(&x[3 * lanes<Real>])};
+    }
+    block operator+(const block& x) const { return {a + x.a, b + x.b, c + x.c, d + x.d}; }
+    block operator-(const block& x) const { return {a - x.a, b - x.b, c - x.c, d - x.d}; }
+    block operator*(const block& x) const { return {a * x.a, b * x.b, c * x.c, d * x.d}; }
+    [[nodiscard]] packet<Real> folded() const { return (a + b) + (c + d); }
+  };
 
   /// From the data's units to [0, 1].
   struct scaling {
@@ -140,16 +154,16 @@ class moment_accumulator {
       enter(mesh_->cell_of(x));
     }
     pending_ = true;
-    masses_(filled_) = mass;
-    positions_(filled_) = to_cell_(x);
-    responses_(filled_) = y;
+    masses_[filled_] = mass;
+    positions_[filled_] = to_cell_(x);
+    responses_[filled_] = y;
     if (++filled_ == block_size) run_block();
   }
 
   /// Sorted values that pair off one to one. Those that fit the block and the cell go in together.
   template <class X, class Y>
-  void add_matched(const Real& mass, const vector<X>& x, const vector<Y>& y) {
-    for (index_t i = 0; i < x.size();) {
+  void add_matched(const Real& mass, std::span<const X> x, std::span<const Y> y) {
+    for (std::size_t i = 0; i < x.size();) {
       if (filled_ > 0 || i + block_size > x.size() || !accepted_.contains(x_(x[i])) ||
           !accepted_.contains(x_(x[i + block_size - 1]))) {
         add_node(mass, x_(x[i]), y_(y[i]));
@@ -163,9 +177,9 @@ class moment_accumulator {
       std::array<Real, block_size> v;
       for (int j = 0; j < block_size; ++j) t[j] = to_t(to_x(x[i + j]));
       for (int j = 0; j < block_size; ++j) v[j] = to_y(y[i + j]);
-      std::copy(t.begin(), t.end(), positions_.data());
-      std::copy(v.begin(), v.end(), responses_.data());
-      masses_.setConstant(mass);
+      positions_ = t;
+      responses_ = v;
+      masses_.fill(mass);
       filled_ = block_size;
       pending_ = true;
       run_block();
@@ -208,19 +222,18 @@ class moment_accumulator {
   /// Runs mass T_(j+1) = 2t mass T_j - mass T_(j-1) on a block of nodes.
   void recur() {
     if (filled_ == 0) return;
-    for (; filled_ < block_size; ++filled_) masses_(filled_) = 0;
+    for (; filled_ < block_size; ++filled_) masses_[filled_] = 0;
     filled_ = 0;
-    squares_ += (masses_ * responses_ * responses_).sum();
-
     const index_t orders = mesh_->orders();
     const index_t degree = mesh_->degree();
-    const block twice = positions_ + positions_;
-    const block y = responses_;
-    block even = masses_;
-    block odd = masses_ * positions_;
-    const auto add_to = [data = partial_.data()](index_t j, const auto& terms) {
-      Eigen::Map<packet>(data + j * lanes) +=
-          (terms.col(0) + terms.col(1)) + (terms.col(2) + terms.col(3));
+    const block t = block::of(positions_);
+    const block y = block::of(responses_);
+    const block twice = t + t;
+    block even = block::of(masses_);
+    block odd = even * t;
+    squares_ += lane_total<Real>((even * y * y).folded());
+    const auto add_to = [data = partial_.data()](index_t j, const block& terms) {
+      store<Real>(data + j * lanes<Real>, load(data + j * lanes<Real>) + terms.folded());
     };
     index_t j = 0;
     for (; j < degree; j += 2) {
@@ -242,14 +255,14 @@ class moment_accumulator {
     add_to(j, even);
   }
 
-  block masses_ = block::Zero();
-  block positions_ = block::Zero();
-  block responses_ = block::Zero();
+  std::array<Real, block_size> masses_{};
+  std::array<Real, block_size> positions_{};
+  std::array<Real, block_size> responses_{};
   const polynomial_mesh<Real>* mesh_;
   scaling x_;
   scaling y_;
   moment_sums<Real> sums_;
-  Eigen::Array<Real, lanes, Eigen::Dynamic> partial_;  ///< The current cell's sums, by lane.
+  matrix<Real> partial_;  ///< The current cell's sums, by lane.
   Real squares_ = 0;
   scaling to_cell_{};
   interval<Real> accepted_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <utility>
@@ -14,7 +15,7 @@ class quadratic_loss {
  public:
   using value_type = Real;
 
-  quadratic_loss(matrix<Real> gram, vector<Real> linear, Real constant = 0)
+  [[gnu::noinline]] quadratic_loss(matrix<Real> gram, vector<Real> linear, Real constant = 0)
       : gram_(std::move(gram)), linear_(std::move(linear)), constant_(std::move(constant)) {
     detail::check_size("quadratic_loss", "a column of gram", gram_.rows(), size());
     detail::check_size("quadratic_loss", "a row of gram", gram_.cols(), size());
@@ -31,7 +32,7 @@ class quadratic_loss {
     detail::check_size("quadratic_loss", "theta", theta.size(), size());
     Real value = constant_ / 2;
     for (index_t k = 0; k < size(); ++k) {
-      value += theta[k] * (gram_.col(k).dot(theta) / 2 - linear_[k]);
+      value += theta[k] * (detail::dot(detail::column(gram_, k), theta) / 2 - linear_[k]);
     }
     return value;
   }

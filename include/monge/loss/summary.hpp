@@ -4,7 +4,9 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/half_samples.hpp>
@@ -51,8 +53,8 @@ class loss_summary {
   explicit loss_summary(map_space<Basis> space, const summary_options& options = {})
       : space_(std::move(space)), mesh_(space_), options_(options) {
     detail::check_positive("loss_summary", "groups", options.groups);
-    sums_.setZero(options.half_samples ? pooled_row() + 2 * pooled_bins : half_row(),
-                  options.groups);
+    sums_ = detail::zeros<value_type>(
+        options.half_samples ? pooled_row() + 2 * pooled_bins : half_row(), options.groups);
   }
 
   /// Reduces a batch of pairs, on threads. If any pair is refused, the summary is unchanged.
@@ -61,14 +63,14 @@ class loss_summary {
     const auto count = static_cast<index_t>(std::size(before));
     detail::check_size("loss_summary", "after", std::size(after), count);
     const index_t first = batch.first_pair.value_or(pairs());
-    const std::vector<std::vector<index_t>> members = deal(count, first, batch);
+    const std::vector<index_t> next = deal(count, first, batch);
     matrix<value_type> sums = sums_;
     parallel_for(groups(), batch.threads, [&](index_t group, int /*worker*/) {
-      if (members[group].empty()) return;
-      value_type* const column = sums.col(group).data();
+      if (next[count + group] == count) return;
+      value_type* const column = detail::column(sums, group).data();
       auto whole = accumulator({column + covariate_row, column + cross_row(), column + square_row});
       auto halves = accumulator({nullptr, column + half_row(), column + half_square_row});
-      for (const index_t i : members[group]) {
+      for (index_t i = next[count + group]; i < count; i = next[i]) {
         const value_type weight(batch.weights.empty() ? 1 : batch.weights[i]);
         column[count_row] += 1;
         if (weight == 0) continue;
@@ -101,25 +103,31 @@ class loss_summary {
   [[nodiscard]] std::span<value_type> sums() { return detail::as_span(sums_); }
 
   [[nodiscard]] const map_space<Basis>& space() const { return space_; }
-  [[nodiscard]] index_t pairs() const { return static_cast<index_t>(sums_.row(count_row).sum()); }
+  [[nodiscard]] index_t pairs() const { return static_cast<index_t>(total(count_row)); }
   [[nodiscard]] index_t groups() const { return sums_.cols(); }
 
   /// The total weight of each group's pairs; 0 for a group that has none.
-  [[nodiscard]] vector<value_type> group_weights() const { return sums_.row(weight_row); }
+  [[nodiscard]] vector<value_type> group_weights() const {
+    return detail::row_of(sums_, weight_row);
+  }
 
   /// The loss with group g counted `multiples[g]` times: 0 leaves a group out, and a bootstrap
   /// draws them all. It costs O(size^3), whatever the amount of data.
   [[nodiscard]] quadratic_loss<value_type> loss(const vector<value_type>& multiples) const {
     detail::check_size("loss_summary", "multiples", multiples.size(), groups());
-    const matrix<value_type> total = detail::product<value_type>(sums_, multiples);
-    const matrix<value_type> weighted = covariate_masses(total).col(0).asDiagonal() * design();
-    matrix<value_type> gram = integrate(weighted);
-    for (index_t k = 0; k < gram.cols(); ++k) gram.row(k).head(k) = gram.col(k).head(k);
-    return {std::move(gram), integrate(cross_masses(total, cross_row())), total(square_row, 0)};
+    const matrix<value_type> sums = detail::as_column(detail::times(sums_, multiples));
+    const vector<value_type> covariate = detail::row_sums(covariate_masses(sums));
+    const vector<value_type> response = detail::row_sums(cross_masses(sums, cross_row()));
+    const matrix<value_type> functions = detail::transposed(design());
+    matrix<value_type> gram = detail::product(functions, detail::scaled_rows(covariate, design()));
+    for (index_t k = 0; k < gram.cols(); ++k) {
+      for (index_t j = 0; j < k; ++j) gram(k, j) = gram(j, k);  // Despite rounding.
+    }
+    return {std::move(gram), detail::times(functions, response), sums(square_row, 0)};
   }
 
   [[nodiscard]] quadratic_loss<value_type> loss() const {
-    return loss(vector<value_type>::Ones(groups()));
+    return loss(detail::filled<value_type>(groups(), 1));
   }
 
   /// The data of each group (the columns) as masses on fixed nodes (the rows), which integrate the
@@ -148,10 +156,10 @@ class loss_summary {
 
   /// Empty unless some covariate was a sample.
   [[nodiscard]] std::optional<half_sample_sums> half_samples() const {
-    if (sums_.row(halved_row).sum() == 0) return {};
-    return half_sample_sums{cross_masses(sums_, half_row()), sums_.row(half_square_row).sum(),
-                            sums_.row(noise_row).sum(), sums_.middleRows(pooled_row(), pooled_bins),
-                            sums_.bottomRows(pooled_bins)};
+    if (total(halved_row) == 0) return {};
+    return half_sample_sums{cross_masses(sums_, half_row()), total(half_square_row),
+                            total(noise_row), detail::rows_of(sums_, pooled_row(), pooled_bins),
+                            detail::rows_of(sums_, pooled_row() + pooled_bins, pooled_bins)};
   }
 
  private:
@@ -170,18 +178,16 @@ class loss_summary {
   [[nodiscard]] index_t pooled_row() const { return half_row() + cross_rows(); }
 
   [[nodiscard]] const matrix<value_type>& design() const { return mesh_.design(); }
+  [[nodiscard]] value_type total(index_t row) const {
+    return detail::sum(detail::row_of(sums_, row));
+  }
 
   [[nodiscard]] matrix<value_type> covariate_masses(const matrix<value_type>& sums) const {
-    return mesh_.node_masses(sums.middleRows(covariate_row, design().rows()));
+    return mesh_.node_masses(detail::rows_of(sums, covariate_row, design().rows()));
   }
 
   [[nodiscard]] matrix<value_type> cross_masses(const matrix<value_type>& sums, index_t row) const {
-    return mesh_.node_masses(sums.middleRows(row, cross_rows()));
-  }
-
-  /// The integral of each basis function against each column of masses on the nodes.
-  [[nodiscard]] matrix<value_type> integrate(const matrix<value_type>& masses) const {
-    return detail::product<value_type>(design().transpose(), masses);
+    return mesh_.node_masses(detail::rows_of(sums, row, cross_rows()));
   }
 
   [[nodiscard]] detail::moment_accumulator<value_type> accumulator(
@@ -190,27 +196,30 @@ class loss_summary {
             space_.response_domain().template cast<value_type>(), sums};
   }
 
-  /// The pairs of a batch that go to each group.
-  [[nodiscard]] std::vector<std::vector<index_t>> deal(index_t count, index_t first,
-                                                       const batch_options& batch) const {
+  /// The pairs of a batch that go to each group, as linked lists. Element `count + g` is the first
+  /// pair of group g, element i is the pair that follows i, and `count` ends a list.
+  [[nodiscard]] std::vector<index_t> deal(index_t count, index_t first,
+                                          const batch_options& batch) const {
     if (!batch.weights.empty()) {
       detail::check_size("loss_summary", "weights", batch.weights.size(), count);
     }
     if (!batch.groups.empty())
       detail::check_size("loss_summary", "groups", batch.groups.size(), count);
-    std::vector<std::vector<index_t>> members(static_cast<std::size_t>(groups()));
+    const auto label = [&](index_t i) {
+      return batch.groups.empty() ? first + i : batch.groups[i];
+    };
     for (index_t i = 0; i < count; ++i) {
       if (!batch.weights.empty() &&
           !(batch.weights[i] >= 0 && detail::is_finite(batch.weights[i]))) {
         detail::reject("loss_summary", "weights[", i, "] is ", batch.weights[i],
                        ", but must be finite and not negative");
       }
-      const index_t label = batch.groups.empty() ? first + i : batch.groups[i];
-      detail::check_non_negative("loss_summary",
-                                 batch.groups.empty() ? "first_pair" : "a label in groups", label);
-      members[label % groups()].push_back(i);
+      detail::check_non_negative(
+          "loss_summary", batch.groups.empty() ? "first_pair" : "a label in groups", label(i));
     }
-    return members;
+    std::vector<index_t> next(count + groups(), count);
+    for (index_t i = count; i-- > 0;) next[i] = std::exchange(next[count + label(i) % groups()], i);
+    return next;
   }
 
   template <class M>

@@ -3,7 +3,9 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/domains.hpp>
 #include <monge/loss/quadratic_loss.hpp>
@@ -11,7 +13,6 @@
 #include <monge/measure/concepts.hpp>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -28,6 +29,24 @@ struct loss_options {
   bool half_samples = true;       ///< As in `summary_options`. Only calibration uses them.
   int threads = 0;
 };
+
+namespace detail {
+
+/// Replaces labels by 0, 1, ... in the order of their first appearance, and returns their number.
+inline index_t number_labels(std::vector<index_t>& labels) {
+  const std::vector<index_t> order = sorted_order(as_span(labels));
+  std::vector<index_t> first(labels.size());  // Where each label first appears.
+  for (std::size_t r = 0; r < order.size(); ++r) {
+    const bool repeats = r > 0 && labels[order[r]] == labels[order[r - 1]];
+    first[order[r]] = repeats ? first[order[r - 1]] : order[r];
+  }
+  index_t count = 0;
+  for (index_t i = 0; i < std::ssize(labels); ++i)
+    labels[i] = first[i] == i ? count++ : labels[first[i]];
+  return count;
+}
+
+}  // namespace detail
 
 /// n R_n(theta): half the sum over pairs of W_2^2(T_theta # mu_i, nu_i), with the response on the
 /// unit interval. Since W_2^2 is the integral of (T(Q_mu) - Q_nu)^2 it is quadratic in theta, with
@@ -47,6 +66,9 @@ class wasserstein_loss {
 
   [[nodiscard]] const loss_summary<Basis>& summary() const { return summary_; }
   [[nodiscard]] const map_space<Basis>& space() const { return summary_.space(); }
+
+  /// (A, b, c) alone, without the summary that they came from.
+  [[nodiscard]] const quadratic_loss<value_type>& form() const { return form_; }
 
   [[nodiscard]] index_t size() const { return form_.size(); }
   [[nodiscard]] const matrix<value_type>& gram() const { return form_.gram(); }
@@ -68,19 +90,17 @@ class wasserstein_loss {
     const auto range =
         given ? *given : domain_of(after, "after", options.weights).template cast<Real>();
 
-    std::map<index_t, index_t> numbers;  // Labels are numbered as they first appear.
     batch_options batch{
         .weights = options.weights, .groups = options.groups, .threads = options.threads};
-    for (index_t& label : batch.groups)
-      label = numbers.emplace(label, std::ssize(numbers)).first->second;
-    const auto groups = static_cast<index_t>(numbers.empty() ? std::size(before) : numbers.size());
+    const index_t groups = batch.groups.empty() ? static_cast<index_t>(std::size(before))
+                                                : detail::number_labels(batch.groups);
 
     loss_summary summary(
         map_space(std::move(basis), domain, range, options.top),
         {.groups = std::clamp<index_t>(groups, 1, summary_options{}.groups),
          .half_samples = options.half_samples && detail::is_empirical<measure_t<Before>>});
     summary.add(before, after, batch);
-    if (summary.group_weights().sum() == 0) {
+    if (detail::sum(summary.group_weights()) == 0) {
       detail::reject("wasserstein_loss",
                      summary.pairs() == 0 ? "before is empty" : "weights are all zero");
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -74,7 +75,7 @@ class chain_set {
     detail::check_between("sample", "draws", draws, 1, max_stored_coefficients / (count * size));
     detail::check_between("sample", "thinning", thinning, 1, max_stored_coefficients);
     const index_t steps = warmup + draws * thinning;
-    chain_draws<value_type> result{matrix<value_type>(count * draws, size), count};
+    chain_draws<value_type> result{detail::zeros<value_type>(count * draws, size), count};
 
     std::mutex guard;
     std::atomic<bool> cancelled = false;
@@ -90,8 +91,9 @@ class chain_set {
       for (index_t step = 1; step <= steps && !cancelled; ++step) {
         advance(kernel, own, step <= warmup);
         if (step > warmup && (step - warmup) % thinning == 0) {
-          result.coefficients.row(i * draws + (step - warmup) / thinning - 1) =
-              kernel.coefficients(own.state);
+          detail::set_row<value_type>(result.coefficients,
+                                      i * draws + (step - warmup) / thinning - 1,
+                                      kernel.coefficients(own.state));
         }
         if (progress_ && (step % between_reports == 0 || step == steps)) {
           report((step - 1) % between_reports + 1);
@@ -99,7 +101,7 @@ class chain_set {
       }
       chains_[i] = std::move(own);
     });
-    if (cancelled) return {matrix<value_type>(0, size), count, true};
+    if (cancelled) return {detail::zeros<value_type>(0, size), count, true};
     return result;
   }
 

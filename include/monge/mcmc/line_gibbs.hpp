@@ -7,6 +7,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/loss_concepts.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -19,6 +20,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -35,11 +37,13 @@ class line_gibbs {
 
   template <QuadraticLoss L>
   line_gibbs(const L& loss, P prior, const kernel_options& options = {})
-      : hessian_(detail::padded<value_type>(loss.gram()) * value_type(options.learning_rate)),
-        linear_(detail::padded<value_type>(loss.linear()) * value_type(options.learning_rate)),
+      : hessian_(detail::padded<value_type>(loss.gram())),
+        gradient_at_zero_(detail::row_sums(detail::padded<value_type>(loss.linear()))),
         prior_(std::move(prior)),
         learning_rate_(options.learning_rate) {
     detail::check_non_negative("line_gibbs", "learning_rate", options.learning_rate);
+    detail::multiply(hessian_, value_type(options.learning_rate));
+    detail::multiply(gradient_at_zero_, value_type(-options.learning_rate));
     detail::check_all_finite("line_gibbs", "learning_rate times the loss", hessian_);
   }
 
@@ -68,22 +72,23 @@ class line_gibbs {
         : hessian_(kernel.hessian_),
           prior_(kernel.prior_),
           state_(s),
-          theta_(s.weights),
+          theta_(detail::as_span(s.weights)),
           rng_(rng),
-          cap_(1 / theta_.sum()),
-          gradient_(-kernel.linear_) {
-      theta_ *= cap_;
-      active_.reserve(static_cast<std::size_t>(theta_.size()));
-      for (index_t k = 0; k < theta_.size(); ++k) {
+          cap_(1 / detail::sum(theta_)),
+          gradient_(kernel.gradient_at_zero_),
+          room_(theta_.size()),
+          active_(room_.data(), 0) {
+      detail::multiply(theta_, cap_);
+      for (index_t k = 0; k < std::ssize(theta_); ++k) {
         if (theta_[k] == 0) continue;
-        active_.push_back(k);
+        enter(std::ssize(active_), k);
         shift(k, theta_[k]);
       }
     }
 
     void draw_cap() {
       const auto count = static_cast<double>(active_.size());
-      try_cap(theta_.maxCoeff() * Real(std::exp(draw_exponential(rng_) / count)), 0);
+      try_cap(detail::largest(theta_) * Real(std::exp(draw_exponential(rng_) / count)), 0);
       if (prior_.has_uniform_slab()) return;
       // A slab may favour caps far from the Pareto law's, so also walk on log c.
       const double leap = draw_normal(rng_) * std::exp(-3 * draw_uniform(rng_));
@@ -103,7 +108,7 @@ class line_gibbs {
       detail::partners<Real> partners(hessian_, 12 / (cap_ * cap_));
       index_t before = 0;  // The number of active coefficients before k.
       bool stale = true;
-      for (index_t k = 0; k < theta_.size(); ++k) {
+      for (index_t k = 0; k < std::ssize(theta_); ++k) {
         const bool was_active = theta_[k] > 0;
         if (was_active && active_.size() == 1) {
           ++before;
@@ -113,8 +118,8 @@ class line_gibbs {
         if (stale || was_active) partners.choose(active_, before, was_active, wanted, stride);
         move(k, partners);
         const bool is_active = theta_[k] > 0;
-        if (is_active && !was_active) active_.insert(active_.begin() + before, k);
-        if (was_active && !is_active) active_.erase(active_.begin() + before);
+        if (is_active && !was_active) enter(before, k);
+        if (was_active && !is_active) leave(before);
         before += is_active ? 1 : 0;
         stale = is_active;
       }
@@ -122,7 +127,7 @@ class line_gibbs {
 
     /// Metropolis moves that hand a coefficient whole to an inactive neighbour.
     void swap_neighbors() {
-      for (index_t k = draw_index(rng_, 2); k + 1 < theta_.size(); k += 2) {
+      for (index_t k = draw_index(rng_, 2); k + 1 < std::ssize(theta_); k += 2) {
         if ((theta_[k] > 0) == (theta_[k + 1] > 0)) continue;
         const index_t from = theta_[k] > 0 ? k : k + 1;
         const index_t to = 2 * k + 1 - from;
@@ -142,17 +147,33 @@ class line_gibbs {
       }
     }
 
-    void finish() { theta_ /= cap_; }
+    void finish() {
+      for (Real& weight : theta_) weight /= cap_;
+    }
 
    private:
+    void enter(index_t place, index_t k) {
+      active_ = {room_.data(), active_.size() + 1};
+      for (index_t i = std::ssize(active_) - 1; i > place; --i) active_[i] = active_[i - 1];
+      active_[place] = k;
+    }
+
+    void leave(index_t place) {
+      for (index_t i = place + 1; i < std::ssize(active_); ++i) active_[i - 1] = active_[i];
+      active_ = active_.first(active_.size() - 1);
+    }
+
     /// Follows a change in theta_k in the gradient.
     void shift(index_t k, const Real& change) {
       detail::add_column(gradient_, change, hessian_, k);
     }
 
-    [[nodiscard]] bool accepts(double log_ratio) { return log_ratio > -draw_exponential(rng_); }
+    [[nodiscard, gnu::noinline]] bool accepts(double log_ratio) {
+      return log_ratio > -draw_exponential(rng_);
+    }
 
-    [[nodiscard]] double log_slab(index_t k, const Real& theta, const Real& cap) const {
+    [[nodiscard, gnu::noinline]] double log_slab(index_t k, const Real& theta,
+                                                 const Real& cap) const {
       return theta == 0 ? 0 : prior_.log_slab_density(k, static_cast<double>(theta / cap));
     }
 
@@ -218,15 +239,16 @@ class line_gibbs {
     const matrix<Real>& hessian_;
     const P& prior_;
     const state& state_;
-    vector<Real>& theta_;
+    std::span<Real> theta_;
     random_engine& rng_;
     Real cap_;
     vector<Real> gradient_;  ///< Of omega times the loss.
-    std::vector<index_t> active_;
+    std::vector<index_t> room_;
+    std::span<index_t> active_;  ///< In increasing order, at the start of `room_`.
   };
 
-  matrix<Real> hessian_;  ///< omega A.
-  vector<Real> linear_;   ///< omega b.
+  matrix<Real> hessian_;           ///< omega A.
+  vector<Real> gradient_at_zero_;  ///< -omega b.
   P prior_;
   double learning_rate_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/loss_concepts.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -11,10 +12,23 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
 #include <utility>
+#include <vector>
 
 namespace monge {
 namespace detail {
+
+/// Whether x > log(r), for r >= 0. Read as an integer, a double is its own base-2 logarithm to
+/// within 0.087, which nearly always decides.
+[[nodiscard]] inline bool exceeds_log(double x, double r) {
+  const double rough =
+      (double(std::bit_cast<std::int64_t>(r)) * 0x1p-52 - 1023) * std::numbers::ln2;
+  return x > (std::abs(x - rough) > 0.06 && std::abs(rough) < 700 ? rough : std::log(r));
+}
 
 /// Any loss, evaluated afresh at u / sum(u) for each proposal.
 template <Loss L, class Real>
@@ -68,7 +82,8 @@ class quadratic_target {
  public:
   template <QuadraticLoss L>
   explicit quadratic_target(const L& loss)
-      : gram_(padded<Real>(loss.gram())), linear_(loss.linear().template cast<Real>()) {}
+      : gram_(padded<Real>(loss.gram())),
+        linear_(converted<Real, vector<scalar_t<L>>>(loss.linear())) {}
 
   [[nodiscard]] index_t size() const { return linear_.size(); }
 
@@ -113,13 +128,13 @@ class quadratic_target {
     /// Whether so little of sum(u) would be left that the running sums lose their digits.
     [[nodiscard]] bool cancels() const { return proposed_.total * 16 < largest_; }
 
-    void refresh() {
+    [[gnu::noinline]] void refresh() {
       const vector<Real>& u = *u_;
-      product_.setZero(target_->gram_.rows());
+      product_ = filled<Real>(target_->gram_.rows(), 0);
       for (index_t k = 0; k < u.size(); ++k) {
         if (u[k] > 0) add_column(product_, u[k], target_->gram_, k);
       }
-      current_ = {u.sum(), u.dot(product_.head(u.size())), u.dot(target_->linear_)};
+      current_ = {sum(u), dot(u, product_), dot(u, target_->linear_)};
       current_.set_loss();
       largest_ = current_.total;
     }
@@ -163,7 +178,7 @@ class metropolis_within_gibbs {
   /// Takes `steps` steps. Returns the mean number of moves accepted in one.
   double step(state& s, random_engine& rng, int steps = 1) const {
     typename target::walker loss(target_, s.weights);
-    index_t active = (s.weights.array() > 0).count();
+    index_t active = detail::count_above(s.weights, 0);
     index_t accepted = 0;
     proposals drawn(target_.size());
     for (int repeat = 0; repeat < steps; ++repeat) {
@@ -174,7 +189,7 @@ class metropolis_within_gibbs {
         const index_t remaining = active + index_t{value > 0} - index_t{s.weights[k] > 0};
         if (remaining == 0) continue;
         const auto rise = static_cast<double>(loss.propose(k, value));
-        if (-options_.learning_rate * rise > drawn.thresholds[i]) {
+        if (detail::exceeds_log(-options_.learning_rate * rise, drawn.thresholds[i])) {
           loss.accept(k, value);
           active = remaining;
           ++accepted;
@@ -192,9 +207,9 @@ class metropolis_within_gibbs {
   /// A step's proposals that would change something.
   struct proposals {
     explicit proposals(index_t size) : indices(size), values(size), thresholds(size) {}
-    vector<index_t> indices;
-    Eigen::ArrayXd values;      ///< The proposed u_k.
-    Eigen::ArrayXd thresholds;  ///< log(U pi(gamma_k) / pi(proposed gamma_k)), for a uniform U.
+    std::vector<index_t> indices;
+    std::vector<double> values;      ///< The proposed u_k.
+    std::vector<double> thresholds;  ///< U pi(gamma_k) / pi(proposed gamma_k), for a uniform U.
     index_t count = 0;
   };
 
@@ -216,7 +231,6 @@ class metropolis_within_gibbs {
     }
     shared = rng;
     drawn.count = count;
-    drawn.thresholds.head(count) = drawn.thresholds.head(count).log();
   }
 
   target target_;

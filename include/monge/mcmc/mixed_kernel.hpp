@@ -13,6 +13,8 @@
 
 namespace monge {
 
+enum class sampler_kind { automatic, paper };
+
 /// One step of `line_gibbs`, which mixes at large learning rates, then up to seven of the paper's
 /// kernel, which is cheaper and mixes at small ones. Warm-up sets how many from the number of the
 /// paper's proposals that succeed, and never from the clock, so that a seed fixes the result.
@@ -26,8 +28,10 @@ class mixed_kernel {
     double acceptance = 0;  ///< Moves in a step of the paper's kernel: a mean over the warm-up.
   };
 
-  mixed_kernel(const L& loss, const P& prior, const kernel_options& options = {})
-      : paper_(loss, prior, options), line_(loss, prior, options) {}
+  /// With `sampler_kind::paper` it gives the very draws of `metropolis_within_gibbs`.
+  mixed_kernel(const L& loss, const P& prior, const kernel_options& options = {},
+               sampler_kind sampler = sampler_kind::automatic)
+      : paper_(loss, prior, options), line_(loss, prior, options), sampler_(sampler) {}
 
   [[nodiscard]] double learning_rate() const { return paper_.learning_rate(); }
   [[nodiscard]] state init(random_engine& rng) const { return {line_.init(rng)}; }
@@ -36,11 +40,13 @@ class mixed_kernel {
   }
 
   void step(state& s, random_engine& rng) const {
-    line_.step(s.position, rng);
-    if (s.acceptance >= 1) paper_.step(s.position, rng, paper_steps(s));
+    const bool mixes = sampler_ == sampler_kind::automatic;
+    if (mixes) line_.step(s.position, rng);
+    if (!mixes || s.acceptance >= 1) paper_.step(s.position, rng, paper_steps(s));
   }
 
   void adapt(state& s, random_engine& rng) const {
+    if (sampler_ == sampler_kind::paper) return step(s, rng);
     line_.step(s.position, rng);
     s.acceptance += (paper_.step(s.position, rng, paper_steps(s)) - s.acceptance) / 30;
   }
@@ -52,6 +58,7 @@ class mixed_kernel {
 
   metropolis_within_gibbs<L, P> paper_;
   line_gibbs<P> line_;
+  sampler_kind sampler_;
 };
 
 }  // namespace monge

@@ -2,18 +2,22 @@
 // most of its time on the ends, so columns are padded with zeros to whole vector registers.
 #pragma once
 
+#include <monge/core/dense.hpp>
+#include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
 namespace monge::detail {
 
 inline constexpr index_t padding = 8;
 
-/// A copy of `values`, with rows of zeros added to reach a multiple of `padding`.
-template <class Real, class Derived>
-[[nodiscard]] matrix<Real> padded(const Eigen::MatrixBase<Derived>& values) {
-  matrix<Real> copy =
-      matrix<Real>::Zero((values.rows() + padding - 1) / padding * padding, values.cols());
-  copy.topRows(values.rows()) = values.template cast<Real>();
+/// A copy of a matrix or vector, with rows of zeros added to reach a multiple of `padding`.
+template <class Real, class Dense>
+[[nodiscard]] matrix<Real> padded(const Dense& values) {
+  matrix<Real> copy = zeros<Real>((values.rows() + padding - 1) / padding * padding, values.cols());
+  for (index_t j = 0; j < values.cols(); ++j) {
+    for (index_t i = 0; i < values.rows(); ++i)
+      column(copy, j)[i] = static_cast<Real>(values(i, j));
+  }
   return copy;
 }
 
@@ -21,11 +25,13 @@ template <class Real, class Derived>
 template <class Real>
 [[gnu::always_inline]] inline void add_column(vector<Real>& sum, const Real factor,
                                               const matrix<Real>& columns, index_t k) {
-  using chunk = Eigen::Array<Real, padding, 1>;
-  const Real* from = columns.col(k).data();
+  const Real* from = column(columns, k).data();
   Real* const end = sum.data() + sum.size();
   for (Real* to = sum.data(); to != end; to += padding, from += padding) {
-    Eigen::Map<chunk>(to) += factor * Eigen::Map<const chunk>(from);
+#pragma GCC unroll 4
+    for (index_t i = 0; i < padding; i += lanes<Real>) {
+      store<Real>(to + i, load(to + i) + factor * load(from + i));
+    }
   }
 }
 

@@ -1,11 +1,13 @@
 // The coefficients that make up for a change in another, and their shares of it.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
 #include <array>
-#include <vector>
+#include <span>
+#include <utility>
 
 namespace monge::detail {
 
@@ -27,7 +29,7 @@ class partners {
   /// Takes up to `wanted` active coefficients, `stride` apart, around a coefficient that has
   /// `before` of them ahead of it. The choice must not depend on that coefficient's own value, so
   /// if it is active, it is left out of the count.
-  void choose(const std::vector<index_t>& active, index_t before, bool is_active, index_t wanted,
+  void choose(std::span<const index_t> active, index_t before, bool is_active, index_t wanted,
               index_t stride) {
     const index_t others = static_cast<index_t>(active.size()) - (is_active ? 1 : 0);
     size_ = std::min(wanted, others);
@@ -66,8 +68,8 @@ class partners {
   /// returns what is left of the diagonal.
   Real eliminate(index_t k, index_t count, std::array<Real, most>& row,
                  std::array<Real, most>& multipliers) const {
-    const Real* const own = hessian_->col(k).data();
-    const Real* const first = hessian_->col(members_[0]).data();
+    const Real* const own = column(*hessian_, k).data();
+    const Real* const first = column(*hessian_, members_[0]).data();
     const Real offset = first[members_[0]] - first[k] + ridge_;
     Real rest = own[k] - first[k] + offset + ridge_;
     for (index_t i = 1; i < count; ++i) {

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <iterator>
 #include <stdexcept>
+#include <utility>
 
 namespace monge {
 
@@ -132,10 +133,36 @@ template <class Real>
     lost = (next - total) - term;
     levels[i] = total = next;
   }
-  return levels / total;
+  for (Wide& level : as_span(levels)) level /= total;
+  return levels;
 }
 
 }  // namespace detail
+
+/// `quantiles` of a law of straight pieces, in one pass where the levels increase and are as many.
+template <PiecewiseLinearMeasure M, ContiguousNumbers Levels>
+[[nodiscard]] vector<scalar_t<M>> quantiles(const M& m, const Levels& levels) {
+  using Real = scalar_t<M>;
+  using Wide = accumulator_t<Real>;
+  vector<Real> values = detail::to_vector<Real>(levels);
+  const bool walks = m.size() <= 16 * values.size();
+  const Wide rounding = 1 - 2 * Wide(detail::epsilon<Real>());  // As in `locate`.
+  index_t piece = 0;
+  Wide start = 0;
+  Wide end = m.level(0);
+  for (Real& value : values) {
+    const Wide level = value;
+    const Wide reached = level * rounding;
+    if (!(walks && reached > start && level < 1)) {
+      value = quantile(m, value);
+      continue;
+    }
+    while (end < reached) start = std::exchange(end, m.level(++piece));
+    const Wide fraction = level >= end ? Wide(1) : Wide((level - start) / (end - start));
+    value = detail::interpolate<Real>(m.lower(piece), m.upper(piece), fraction);
+  }
+  return values;
+}
 
 /// P(X <= x).
 template <PiecewiseLinearMeasure M>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
@@ -35,17 +36,19 @@ class empirical_measure {
     detail::check_size("empirical_measure", "weights", given.size(), values_.size());
     detail::check_masses("empirical_measure", "weights", given);
 
-    const index_t atoms = (given.array() > 0).count();
+    const index_t atoms = detail::count_above(given, 0);
     vector<Real> sorted(atoms);
     vector<Real> masses(atoms);
     index_t next = 0;
+    bool equal = true;
     for (const index_t i : sorted_order(detail::as_span(values_))) {
       if (given[i] == 0) continue;
       sorted[next] = values_[i];
       masses[next++] = given[i];
+      equal = equal && given[i] == masses[0];
     }
     values_ = std::move(sorted);
-    if (masses.minCoeff() < masses.maxCoeff()) levels_ = detail::cumulative_levels(masses);
+    if (!equal) levels_ = detail::cumulative_levels(masses);
   }
 
   /// In increasing order.

@@ -1,6 +1,7 @@
 // What the kernels ask of a prior.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 
@@ -30,9 +31,12 @@ concept DensityPrior = Prior<P> && requires(const P& prior, index_t k, double u)
 
 /// The coefficients theta of a prior's state.
 template <class State>
-requires requires(const State& state) { state.weights.sum(); }
+requires requires(const State& state) { state.weights.data(); }
 [[nodiscard]] auto coefficients(const State& state) {
-  return decltype(state.weights)(state.weights / state.weights.sum());
+  auto theta = state.weights;
+  const auto total = detail::sum(theta);
+  for (auto& weight : detail::as_span(theta)) weight /= total;
+  return theta;
 }
 
 }  // namespace monge

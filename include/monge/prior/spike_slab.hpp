@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prior/concepts.hpp>
@@ -41,16 +42,18 @@ class spike_slab_prior {
     double inclusion;            ///< p_gamma.
   };
 
-  explicit spike_slab_prior(spike_slab_options options = {}) : options_(std::move(options)) {
+  [[gnu::noinline]] explicit spike_slab_prior(spike_slab_options options = {})
+      : options_(std::move(options)), log_constants_(options_.slabs.size()) {
     if (options_.inclusion && !(*options_.inclusion > 0 && *options_.inclusion <= 1)) {
       detail::reject("spike_slab_prior", "inclusion is ", *options_.inclusion, ", outside (0, 1]");
     }
     detail::check_between("spike_slab_prior", "inclusion_a", options_.inclusion_a, 1e-3, 1e6);
     detail::check_between("spike_slab_prior", "inclusion_b", options_.inclusion_b, 1e-3, 1e6);
-    for (const auto& [a, b] : options_.slabs) {
+    for (std::size_t k = 0; k < options_.slabs.size(); ++k) {
+      const auto [a, b] = options_.slabs[k];
       detail::check_positive("spike_slab_prior", "a shape in slabs", a);
       detail::check_positive("spike_slab_prior", "a shape in slabs", b);
-      log_constants_.push_back(std::lgamma(a + b) - std::lgamma(a) - std::lgamma(b));
+      log_constants_[k] = std::lgamma(a + b) - std::lgamma(a) - std::lgamma(b);
       uniform_ = uniform_ && a == 1 && b == 1;
     }
   }
@@ -70,7 +73,7 @@ class spike_slab_prior {
     // Given that there is one, the first active coefficient is truncated geometric.
     const double waited = std::log1p(-draw_uniform(rng) * any_active(p)) / std::log1p(-p);
     const index_t first = std::min(size - 1, static_cast<index_t>(waited));
-    state drawn{vector<value_type>::Zero(size), p};
+    state drawn{detail::filled<value_type>(size, 0), p};
     for (index_t k = first; k < size; ++k) {
       if (k == first || draw_uniform(rng) < p) drawn.weights[k] = draw_slab(k, rng);
     }
@@ -100,7 +103,7 @@ class spike_slab_prior {
   /// p_gamma given the indicators, which is Beta (section 3.4 misprints it as Bernoulli).
   void update(state& s, random_engine& rng) const {
     if (options_.inclusion) return;
-    const auto active = static_cast<double>((s.weights.array() > 0).count());
+    const auto active = static_cast<double>(detail::count_above(s.weights, 0));
     s.inclusion = draw_beta(rng, options_.inclusion_a + active,
                             options_.inclusion_b + double(s.weights.size()) - active);
   }

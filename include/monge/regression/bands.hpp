@@ -1,11 +1,13 @@
 // Pointwise and simultaneous credible bands from draws of a curve.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/sort.hpp>
+#include <monge/core/order_statistics.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 namespace monge::detail {
@@ -16,62 +18,58 @@ namespace monge::detail {
 template <class Real>
 class band_builder {
  public:
-  band_builder(index_t draws, double level)
-      : sorted_(draws),
-        position_((1 - level) / 2 * double(draws - 1)),
-        tail_(static_cast<index_t>(position_) + 1),
+  band_builder(index_t draws, index_t points, double level)
+      : position_((1 - level) / 2 * double(draws - 1)),
+        deepest_(static_cast<index_t>(position_)),
         outside_(static_cast<index_t>((1 - level) * double(draws))),
-        depths_(draws, tail_ - 1) {}
+        depths_(draws, deepest_),
+        tails_(zeros<Real>(std::min(draws, deepest_ + 2), 2 * points)),
+        tail_(draws, tails_.rows()) {}
 
-  /// Takes the draws at one more point, and returns their equal-tailed interval.
-  interval<Real> add(const Real* values) {
-    std::copy_n(values, sorted_.size(), sorted_.begin());
-    sort_values(as_span(sorted_));
-    const auto low = sorted_.begin();
-    const auto high = sorted_.rbegin();
-    const Real low_cut = low[tail_ - 1];
-    const Real high_cut = high[tail_ - 1];
-    for (std::size_t i = 0; i < sorted_.size(); ++i) {
-      // A draw's depth is the most that can be cut from each tail with the draw still inside.
-      if (values[i] < low_cut) {
-        depths_[i] =
-            std::min<index_t>(depths_[i], std::upper_bound(low, low + tail_, values[i]) - low - 1);
-      } else if (values[i] > high_cut) {
-        const auto past = std::upper_bound(high, high + tail_, values[i], std::greater<>());
-        depths_[i] = std::min<index_t>(depths_[i], past - high - 1);
-      }
-    }
-    tails_.insert(tails_.end(), low, low + tail_);
-    tails_.insert(tails_.end(), high, high + tail_);
-    return {between(low), between(high)};
+  /// Takes the draws at a point, and returns their equal-tailed interval.
+  interval<Real> add(index_t point, std::span<const Real> values) {
+    return {add_tail(2 * point, values, 1), 0 - add_tail(2 * point + 1, values, -1)};
   }
 
-  void simultaneous(vector<Real>& lower, vector<Real>& upper) {
+  /// How many draws the simultaneous band cuts from each tail, once every point is added.
+  [[nodiscard]] index_t simultaneous_cut() const {
+    std::vector<index_t> counts(deepest_ + 1, 0);
+    for (const index_t depth : depths_) ++counts[depth];
+    index_t depth = 0;
+    for (index_t shallower = counts[0]; shallower <= outside_ && depth < deepest_;) {
+      shallower += counts[++depth];
+    }
     // A curve that helped to set the band's edge is inside it, but a new one like it would be out
     // half of the time; hence one draw less is cut.
-    std::nth_element(depths_.begin(), depths_.begin() + outside_, depths_.end());
-    const index_t cut = std::max<index_t>(0, depths_[outside_] - 1);
-    for (index_t j = 0; j < lower.size(); ++j) {
-      lower[j] = tails_[2 * j * tail_ + cut];
-      upper[j] = tails_[(2 * j + 1) * tail_ + cut];
-    }
+    return std::max<index_t>(0, depth - 1);
+  }
+
+  /// The range of the draws at a point, without `cut` of them at each end.
+  [[nodiscard]] interval<Real> trimmed(index_t point, index_t cut) const {
+    return {column(tails_, 2 * point)[cut], 0 - column(tails_, 2 * point + 1)[cut]};
   }
 
  private:
-  /// The quantile, interpolated between two order statistics.
-  template <class Iterator>
-  [[nodiscard]] Real between(Iterator end) const {
-    const Real& outer = end[tail_ - 1];
-    const Real& inner = end[std::min<index_t>(tail_, std::ssize(sorted_) - 1)];
-    return outer + Real(position_ - double(tail_ - 1)) * (inner - outer);
+  [[gnu::noinline]] Real add_tail(index_t slot, std::span<const Real> values, const Real& sign) {
+    tail_.find(values, sign);
+    const std::span<const Real> sorted = tail_.sorted();
+    std::copy_n(sorted.data(), tails_.rows(), column(tails_, slot).data());
+    // A draw's depth is the most that can be cut from each tail with the draw still inside.
+    for (index_t rank = deepest_ - 1, depth = deepest_; rank >= 0; --rank) {
+      if (sorted[rank] < sorted[rank + 1]) depth = rank;
+      if (depth == deepest_) continue;
+      depths_[tail_.place(rank)] = std::min(depths_[tail_.place(rank)], depth);
+    }
+    return order_statistic(sorted, position_);
   }
 
-  std::vector<Real> sorted_;
   double position_;  ///< Of the pointwise quantile among the sorted draws.
-  index_t tail_;
+  index_t deepest_;
   index_t outside_;
   std::vector<index_t> depths_;
-  std::vector<Real> tails_;
+  matrix<Real>
+      tails_;  ///< For each point, the least of the draws and the least of their negatives.
+  lower_tail<Real> tail_;
 };
 
 }  // namespace monge::detail

@@ -4,7 +4,9 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
@@ -61,7 +63,8 @@ template <MonotoneBasis Basis, DensityPrior P>
   const matrix<Real> design = summary.mesh().design().transpose();
   const vector<double> mass =
       summary.mesh().blurred(summary.masses().covariate.rowwise().sum()).template cast<double>();
-  const vector<Real> estimate = summary.mesh().design() * simplex_least_squares(loss).coefficients;
+  const least_squares_result<Real> least = simplex_least_squares(loss);
+  const vector<Real> estimate = detail::times(summary.mesh().design(), least.coefficients);
 
   const auto coverage_of = [&](index_t resample, double rate) {
     random_engine rng(options.seed, static_cast<std::uint64_t>(max_chains + 1 + resample));
@@ -99,7 +102,7 @@ template <MonotoneBasis Basis, DensityPrior P>
     (result.coverage > options.level ? bracket.lower : bracket.upper) = rate;
     if (std::abs(result.coverage - options.level) <= options.tolerance ||
         bracket.lower == highest || bracket.upper < 1.05 * bracket.lower) {
-      result.status = solver_status::converged;
+      result.status = least.status;
       break;
     }
     // Near 95%, the share missed grows about as the square of the rate.
@@ -165,7 +168,7 @@ template <MonotoneBasis Basis>
   if (draws.cancelled) return posterior<Basis>::cancelled(loss.space());
 
   posterior_info info{.chains = options.chains};
-  detail::assess_map(loss.space(), draws, {.threads = options.threads}, info);
+  detail::map_monitor<Real>(loss.space()).assess(draws, {.threads = options.threads}, info);
   // Independent draws need not mix, and may be constant on noise-free data.
   info.status = failed ? solver_status::iteration_limit : solver_status::converged;
   return {loss.space(), std::move(draws.coefficients), std::move(info)};

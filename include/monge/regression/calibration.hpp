@@ -7,7 +7,9 @@
 #pragma once
 
 #include <monge/basis/concepts.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/isotonic.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/quadratic_loss.hpp>
@@ -38,9 +40,13 @@ struct draw_moments {
   vector<Real> mean;
   matrix<Real> covariance;
 
-  explicit draw_moments(const matrix<Real>& draws) : mean(draws.colwise().mean()) {
-    const matrix<Real> centered = draws.rowwise() - mean.transpose();
-    covariance = product<Real>(centered.transpose(), centered) / Real(draws.rows());
+  explicit draw_moments(matrix<Real> draws) : mean(draws.cols()) {
+    for (index_t k = 0; k < draws.cols(); ++k) {
+      mean[k] = sum(column(draws, k)) / Real(draws.rows());
+      shift(column(draws, k), -mean[k]);
+    }
+    covariance = product(transposed(draws), draws);
+    multiply(covariance, 1 / Real(draws.rows()));
   }
 };
 
@@ -72,7 +78,7 @@ class calibration {
   /// takes `seed`, `threads` and `progress` from the options.
   template <MonotoneBasis Basis, DensityPrior P>
   calibration(const wasserstein_loss<Basis>& loss, const P& prior, const run_options& options = {})
-      : errors_(loss), target_(loss.gram(), loss.linear(), loss.constant()), seed_(options.seed) {
+      : errors_(loss), target_(loss.form()), seed_(options.seed) {
     const auto total = static_cast<double>(errors_.total_weight());
     // The posterior's variance, at a typical x, is made this share of the sampling
     // variance. It is a margin too, wider with few groups, whose errors may be skewed.
@@ -88,8 +94,7 @@ class calibration {
       cancelled_ = draws.cancelled;
       if (cancelled_) return;
       const detail::draw_moments<Real> now(draws.coefficients);
-      const matrix<Real> shifts =
-          errors_.jackknife(remedy_, now.mean, now.covariance * Real(rate_));
+      const matrix<Real> shifts = jackknife(now);
       const double factor =
           std::clamp(errors_.variance_ratio(now.mean, now.covariance, shifts) / share, 0.05, 20.0);
       // Where a long tail squeezes the bulk into a sliver of the domain, the limit follows it.
@@ -115,17 +120,18 @@ class calibration {
   [[nodiscard]] posterior<Basis> widen(const posterior<Basis>& gibbs) const {
     if (gibbs.size() == 0) return gibbs;
     const detail::draw_moments<Real> now(gibbs.coefficients());
-    const matrix<Real> shifts = errors_.jackknife(remedy_, now.mean, now.covariance * Real(rate_));
+    const matrix<Real> shifts = jackknife(now);
     const vector<Real> systematic = errors_.systematic_error(remedy_, now.mean);
 
     // Where two levels cross, the less certain one gives way.
     vector<Real> precisions(systematic.size());
-    vector<Real> moved = vector<Real>::Zero(shifts.cols());
+    vector<Real> moved = detail::filled<Real>(shifts.cols(), 0);
     Real variance = 0;
     for (index_t k = 0; k < precisions.size(); ++k) {
-      moved += shifts.row(k).transpose();
-      variance += 2 * now.covariance.col(k).head(k).sum() + now.covariance(k, k);
-      precisions[k] = 1 / (std::max<Real>(variance, 1e-20) + moved.squaredNorm() +
+      detail::add_scaled(moved, 1, detail::row_of(shifts, k));
+      variance +=
+          2 * detail::sum(detail::column(now.covariance, k).first(k)) + now.covariance(k, k);
+      precisions[k] = 1 / (std::max<Real>(variance, 1e-20) + detail::dot(moved, moved) +
                            detail::square(systematic[k]));
     }
 
@@ -133,17 +139,21 @@ class calibration {
     const double shape = (errors_.groups() - 1) / 2;
     matrix<Real> draws = gibbs.coefficients();
     constexpr index_t block = 64;
-    matrix<Real> noise(shifts.cols(), block);
+    matrix<Real> noise = detail::zeros<Real>(shifts.cols(), block);
     for (index_t first = 0; first < draws.rows(); first += block) {
       for (index_t i = 0; i < block; ++i) {
         const double scale = std::sqrt(shape / draw_gamma(rng, shape));
-        for (Real& z : noise.col(i)) z = scale * draw_normal(rng);
+        for (Real& z : detail::column(noise, i)) z = scale * draw_normal(rng);
       }
       const matrix<Real> moves = detail::product(shifts, noise);
       for (index_t i = 0; i < std::min(block, draws.rows() - first); ++i) {
-        draws.row(first + i) =
-            detail::restore_monotonicity<Real>(draws.row(first + i).transpose() + moves.col(i),
-                                               systematic * Real(draw_normal(rng)), precisions);
+        vector<Real> theta = detail::row_of(draws, first + i);
+        detail::add_scaled(theta, 1, detail::column(moves, i));
+        vector<Real> lift = systematic;
+        detail::multiply(lift, Real(draw_normal(rng)));
+        detail::set_row(
+            draws, first + i,
+            detail::restore_monotonicity(std::move(theta), std::move(lift), precisions));
       }
     }
     posterior_info info = gibbs.info();
@@ -153,6 +163,12 @@ class calibration {
   }
 
  private:
+  [[nodiscard]] matrix<Real> jackknife(const detail::draw_moments<Real>& now) const {
+    matrix<Real> response = now.covariance;
+    detail::multiply(response, Real(rate_));
+    return errors_.jackknife(remedy_, now.mean, response);
+  }
+
   detail::error_model<Real> errors_;
   detail::bias_remedies<Real> remedy_;
   quadratic_loss<Real> target_;

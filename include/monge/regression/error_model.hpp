@@ -3,6 +3,8 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/polynomial_mesh.hpp>
 #include <monge/loss/quadratic_loss.hpp>
@@ -24,15 +26,15 @@ namespace detail {
 /// The effective number of independent groups, by Kish's formula.
 template <class Real>
 [[nodiscard]] double independent_groups(std::string_view function, const vector<Real>& weights) {
-  const index_t groups = (weights.array() > 0).count();
+  const index_t groups = count_above(weights, 0);
   if (groups < min_calibration_groups) {
     reject(function, "choosing the learning rate needs at least ", min_calibration_groups,
            " independent pairs or groups, but there are ", groups, ": give a learning rate");
   }
-  const auto effective = static_cast<double>(square(weights.sum()) / weights.squaredNorm());
+  const auto effective = static_cast<double>(square(sum(weights)) / dot(weights, weights));
   if (effective < 1.5) {
     reject(function, "one pair or group has ",
-           std::lround(100 * static_cast<double>(weights.maxCoeff() / weights.sum())),
+           std::lround(100 * static_cast<double>(largest(weights) / sum(weights))),
            "% of the weight, so the others cannot show its error: give a learning rate");
   }
   return std::max(3.0, effective);
@@ -49,17 +51,18 @@ class error_model {
   [[nodiscard]] const Real& total_weight() const { return total_weight_; }
 
   [[nodiscard]] bias_remedies<Real> remedies(const vector<Real>& theta) const {
-    return bias_.remedies(2 * loss_(theta), at_nodes(theta));
+    return bias_.remedies(2 * loss_(theta), times(mesh_.design(), theta));
   }
 
   /// The loss with b moved so as to remove the sampling bias, near theta.
   [[nodiscard]] quadratic_loss<Real> corrected_loss(const bias_remedies<Real>& remedy,
                                                     const vector<Real>& theta) const {
-    vector<Real> linear =
-        loss_.linear() + remedy.extrapolation * integrate(bias_.blur().rowwise().sum());
+    vector<Real> linear = loss_.linear();
+    add_scaled(linear, remedy.extrapolation, times(transposed_design_, row_sums(bias_.blur())));
     if (remedy.pooling > 0) {
-      linear += remedy.pooling *
-                (product<Real>(loss_.gram(), theta) + bias_.pooled_score(theta) - linear);
+      multiply(linear, 1 - remedy.pooling);
+      add_scaled(linear, remedy.pooling, times(loss_.gram(), theta));
+      add_scaled(linear, remedy.pooling, bias_.pooled_score(theta));
     }
     return {loss_.gram(), linear, loss_.constant()};
   }
@@ -69,29 +72,36 @@ class error_model {
   /// posterior covariance: the derivative of the posterior mean with respect to b.
   [[nodiscard]] matrix<Real> jackknife(const bias_remedies<Real>& remedy, const vector<Real>& mean,
                                        const matrix<Real>& response) const {
-    matrix<Real> gradients = -integrate(residuals(remedy, mean));
-    if (remedy.pooling > 0) gradients += remedy.pooling * bias_.pooled_gradients();
-    const vector<Real> average = gradients.rowwise().sum() / total_weight_;
-    for (index_t g = 0; g < weights_.size(); ++g) gradients.col(g) -= weights_[g] * average;
+    matrix<Real> gradients = integrate(residuals(remedy, mean));
+    multiply(gradients, -1);
+    if (remedy.pooling > 0) add_scaled(gradients, remedy.pooling, bias_.pooled_gradients());
+    const vector<Real> total = row_sums(gradients);
+    for (index_t g = 0; g < weights_.size(); ++g) {
+      add_scaled(column(gradients, g), -weights_[g] / total_weight_, total);
+    }
 
     // The shift solves (A - A_g) shift = gradient, as far as the prior lets it. `response` is a
     // noisy inverse of A that knows the prior, so a few steps of descent along it add the group's
     // leverage and remove Monte Carlo noise, yet stay bounded where one group is all the data.
-    matrix<Real> shifts = matrix<Real>::Zero(gradients.rows(), gradients.cols());
+    matrix<Real> shifts = zeros<Real>(gradients.rows(), gradients.cols());
     for (int round = 0; round < 4; ++round) {
       const matrix<Real> steps = product(response, gradients);
       const matrix<Real> pulls = product(loss_.gram(), steps);
-      const matrix<Real> held = integrate(covariate_.cwiseProduct(at_nodes(steps)));
+      matrix<Real> masses = product(mesh_.design(), steps);
+      for (index_t i = 0; i < masses.size(); ++i) masses.data()[i] *= covariate_.data()[i];
+      const matrix<Real> held = integrate(masses);  // Column g is A_g times its step.
       for (index_t g = 0; g < shifts.cols(); ++g) {
-        const Real descent = steps.col(g).dot(gradients.col(g));
-        const Real curvature = steps.col(g).dot(pulls.col(g));
+        const Real descent = dot(column(steps, g), column(gradients, g));
+        const Real curvature = dot(column(steps, g), column(pulls, g));
         const Real length =
             curvature > descent && descent > 0 ? Real(descent / curvature) : Real(1);
-        shifts.col(g) += length * steps.col(g);
-        gradients.col(g) -= length * (pulls.col(g) - held.col(g));
+        add_scaled(column(shifts, g), length, column(steps, g));
+        add_scaled(column(gradients, g), -length, column(pulls, g));
+        add_scaled(column(gradients, g), length, column(held, g));
       }
     }
-    return shifts * Real(std::sqrt(1 - 1 / groups_));
+    multiply(shifts, Real(std::sqrt(1 - 1 / groups_)));
+    return shifts;
   }
 
   /// The posterior's variance of T(x) over its sampling variance: the median over the covariates'
@@ -99,14 +109,15 @@ class error_model {
   /// also counts jumps between sparse models, so the local residuals' own variance bounds it.
   [[nodiscard]] double variance_ratio(const vector<Real>& mean, const matrix<Real>& covariance,
                                       const matrix<Real>& shifts) const {
-    const matrix<Real> spread = at_nodes(covariance);
-    const matrix<Real> moves = at_nodes(shifts);
+    const matrix<Real> spread = product(covariance, transposed_design_);
+    const matrix<Real> moves = product(transposed(shifts), transposed_design_);
     const local_means local = average_locally(residuals({}, mean));
     vector<double> ratios(mass_.size());
     for (index_t j = 0; j < mass_.size(); ++j) {
-      const auto error =
-          static_cast<double>(std::min<Real>(moves.row(j).squaredNorm(), 2 * local.variance[j]));
-      const auto variance = static_cast<double>(spread.row(j).dot(mesh_.design().row(j)));
+      const auto error = static_cast<double>(
+          std::min<Real>(dot(column(moves, j), column(moves, j)), 2 * local.variance[j]));
+      const auto variance =
+          static_cast<double>(dot(column(spread, j), column(transposed_design_, j)));
       ratios[j] = (std::abs(variance) + 1e-30) / (error + 1e-40);
     }
     return quantile(empirical_measure<double>(ratios, mass_), 0.5);
@@ -114,8 +125,7 @@ class error_model {
 
   /// The interquartile range of T(X) over the covariates' mass.
   [[nodiscard]] double bulk_spread(const vector<Real>& theta) const {
-    const vector<Real> map = at_nodes(theta);
-    const empirical_measure<double> law(map, mass_);
+    const empirical_measure<double> law(times(mesh_.design(), theta), mass_);
     return quantile(law, 0.75) - quantile(law, 0.25);
   }
 
@@ -124,9 +134,9 @@ class error_model {
   /// where the basis cannot follow the map, and what may remain of the sampling bias.
   [[nodiscard]] vector<Real> systematic_error(const bias_remedies<Real>& remedy,
                                               const vector<Real>& mean) const {
-    using std::sqrt;
+    using std::abs, std::sqrt;
     const local_means misfit = average_locally(residuals(remedy, mean));
-    const vector<Real> blur = mesh_.blurred(bias_.blur().rowwise().sum());
+    const vector<Real> blur = row_sums(mesh_.blurred(bias_.blur()));
     // These constants come from simulation. Blurring flattens the misfit at a kink about fourfold,
     // but a kink leaves no more than 0.3 of a coefficient's mean size. The remedies leave up to
     // 0.7 of the first-order sampling bias.
@@ -142,11 +152,16 @@ class error_model {
 
     // Level k governs the map where G_k - G_(k+1) is large, and must allow for the worst of that.
     const matrix<Real>& design = mesh_.design();
-    vector<Real> scales = vector<Real>::Zero(design.cols() - 1);
+    vector<Real> scales(design.cols() - 1);
     for (index_t k = 0; k < scales.size(); ++k) {
-      const vector<Real> reach = (design.col(k) - design.col(k + 1)).cwiseAbs();
-      if (reach.maxCoeff() > 0)
-        scales[k] = sqrt(reach.cwiseProduct(squares).maxCoeff() / reach.maxCoeff());
+      Real most_reach = 0;
+      Real worst = 0;
+      for (index_t j = 0; j < design.rows(); ++j) {
+        const Real reach = abs(design(j, k) - design(j, k + 1));
+        most_reach = std::max(most_reach, reach);
+        worst = std::max<Real>(worst, reach * squares[j]);
+      }
+      scales[k] = most_reach > 0 ? Real(sqrt(worst / most_reach)) : Real(0);
     }
     return scales;
   }
@@ -156,18 +171,16 @@ class error_model {
   error_model(const wasserstein_loss<Basis>& loss, Masses masses)
       : weights_(loss.summary().group_weights()),
         groups_(independent_groups("calibrate", weights_)),
-        total_weight_(weights_.sum()),
-        loss_(loss.gram(), loss.linear(), loss.constant()),
+        total_weight_(sum(weights_)),
+        loss_(loss.form()),
         mesh_(loss.summary().mesh()),
-        transposed_design_(mesh_.design().transpose()),
+        transposed_design_(transposed(mesh_.design())),
         covariate_(std::move(masses.covariate)),
         response_(std::move(masses.response)),
         local_masses_(mesh_.blurred(covariate_)),
-        mass_(local_masses_.rowwise().sum().cwiseMax(total_weight_ * Real(1e-12))),
-        bias_(loss, response_) {}
-
-  [[nodiscard]] matrix<Real> at_nodes(const matrix<Real>& thetas) const {
-    return product(mesh_.design(), thetas);
+        mass_(row_sums(local_masses_)),
+        bias_(loss, response_) {
+    for (Real& mass : as_span(mass_)) mass = std::max<Real>(mass, total_weight_ * Real(1e-12));
   }
 
   [[nodiscard]] matrix<Real> integrate(const matrix<Real>& masses) const {
@@ -177,9 +190,10 @@ class error_model {
   /// Each group's response less the map, as masses on the nodes, in the share that is not pooled.
   [[nodiscard]] matrix<Real> residuals(const bias_remedies<Real>& remedy,
                                        const vector<Real>& theta) const {
-    const vector<Real> map = at_nodes(theta);
-    matrix<Real> masses = map.asDiagonal() * covariate_;
-    masses = (1 - remedy.pooling) * (response_ + remedy.extrapolation * bias_.blur() - masses);
+    matrix<Real> masses = response_;
+    add_scaled(masses, remedy.extrapolation, bias_.blur());
+    add_scaled(masses, -1, scaled_rows(times(mesh_.design(), theta), covariate_));
+    multiply(masses, 1 - remedy.pooling);
     return masses;
   }
 
@@ -191,11 +205,13 @@ class error_model {
   /// The mean of the groups' residuals near each node.
   [[nodiscard]] local_means average_locally(const matrix<Real>& residual_masses) const {
     const matrix<Real> sums = mesh_.blurred(residual_masses);
-    local_means local{mass_, mass_};
+    local_means local{row_sums(sums), filled<Real>(mass_.size(), 0)};
     for (index_t j = 0; j < mass_.size(); ++j) {
-      local.mean[j] = sums.row(j).sum() / mass_[j];
-      local.variance[j] =
-          (sums.row(j) - local.mean[j] * local_masses_.row(j)).squaredNorm() / square(mass_[j]);
+      local.mean[j] /= mass_[j];
+      for (index_t g = 0; g < sums.cols(); ++g) {
+        local.variance[j] +=
+            square<Real>((sums(j, g) - local.mean[j] * local_masses_(j, g)) / mass_[j]);
+      }
     }
     return local;
   }

@@ -10,7 +10,6 @@
 #include <monge/loss/domains.hpp>
 #include <monge/loss/quadratic_loss.hpp>
 #include <monge/loss/wasserstein_loss.hpp>
-#include <monge/mcmc/metropolis_within_gibbs.hpp>
 #include <monge/mcmc/mixed_kernel.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/prior/spike_slab.hpp>
@@ -33,8 +32,6 @@ enum class basis_kind {
   ispline,       ///< Cubic, with knots at the covariates' quantiles.
   even_ispline,  ///< Cubic, with even knots.
 };
-
-enum class sampler_kind { automatic, paper };
 
 struct fit_options {
   index_t degree = 50;  ///< The paper's K: the number of rising basis functions.
@@ -59,13 +56,13 @@ struct fit_options {
 /// The basis that `fit` uses.
 template <MeasureRange Before, class Real = scalar_t<measure_t<Before>>>
 [[nodiscard]] builtin_basis<Real> make_basis(const Before& before, const fit_options& options) {
+  if (options.basis == basis_kind::bernstein) return builtin_basis<Real>(options.degree);
   const interval<Real> range = domain_of(before, "before", options.weights);
-  bool polynomial = options.basis == basis_kind::bernstein;
   if (options.basis == basis_kind::automatic) {
     const auto pooled = detail::pooled_law(before, options.weights, range, 1024);
-    polynomial = quantile(pooled, 0.95) - quantile(pooled, 0.05) >= 0.1;
+    const bool squeezed = quantile(pooled, 0.95) - quantile(pooled, 0.05) < 0.1;
+    if (!squeezed) return builtin_basis<Real>(options.degree);
   }
-  if (polynomial) return builtin_basis<Real>(options.degree);
   const interval<Real> domain = options.domain ? options.domain->template cast<Real>() : range;
   const auto splines = options.basis == basis_kind::even_ispline
                            ? ispline_basis<Real>::even(options.degree)
@@ -101,14 +98,12 @@ template <MonotoneBasis Basis, DensityPrior P>
                         .seed = options.seed,
                         .progress = options.progress};
   const auto gibbs_posterior = [&](const quadratic_loss<scalar_t<P>>& target, double rate) {
-    const kernel_options at{.learning_rate = rate};
-    return options.sampler == sampler_kind::paper
-               ? sample_posterior(metropolis_within_gibbs(target, prior, at), loss.space(), run)
-               : sample_posterior(mixed_kernel(target, prior, at), loss.space(), run);
+    const mixed_kernel kernel(target, prior, {.learning_rate = rate}, options.sampler);
+    return sample_posterior(kernel, loss.space(), run);
   };
   if (options.learning_rate) {
     detail::check_non_negative("fit", "learning_rate", *options.learning_rate);
-    return gibbs_posterior({loss.gram(), loss.linear(), loss.constant()}, *options.learning_rate);
+    return gibbs_posterior(loss.form(), *options.learning_rate);
   }
   const calibration tuned(loss, prior, run);
   if (tuned.cancelled()) return posterior<Basis>::cancelled(loss.space());

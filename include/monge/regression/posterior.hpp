@@ -5,13 +5,16 @@
 #include <monge/basis/map_space.hpp>
 #include <monge/basis/monotone_map.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
 #include <monge/regression/bands.hpp>
 
-#include <array>
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <utility>
 
@@ -57,18 +60,18 @@ class posterior {
     if (info_.status == solver_status::cancelled) return;
     if (size() == 0) detail::reject("posterior", "coefficients is empty");
     detail::check_all_finite("posterior", "coefficients", draws_);
-    mean_.resize(draws_.cols());
+    mean_ = detail::filled<wide_type>(draws_.cols(), 0);
     vector<double> included(draws_.cols());
     for (index_t k = 0; k < draws_.cols(); ++k) {
-      mean_[k] = draws_.col(k).mean();
-      included[k] = double((draws_.col(k).array() > 0).count()) / double(size());
+      mean_[k] = detail::sum(detail::column(draws_, k)) / wide_type(size());
+      included[k] = double(detail::count_above(detail::column(draws_, k), 0)) / double(size());
     }
-    if (info_.inclusion.size() == 0) info_.inclusion = included;
+    if (info_.inclusion.size() == 0) info_.inclusion = std::move(included);
   }
 
   /// The result of a cancelled run, which has no draws.
   [[nodiscard]] static posterior cancelled(const map_space<Basis>& space) {
-    return {space, matrix<wide_type>(0, space.size()), {.status = solver_status::cancelled}};
+    return {space, detail::zeros<wide_type>(0, space.size()), {.status = solver_status::cancelled}};
   }
 
   [[nodiscard]] const map_space<Basis>& space() const { return space_; }
@@ -83,7 +86,7 @@ class posterior {
   [[nodiscard]] monotone_map<Basis> draw(index_t i) const {
     require_draws();
     detail::check_between("posterior::draw", "i", i, 0, size() - 1);
-    return {space_, vector<wide_type>(draws_.row(i))};
+    return {space_, detail::row_of(draws_, i)};
   }
 
   [[nodiscard]] monotone_map<Basis> mean_map() const {
@@ -91,20 +94,20 @@ class posterior {
     return {space_, mean_};
   }
 
-  [[nodiscard]] value_type mean(const value_type& x) const {
+  [[nodiscard, gnu::noinline]] value_type mean(const value_type& x) const {
     require_draws();
-    return space_.to_response(space_.functions(space_.to_unit(x)).dot(mean_));
+    return space_.to_response(detail::dot(space_.functions(space_.to_unit(x)), mean_));
   }
 
   /// The pointwise credible interval of T(x).
   [[nodiscard]] interval<value_type> band(const value_type& x, double level = 0.95) const {
-    const auto at = bands(std::array{x}, level);
+    const auto at = bands(detail::filled(1, x), level);
     return {at.lower[0], at.upper[0]};
   }
 
   /// P(T(x) > x).
   [[nodiscard]] value_type probability_above_identity(const value_type& x) const {
-    return bands(std::array{x}).above_identity[0];
+    return bands(detail::filled(1, x)).above_identity[0];
   }
 
   /// T for every draw (the rows) at every point (the columns).
@@ -112,14 +115,9 @@ class posterior {
   [[nodiscard]] matrix<value_type> values(const Points& points) const {
     require_draws();
     const vector<value_type> x = detail::to_vector<value_type>(points);
-    matrix<wide_type> design(space_.size(), x.size());
-    for (index_t j = 0; j < x.size(); ++j) design.col(j) = space_.functions(space_.to_unit(x[j]));
-    return detail::product(draws_, design)
-        .unaryExpr(
-            [range = space_.response_domain().template cast<wide_type>()](const wide_type& t) {
-              return static_cast<value_type>(
-                  std::clamp<wide_type>(range.lower + t * range.width(), range.lower, range.upper));
-            });
+    matrix<wide_type> maps = unit_values(detail::as_span(x));
+    for (wide_type& t : detail::as_span(maps)) t = space_.to_response(t);
+    return detail::converted<value_type>(std::move(maps));
   }
 
   /// Everything about T at `points`, in one pass over the draws.
@@ -129,23 +127,30 @@ class posterior {
     detail::check_fraction("posterior::bands", "level", level);
     const vector<value_type> x = detail::to_vector<value_type>(points);
     map_bands<value_type> result{x, x, x, x, x, x, x};
-    detail::band_builder<value_type> builder(size(), level);
+    detail::band_builder<wide_type> builder(size(), x.size(), level);
+    const auto range = space_.response_domain().template cast<wide_type>();
     constexpr index_t block = 68;
     for (index_t first = 0; first < x.size(); first += block) {
-      const matrix<value_type> drawn = values(x.segment(first, std::min(block, x.size() - first)));
+      const matrix<wide_type> drawn =
+          unit_values(detail::as_span(x).subspan(first, std::min(block, x.size() - first)));
       for (index_t j = first; j < first + drawn.cols(); ++j) {
-        const interval<value_type> pointwise = builder.add(drawn.col(j - first).data());
+        const std::span<const wide_type> draws = detail::column(drawn, j - first);
+        const interval<wide_type> pointwise = builder.add(j, draws);
         result.mean[j] = mean(x[j]);
-        result.lower[j] = pointwise.lower;
-        result.upper[j] = pointwise.upper;
+        result.lower[j] = space_.to_response(pointwise.lower);
+        result.upper[j] = space_.to_response(pointwise.upper);
         // Where T(x) = x by construction, as at a pinned top, rounding must not decide.
-        const value_type beyond =
-            x[j] + 16 * detail::epsilon<value_type>() * space_.response_domain().width();
-        result.above_identity[j] =
-            value_type((drawn.col(j - first).array() > beyond).count()) / value_type(size());
+        const wide_type beyond = range.to_unit(x[j]) + 16 * detail::epsilon<value_type>();
+        const index_t above = beyond < 1 ? detail::count_above(draws, beyond) : 0;
+        result.above_identity[j] = value_type(above) / value_type(size());
       }
     }
-    builder.simultaneous(result.simultaneous_lower, result.simultaneous_upper);
+    const index_t cut = builder.simultaneous_cut();
+    for (index_t j = 0; j < x.size(); ++j) {
+      const interval<wide_type> trimmed = builder.trimmed(j, cut);
+      result.simultaneous_lower[j] = space_.to_response(trimmed.lower);
+      result.simultaneous_upper[j] = space_.to_response(trimmed.upper);
+    }
     return result;
   }
 
@@ -160,6 +165,13 @@ class posterior {
   }
 
  private:
+  /// T on the unit interval, for every draw (the rows) at every point (the columns).
+  [[nodiscard]] matrix<wide_type> unit_values(std::span<const value_type> x) const {
+    vector<wide_type> points(std::ssize(x));
+    for (index_t j = 0; j < points.size(); ++j) points[j] = space_.to_unit(x[j]);
+    return detail::product(draws_, detail::transposed(space_.unit_design(points)));
+  }
+
   void require_draws() const {
     if (size() == 0) throw std::logic_error("monge::posterior: the run was cancelled");
   }

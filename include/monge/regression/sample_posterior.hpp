@@ -4,6 +4,8 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
 #include <monge/mcmc/chains.hpp>
@@ -11,10 +13,11 @@
 #include <monge/regression/posterior.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <utility>
-#include <vector>
 
 namespace monge {
 
@@ -33,38 +36,50 @@ struct run_options {
 /// themselves are not judged, since many different ones give nearly the same map.
 template <MonotoneBasis Basis, class Wide = accumulator_t<scalar_t<Basis>>>
 [[nodiscard]] vector<Wide> monitored_points(const map_space<Basis>& space) {
-  const Wide bottom = space.functions(0).sum();
-  const Wide rise = space.functions(1).sum() - bottom;
-  std::vector<double> points;
+  const Wide bottom = detail::sum(space.functions(0));
+  const Wide rise = detail::sum(space.functions(1)) - bottom;
+  std::array<double, 38> points{};
+  std::size_t count = 0;
   for (int j = 1; j < 20; ++j) {
-    points.push_back(j / 20.0);
+    points[count++] = j / 20.0;
     interval<double> bracket;
     while (bracket.width() > 1e-6) {
       const double middle = bracket.from_unit(0.5);
-      const bool reached = space.functions(Wide(middle)).sum() - bottom >= rise * j / 20;
+      const bool reached = detail::sum(space.functions(Wide(middle))) - bottom >= rise * j / 20;
       (reached ? bracket.upper : bracket.lower) = middle;
     }
-    if (std::abs(bracket.upper - j / 20.0) > 1e-3) points.push_back(bracket.upper);
+    if (std::abs(bracket.upper - j / 20.0) > 1e-3) points[count++] = bracket.upper;
   }
-  return detail::to_vector<Wide>(points);
+  return detail::to_vector<Wide>(std::span(points.data(), count));
 }
 
 namespace detail {
 
-/// Judges the draws of T at the monitored points, and records them and the verdict.
-template <MonotoneBasis Basis, class Wide>
-void assess_map(const map_space<Basis>& space, const chain_draws<Wide>& draws,
-                const run_options& options, posterior_info& info) {
-  check_size("sample_posterior", "a draw of kernel", draws.coefficients.cols(), space.size());
-  const vector<Wide> points = monitored_points(space);
-  info.monitored_points = points.template cast<double>();
-  info.monitored = product<Wide>(draws.coefficients, space.unit_design(points).transpose())
-                       .template cast<double>();
-  info.convergence =
-      assess_convergence(info.monitored, draws.chains, options.criteria, options.threads);
-  info.status =
-      info.convergence.converged ? solver_status::converged : solver_status::iteration_limit;
-}
+/// Judges draws of T at the monitored points.
+template <class Wide>
+class map_monitor {
+ public:
+  template <MonotoneBasis Basis>
+  explicit map_monitor(const map_space<Basis>& space)
+      : points_(monitored_points(space)), functions_(transposed(space.unit_design(points_))) {}
+
+  /// Records the values and the verdict.
+  void assess(const chain_draws<Wide>& draws, const run_options& options,
+              posterior_info& info) const {
+    check_size("sample_posterior", "a draw of kernel", draws.coefficients.cols(),
+               functions_.rows());
+    info.monitored_points = converted<double>(points_);
+    info.monitored = converted<double>(product(draws.coefficients, functions_));
+    info.convergence =
+        assess_convergence(info.monitored, draws.chains, options.criteria, options.threads);
+    info.status =
+        info.convergence.converged ? solver_status::converged : solver_status::iteration_limit;
+  }
+
+ private:
+  vector<Wide> points_;
+  matrix<Wide> functions_;  ///< One point a column.
+};
 
 }  // namespace detail
 
@@ -84,12 +99,13 @@ template <Kernel K, MonotoneBasis Basis>
   posterior_info info{.chains = options.chains, .thinning = 2};
   if constexpr (requires { kernel.learning_rate(); }) info.learning_rate = kernel.learning_rate();
 
+  const detail::map_monitor<Wide> monitor(space);
   chain_draws<Wide> draws;
   index_t steps = 0;
   const auto run = [&](index_t warmup, index_t kept, std::string_view stage) {
     draws = chains.run(kernel, warmup, kept, info.thinning, stage);
     steps += warmup + kept * info.thinning;
-    if (!draws.cancelled) detail::assess_map(space, draws, options, info);
+    if (!draws.cancelled) monitor.assess(draws, options, info);
   };
 
   run(250, 250, "warming up");

@@ -8,6 +8,8 @@
 #pragma once
 
 #include <monge/basis/concepts.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/wasserstein_loss.hpp>
 
@@ -50,10 +52,10 @@ template <class Real>
 /// Whether the middle half of a histogram's mass is spread over enough bins to map it.
 template <class Real>
 [[nodiscard]] bool resolves(const vector<Real>& masses) {
-  const Real total = masses.sum();
+  const Real total = sum(masses);
   Real level = 0;
   index_t bins = 0;
-  for (const Real& mass : masses) {
+  for (const Real& mass : as_span(masses)) {
     level += mass;
     bins += 4 * level > total && 4 * level < 3 * total ? 1 : 0;
   }
@@ -71,33 +73,39 @@ template <class Real>
 class sampling_bias {
  public:
   template <MonotoneBasis Basis>
-  sampling_bias(const wasserstein_loss<Basis>& loss, const matrix<Real>& response_masses) {
+  sampling_bias(const wasserstein_loss<Basis>& loss, const matrix<Real>& response_masses)
+      : blur_(zeros<Real>(response_masses.rows(), response_masses.cols())) {
     const auto halves = loss.summary().half_samples();
-    blur_.setZero(response_masses.rows(), response_masses.cols());
     if (!halves) return;
-    blur_ = response_masses - halves->response;
+    add_scaled(blur_, 1, response_masses);
+    add_scaled(blur_, -1, halves->response);
     extra_constant_ = halves->constant - loss.constant();
     sampling_noise_ = halves->sampling_noise;
 
     const vector<Real> weights = loss.summary().group_weights();
-    const vector<Real> from = halves->pooled_covariates.rowwise().sum();
-    const vector<Real> to = halves->pooled_responses.rowwise().sum();
-    if (from.sum() < weights.sum() * Real(0.999)) return;  // Some pairs were not samples.
+    const Real total = sum(weights);
+    const vector<Real> from = row_sums(halves->pooled_covariates);
+    const vector<Real> to = row_sums(halves->pooled_responses);
+    if (sum(from) < total * Real(0.999)) return;  // Some pairs were not samples.
     if (!resolves(from) || !resolves(to)) return;
     const index_t bins = from.size();
     vector<Real> middles(bins);
     for (index_t i = 0; i < bins; ++i) middles[i] = (Real(i) + Real(0.5)) / Real(bins);
     design_ = loss.space().unit_design(middles);
-    weighted_design_ = (from.asDiagonal() * design_).transpose();
+    weighted_design_ = transposed(scaled_rows(from, design_));
     map_ = pooled_map(from, to);
-    resolution_ = weights.sum() / square(Real(bins));
+    resolution_ = total / square(Real(bins));
 
     // A group's pull on the pooled map is found by leaving it out.
-    matrix<Real> changes(bins, weights.size());
+    matrix<Real> changes = zeros<Real>(bins, weights.size());
     for (index_t g = 0; g < weights.size(); ++g) {
-      changes.col(g) = pooled_map<Real>(from - halves->pooled_covariates.col(g),
-                                        to - halves->pooled_responses.col(g));
-      changes.col(g) = (changes.col(g) - map_) * (1 - weights[g] / weights.sum());
+      vector<Real> other_from = from;
+      vector<Real> other_to = to;
+      add_scaled(other_from, -1, column(halves->pooled_covariates, g));
+      add_scaled(other_to, -1, column(halves->pooled_responses, g));
+      vector<Real> change = pooled_map(other_from, other_to);
+      add_scaled(change, -1, map_);
+      add_scaled(column(changes, g), 1 - weights[g] / total, change);
     }
     pooled_gradients_ = product(weighted_design_, changes);
   }
@@ -107,7 +115,7 @@ class sampling_bias {
 
   /// `residual` is the summed squared distance of a map whose values at the nodes are `map`.
   [[nodiscard]] bias_remedies<Real> remedies(const Real& residual, const vector<Real>& map) const {
-    const Real growth = extra_constant_ + 2 * map.dot(blur_.rowwise().sum());
+    const Real growth = extra_constant_ + 2 * dot(map, row_sums(blur_));
     if (!(growth > 0 && residual > 0)) return {};
     // Halving independent draws at most doubles the residual. Where it does far more, the values
     // were not such draws (they may be a grid of quantiles), and have that much less bias.
@@ -120,7 +128,9 @@ class sampling_bias {
 
   /// The pooled map's counterpart of b - A theta. Only if `remedies` pools.
   [[nodiscard]] vector<Real> pooled_score(const vector<Real>& theta) const {
-    return product<Real>(weighted_design_, map_ - product<Real>(design_, theta));
+    vector<Real> residuals = map_;
+    add_scaled(residuals, -1, times(design_, theta));
+    return times(weighted_design_, residuals);
   }
 
   /// Its counterpart of the groups' gradients.

@@ -1,6 +1,7 @@
 // The inner loop of exact transport: the least values of cost[j] - price[j] along a row.
 #pragma once
 
+#include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -16,20 +17,6 @@ void keep_least(Real& least, int& position, const Real& value, int at) {
   position += (at - position) & -int{value < least};
   least = std::min(least, value);
 }
-
-/// The widest vector of `Real` that the target has, or `Real` itself. Eigen has no vectorised way
-/// to keep the position of a minimum, hence the compiler's own vectors.
-template <class Real>
-struct packet_of {
-  using type = Real;
-};
-
-#if defined(__GNUC__) && EIGEN_MAX_STATIC_ALIGN_BYTES >= 16
-template <>
-struct packet_of<double> {
-  using type = double __attribute__((vector_size(EIGEN_MAX_STATIC_ALIGN_BYTES)));
-};
-#endif
 
 /// Deals the columns into lanes and finds the best of each lane, in one pass. The winners include
 /// the best column of all and most of the next few, at far less cost than selecting those exactly.
@@ -83,7 +70,8 @@ class row_scan {
   }
 
  private:
-  using packet = typename packet_of<Real>::type;
+  /// A float could not hold every position.
+  using packet = std::conditional_t<std::same_as<Real, float>, float, detail::packet<Real>>;
   static constexpr int width = static_cast<int>(sizeof(packet)) / static_cast<int>(sizeof(Real));
   static constexpr int group = std::min(max_lanes / width, 4);  ///< Packets held in registers.
 
