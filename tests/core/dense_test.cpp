@@ -58,6 +58,7 @@ TEST_CASE("the shared operations agree with Eigen's expressions at every length"
     const vector<double> x = a.col(0);
     vector<double> y = a.col(1);
     CHECK(detail::sum(x) == x.sum());
+    CHECK(detail::count_above(x, 1) == (x.array() > 1).count());
     CHECK(detail::dot(x, y) == x.dot(y));
     CHECK(detail::row_sums(a) == a.rowwise().sum());
     CHECK(detail::transposed(a) == a.transpose());

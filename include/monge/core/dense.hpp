@@ -105,6 +105,19 @@ template <class Real>
   for (; i < size; ++i) y[i] += offset;
 }
 
+template <class Real>
+[[nodiscard, gnu::noinline]] index_t count_above(const Real* x, Real bound, index_t size) {
+  index_t count = 0;
+  index_t i = 0;
+  if constexpr (lanes < Real >> 1) {
+    decltype(load(x) > bound) counts{};  // A true lane is -1.
+    for (; i + lanes<Real> <= size; i += lanes<Real>) counts -= load(x + i) > bound;
+    for (index_t lane = 0; lane < lanes<Real>; ++lane) count += counts[lane];
+  }
+  for (; i < size; ++i) count += x[i] > bound ? 1 : 0;
+  return count;
+}
+
 }  // namespace kernels
 
 template <class X>
@@ -145,9 +158,7 @@ template <class X>
 
 template <class X>
 [[nodiscard]] index_t count_above(const X& x, const scalar_t<X>& bound) {
-  index_t count = 0;
-  for (const auto& value : as_span(x)) count += value > bound ? 1 : 0;
-  return count;
+  return kernels::count_above(x.data(), bound, static_cast<index_t>(x.size()));
 }
 
 /// y += a x.

@@ -4,8 +4,6 @@
 
 #include <monge/core/types.hpp>
 
-#include <cstring>
-
 namespace monge::detail {
 
 template <class Real>
@@ -39,14 +37,18 @@ using packet = typename packet_of<Real>::type;
 template <class Real>
 inline constexpr index_t lanes = sizeof(packet<Real>) / sizeof(Real);  // NOLINT(*-sizeof-*)
 
+/// A packet at any address. With `memcpy`, GCC 12 would move the widest packets through the stack.
+template <class Real>
+struct [[gnu::packed, gnu::may_alias]] unaligned_packet {
+  packet<Real> values;
+};
+
 template <class Real>
 [[nodiscard]] packet<Real> load(const Real* from) {
   if constexpr (lanes<Real> == 1) {
     return *from;
   } else {
-    packet<Real> values;
-    std::memcpy(&values, from, sizeof values);
-    return values;
+    return reinterpret_cast<const unaligned_packet<Real>*>(from)->values;
   }
 }
 
@@ -55,7 +57,7 @@ void store(Real* to, const packet<Real>& values) {
   if constexpr (lanes<Real> == 1) {
     *to = values;
   } else {
-    std::memcpy(to, &values, sizeof values);
+    reinterpret_cast<unaligned_packet<Real>*>(to)->values = values;
   }
 }
 

@@ -48,13 +48,18 @@ template <class Real>
   std::array<vector<Real>, 2> values{vector<Real>(half), vector<Real>(rest)};
   std::array<vector<Wide>, 2> masses{vector<Wide>(weighted ? half : 0),
                                      vector<Wide>(weighted ? rest : 0)};
-  for (index_t i = 0, taken = 0; i < m.size(); ++i) {
-    const index_t side = draw_uniform(rng) * double(m.size() - i) < double(half - taken) ? 0 : 1;
-    const index_t place = (1 - side) * taken + side * (i - taken);
-    values[side].data()[place] = m.values().data()[i];
+  const std::span<const Real> all = as_span(m.values());
+  random_engine own = rng;  // A local copy can stay in registers.
+  for (index_t i = 0, taken = 0; i < std::ssize(all); ++i) {
+    // Only a whole-number comparison depends on the last choice.
+    const auto drawn = static_cast<index_t>(draw_uniform(own) * double(std::ssize(all) - i));
+    const index_t side = drawn < half - taken ? 0 : 1;
+    const index_t place = taken + side * (i - 2 * taken);
+    values[side].data()[place] = all[i];
     if (weighted) masses[side].data()[place] = m.level(i) - start_level(m, i);
     taken += 1 - side;
   }
+  rng = own;
   using law = empirical_measure<Real>;
   if (!weighted) {
     return {{law(std::move(values[0])), law(std::move(values[1]))}, Wide(half) / Wide(m.size())};

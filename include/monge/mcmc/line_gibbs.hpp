@@ -168,9 +168,7 @@ class line_gibbs {
       detail::add_column(gradient_, change, hessian_, k);
     }
 
-    [[nodiscard, gnu::noinline]] bool accepts(double log_ratio) {
-      return log_ratio > -draw_exponential(rng_);
-    }
+    [[nodiscard]] bool accepts(double log_ratio) { return log_ratio > -draw_exponential(rng_); }
 
     [[nodiscard, gnu::noinline]] double log_slab(index_t k, const Real& theta,
                                                  const Real& cap) const {
@@ -229,11 +227,13 @@ class line_gibbs {
         if (!accepts(log_ratio)) return;
       }
       theta_[k] = value;
-      shift(k, value - current);
+      std::array<detail::column_term<Real>, detail::partners<Real>::most + 1> changes;
+      changes[count] = {value - current, detail::column(hessian_, k).data()};
       for (index_t j = 0; j < count; ++j) {
-        shift(partners[j], base[j] - theta_[partners[j]]);
+        changes[j] = {base[j] - theta_[partners[j]], detail::column(hessian_, partners[j]).data()};
         theta_[partners[j]] = base[j];
       }
+      detail::add_columns<Real>(gradient_, std::span(changes).first(count + 1));
     }
 
     const matrix<Real>& hessian_;

@@ -6,6 +6,9 @@
 #include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
+#include <array>
+#include <span>
+
 namespace monge::detail {
 
 inline constexpr index_t padding = 8;
@@ -21,18 +24,39 @@ template <class Real, class Dense>
   return copy;
 }
 
+/// A multiple of a column of a padded matrix.
+template <class Real>
+struct column_term {
+  Real factor;
+  const Real* column;
+};
+
+/// Adds some terms to `sum`, in one pass over it.
+template <class Real>
+[[gnu::always_inline]] inline void add_columns(vector<Real>& sum,
+                                               std::span<const column_term<Real>> terms) {
+  constexpr index_t packets = padding / lanes<Real>;
+  const std::span<Real> to = as_span(sum);
+  for (index_t i = 0; i < std::ssize(to); i += padding) {
+    std::array<packet<Real>, packets> held;
+#pragma GCC unroll 4
+    for (index_t p = 0; p < packets; ++p) held[p] = load(&to[i + p * lanes<Real>]);
+    for (const column_term<Real>& term : terms) {
+#pragma GCC unroll 4
+      for (index_t p = 0; p < packets; ++p)
+        held[p] += term.factor * load(term.column + i + p * lanes<Real>);
+    }
+#pragma GCC unroll 4
+    for (index_t p = 0; p < packets; ++p) store<Real>(&to[i + p * lanes<Real>], held[p]);
+  }
+}
+
 /// sum += factor times column k of a padded matrix.
 template <class Real>
-[[gnu::always_inline]] inline void add_column(vector<Real>& sum, const Real factor,
+[[gnu::always_inline]] inline void add_column(vector<Real>& sum, const Real& factor,
                                               const matrix<Real>& columns, index_t k) {
-  const Real* from = column(columns, k).data();
-  Real* const end = sum.data() + sum.size();
-  for (Real* to = sum.data(); to != end; to += padding, from += padding) {
-#pragma GCC unroll 4
-    for (index_t i = 0; i < padding; i += lanes<Real>) {
-      store<Real>(to + i, load(to + i) + factor * load(from + i));
-    }
-  }
+  const column_term<Real> term{factor, column(columns, k).data()};
+  add_columns<Real>(sum, {&term, 1});
 }
 
 }  // namespace monge::detail

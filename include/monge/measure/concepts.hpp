@@ -50,14 +50,18 @@ concept MeasureRange = Measure<measure_t<R>> && requires(const R& r) {
 template <Measure M>
 [[nodiscard]] interval<scalar_t<M>> bounds(const M& m) {
   using Real = scalar_t<M>;
-  const auto end = [&](const Real& level, const Real& unbounded) -> Real {
-    try {
-      return quantile(m, level);
-    } catch (const std::overflow_error&) {  // Boost.Math's way to return an infinity.
-      return unbounded;
-    }
-  };
-  return {end(Real(0), -detail::infinity<Real>()), end(Real(1), detail::infinity<Real>())};
+  if constexpr (PiecewiseLinearMeasure<M>) {
+    return {m.lower(0), m.upper(m.size() - 1)};
+  } else {
+    const auto end = [&](const Real& level, const Real& unbounded) -> Real {
+      try {
+        return quantile(m, level);
+      } catch (const std::overflow_error&) {  // Boost.Math's way to return an infinity.
+        return unbounded;
+      }
+    };
+    return {end(Real(0), -detail::infinity<Real>()), end(Real(1), detail::infinity<Real>())};
+  }
 }
 
 /// The quantile at each of `levels`.
