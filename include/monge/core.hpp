@@ -5,6 +5,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/exponential.hpp>
+#include <monge/core/inner_products.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/isotonic.hpp>
 #include <monge/core/loss_concepts.hpp>

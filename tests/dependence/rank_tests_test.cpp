@@ -122,7 +122,7 @@ TEST_CASE("the rank tests take single points and constants") {
 TEST_CASE("bad input to the rank tests is refused") {
   const MatrixXd x = MatrixXd::Identity(4, 2);
   CHECK_THROWS_WITH(rank_energy_test(x, column_of({1, 2})), mentions("dimension 2"));
-  CHECK_THROWS_WITH(rank_energy_test(x, MatrixXd(0, 2)), mentions("y is 0 x 2"));
+  CHECK_THROWS_WITH(rank_energy_test(x, MatrixXd(0, 2)), mentions("y is empty (0 x 2)"));
   CHECK_THROWS_WITH(rank_independence_test(x, column_of({1, 2})), mentions("must be pairs"));
   CHECK_THROWS_WITH(rank_independence_test(x, x, {.permutations = 0}), mentions("permutations"));
   CHECK_THROWS_WITH(rank_energy_null(0, 5, 1), mentions("x_size"));

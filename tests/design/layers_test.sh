@@ -12,7 +12,7 @@ declare -A allowed=(
   [regression]=$model
   [prediction]="$model regression"
   [transport]="measure"
-  [functional]=$lecture [mixture]=$lecture [dependence]=$lecture
+  [functional]=$lecture [mixture]="$lecture mcmc" [dependence]=$lecture
 )
 
 status=0

@@ -53,7 +53,7 @@ void check_em_ascent(const mixing_measure<Kernel>& truth, index_t components, st
 
 TEST_CASE("EM follows the textbook iteration") {
   random_engine rng(1);
-  const index_t dimension = GENERATE(1, 2, 6);
+  const index_t dimension = GENERATE(1, 2, 6, 11);
   const auto truth =
       mixture_support::random_gaussian_mixture(rng, 3, dimension, dimension == 6 ? 12 : 3);
   const Eigen::MatrixXd x = draw_sample(rng, truth, 700).points;

@@ -44,6 +44,24 @@ TEST_CASE("the three divergences of discrete laws have their known values") {
   CHECK_THROWS_WITH(hellinger_distance(column({1, -1, 1}), q), mentions("p[1]"));
 }
 
+TEST_CASE("long, strided and extreme masses give the sum of their terms") {
+  monge::random_engine rng(40);
+  MatrixXd rows = uniform_matrix(rng, 2, 1300);
+  rows.col(3).setZero();
+  rows(0, 700) = 0;
+  const VectorXd p = rows.row(0) / rows.row(0).sum(), q = rows.row(1) / rows.row(1).sum();
+  double expected = 0;
+  for (index_t k = 0; k < p.size(); ++k) expected += p[k] > 0 ? p[k] * std::log(p[k] / q[k]) : 0;
+  CHECK_THAT(kullback_leibler(p, q), WithinRel(expected, 1e-13));
+  CHECK_THAT(kullback_leibler(rows.row(0), rows.row(1)), WithinRel(expected, 1e-13));
+  CHECK(kullback_leibler(p, p) == 0);
+  CHECK(kullback_leibler(q, p) == forbidden);
+  CHECK(kullback_leibler(column({1, 1e-320}), column({1, 0})) == forbidden);
+  CHECK_THAT(kullback_leibler(column({1, 0}), column({1e-310, 1})),
+             WithinRel(310 * std::log(10), 1e-13));
+  CHECK_THROWS_WITH(kullback_leibler(column({1, NAN}), ones(2)), mentions("p[1]"));
+}
+
 TEST_CASE("h^2 <= V <= sqrt(2) h <= sqrt(KL)") {
   monge::random_engine rng(41);
   for (int trial = 0; trial < 200; ++trial) {
@@ -83,6 +101,10 @@ TEST_CASE("densities may be singular, heavy-tailed or of different supports") {
   CHECK_THAT(kullback_leibler(root, flat, {0, 1}), WithinAbs(1 - std::log(2), 1e-11));
   CHECK_THAT(kullback_leibler(half, flat, {0, 0.5, 1}), WithinAbs(std::log(2), 1e-14));
   CHECK(kullback_leibler(flat, half, {0, 0.5, 1}) == forbidden);
+  // Doubles come no nearer to the pole at 1 than 1e-16, which leaves out a mass of 1e-8.
+  const density arcsine = [](double x) { return std::numbers::inv_pi / std::sqrt(x * (1 - x)); };
+  CHECK_THAT(kullback_leibler(flat, arcsine, {0, 1}),
+             WithinAbs(std::log(std::numbers::pi) - 1, 1e-7));
   const auto cauchy = [](double center) -> density {
     return [=](double x) { return std::numbers::inv_pi / (1 + (x - center) * (x - center)); };
   };
@@ -124,6 +146,17 @@ TEST_CASE("the Gaussian map is symmetric, pushes one law to the other and costs 
   const normal_law point{column({0, 0}), MatrixXd::Zero(2, 2)};
   CHECK_THAT(monge::wasserstein_distance(point, {column({1, 2}), MatrixXd{{3, 1}, {1, 1}}}),
              WithinRel(3, 1e-15));
+}
+
+TEST_CASE("Gaussian maps are right for variances of very different sizes, and for none") {
+  const auto law = [](const VectorXd& variances) {
+    return normal_law{VectorXd::Zero(variances.size()), variances.asDiagonal()};
+  };
+  const normal_law from = law(column({1e10, 1, 1e-10, 4})), to = law(column({4e10, 9, 1e-10, 0}));
+  CHECK(monge::gaussian_map(from, to).linear.isApprox(law(column({2, 3, 1, 0})).covariance, 1e-12));
+  // Laws on different axes: every coupling costs the same.
+  CHECK_THAT(monge::wasserstein_distance(law(column({1, 9, 0})), law(column({4, 0, 16}))),
+             WithinRel(std::sqrt(26), 1e-13));
 }
 
 TEST_CASE("the maps from a Gaussian barycentre average to the identity") {

@@ -4,6 +4,8 @@
 #include <monge/core/check.hpp>
 #include <monge/core/types.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -46,4 +48,47 @@ template <RealNumber Real>
   return rule;
 }
 
+namespace detail {
+
+/// A Gauss rule that knows its own error: the polynomial through its nodes is compared with the
+/// function just inside both ends of the cell, which shows singularities, kinks and jumps alike.
+template <class Real>
+class checked_gauss_rule {
+ public:
+  static constexpr int order = 12;
+  using samples = std::array<Real, order + 2>;  ///< At the nodes, then at the two ends.
+
+  checked_gauss_rule() : rule_(gauss_legendre<Real>(order)) {
+    std::copy(rule_.nodes.begin(), rule_.nodes.end(), points_.begin());
+    points_[order] = Real(1e-9);
+    points_[order + 1] = 1 - points_[order];
+    for (int j = 0; j < order; ++j) {
+      lagrange_[j] = 1;
+      for (int k = 0; k < order; ++k) {
+        if (k != j) lagrange_[j] *= (points_[order] - points_[k]) / (points_[j] - points_[k]);
+      }
+    }
+  }
+
+  [[nodiscard]] const samples& points() const { return points_; }
+  [[nodiscard]] const Real& weight(int j) const { return rule_.weights[j]; }
+
+  [[nodiscard]] Real error(const samples& f) const {
+    using std::abs;
+    Real left = -f[order];
+    Real right = -f[order + 1];
+    for (int j = 0; j < order; ++j) {
+      left += lagrange_[j] * f[j];
+      right += lagrange_[j] * f[order - 1 - j];
+    }
+    return abs(left) + abs(right);
+  }
+
+ private:
+  quadrature_rule<Real> rule_;
+  samples points_{};
+  std::array<Real, order> lagrange_{};
+};
+
+}  // namespace detail
 }  // namespace monge

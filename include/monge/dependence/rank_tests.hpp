@@ -61,8 +61,8 @@ template <class X, class Y>
                                                      const rank_options& options = {}) {
   using Wide = accumulator_t<detail::sample_scalar_t<X>>;
   constexpr std::string_view function = "rank_energy";
-  const matrix<Wide> first = detail::read_sample<Wide>(function, "x", x);
-  const matrix<Wide> second = detail::read_sample<Wide>(function, "y", y);
+  const matrix<Wide> first = detail::read_points<Wide>(function, "x", x);
+  const matrix<Wide> second = detail::read_points<Wide>(function, "y", y);
   if (x.cols() != y.cols()) {
     detail::reject(function, "x has dimension ", x.cols(), ", but y has ", y.cols());
   }
@@ -124,8 +124,8 @@ template <class X, class Y>
     const rank_options& options = {}) {
   using Wide = accumulator_t<detail::sample_scalar_t<X>>;
   constexpr std::string_view function = "rank_distance_covariance";
-  const matrix<Wide> first = detail::read_sample<Wide>(function, "x", x);
-  const matrix<Wide> second = detail::read_sample<Wide>(function, "y", y);
+  const matrix<Wide> first = detail::read_points<Wide>(function, "x", x);
+  const matrix<Wide> second = detail::read_points<Wide>(function, "y", y);
   detail::check_paired(function, x.rows(), y.rows());
   auto references = detail::paired_references<Wide>(function, x.rows(), x.cols(), y.cols());
   if (detail::is_one_point(first) || detail::is_one_point(second)) return 0;

@@ -40,8 +40,8 @@ class rank_map {
   template <class Points, class Reference>
   rank_map(const Eigen::MatrixBase<Points>& points, const Eigen::MatrixBase<Reference>& reference,
            const rank_options& options = {})
-      : points_(detail::read_sample<Real>(name, "points", points)),
-        reference_(detail::read_sample<Real>(name, "reference_points", reference)) {
+      : points_(detail::read_points<Real>(name, "points", points)),
+        reference_(detail::read_points<Real>(name, "reference_points", reference)) {
     if (reference_.rows() != size() || reference_.cols() != dimension()) {
       detail::reject(name, "reference_points is ", reference_.rows(), " x ", reference_.cols(),
                      ", but points is ", size(), " x ", dimension());
@@ -52,14 +52,13 @@ class rank_map {
     }
     // One fixed way of breaking ties would favour the same outcome in every data set of this size.
     std::uint64_t digest = 0;
-    for (const Real& value : points_.reshaped()) {
-      digest =
-          random_engine(digest, std::bit_cast<std::uint64_t>(static_cast<double>(value) + 0.0))();
+    for (const Real& value : detail::as_span(points_)) {
+      const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(value) + 0.0);
+      digest = (std::rotl(digest, 29) ^ bits) * 0x9e3779b97f4a7c15;
     }
     random_engine rng(options.seed, digest);
+    reference_of_.resize(size());
     dimension() == 1 ? assign_by_sorting(rng) : assign_by_transport(rng);
-    point_of_.resize(size());
-    for (index_t i = 0; i < size(); ++i) point_of_[reference_of_[i]] = i;
   }
 
   /// Against `reference_points(n, d)`.
@@ -80,7 +79,7 @@ class rank_map {
   [[nodiscard]] matrix<Real> ranks() const { return detail::take_rows(reference_, reference_of_); }
 
   /// Row j is the quantile at reference point j: the point that has this rank.
-  [[nodiscard]] matrix<Real> quantiles() const { return detail::take_rows(points_, point_of_); }
+  [[nodiscard]] matrix<Real> quantiles() const { return detail::take_rows(points_, point_of()); }
 
   /// The ranks of any points, each a reference point. O(n d) a point, or O(log n) on the line,
   /// where this is the empirical distribution function, but never below the least reference point.
@@ -105,8 +104,8 @@ class rank_map {
   [[nodiscard]] matrix<Real> quantiles(const Eigen::MatrixBase<Levels>& levels) const {
     const matrix<Real> queries = read_queries("levels", levels);
     if (dimension() > 1) {
-      return detail::take_rows(points_,
-                               gradient(queries, reference_, points_, point_of_, point_potential_));
+      return detail::take_rows(
+          points_, gradient(queries, reference_, points_, point_of(), point_potential_));
     }
     std::vector<index_t> found;
     for (const Real& level : queries.col(0)) {
@@ -120,18 +119,26 @@ class rank_map {
  private:
   static constexpr std::string_view name = "multivariate_ranks";
 
+  /// The inverse of the assignment.
+  [[nodiscard]] std::vector<index_t> point_of() const {
+    std::vector<index_t> inverse(size());
+    for (index_t i = 0; i < size(); ++i) inverse[reference_of_[i]] = i;
+    return inverse;
+  }
+
   void assign_by_sorting(random_engine& rng) {
     order_ = sorted_order(std::span(points_.data(), size()));
-    for (auto first = order_.begin(); first != order_.end();) {
-      const auto last = std::find_if(
-          first, order_.end(), [&](index_t i) { return points_(i, 0) != points_(*first, 0); });
-      std::span tied(first, last);
+    const matrix<Real> sorted = detail::take_rows(points_, order_);
+    for (index_t first = 0, last = 1; first < size(); first = last++) {
+      while (last < size() && sorted(last, 0) == sorted(first, 0)) ++last;
+      std::span tied(order_.begin() + first, order_.begin() + last);
       shuffle(rng, tied);
-      first = last;
     }
-    const std::vector<index_t> levels = sorted_order(std::span(reference_.data(), size()));
-    reference_of_.resize(size());
-    for (index_t k = 0; k < size(); ++k) reference_of_[order_[k]] = levels[k];
+    const std::span levels(reference_.data(), size());
+    const std::vector<index_t> by_level = std::is_sorted(levels.begin(), levels.end())
+                                              ? detail::identity_order(size())
+                                              : sorted_order(levels);
+    for (index_t k = 0; k < size(); ++k) reference_of_[order_[k]] = by_level[k];
   }
 
   /// Tied points become one atom, whose ranks are then dealt to them at random. Masses are whole
@@ -145,13 +152,12 @@ class rank_map {
 
     std::vector<std::vector<index_t>> ranks_of_atom(atoms.size());
     for (const auto& entry : result.plan) ranks_of_atom[entry.source].push_back(entry.target);
-    reference_of_.resize(size());
     for (const index_t i : detail::random_order(rng, size())) {
       reference_of_[i] = ranks_of_atom[atoms.label[i]].back();
       ranks_of_atom[atoms.label[i]].pop_back();
     }
     reference_potential_ = cost.height - result.target_potential;
-    point_potential_ = -result.source_potential(atoms.label);
+    point_potential_ = -detail::take_rows(result.source_potential, atoms.label);
   }
 
   /// For each query z, the row of `to` that maximises <z, to_j> - potential_j, in standard units:
@@ -187,13 +193,12 @@ class rank_map {
                      dimension());
     }
     if (queries.rows() == 0) return matrix<Real>(0, dimension());
-    return detail::read_sample<Real>(name, argument, queries);
+    return detail::read_points<Real>(name, argument, queries);
   }
 
   matrix<Real> points_;
   matrix<Real> reference_;
   std::vector<index_t> reference_of_;
-  std::vector<index_t> point_of_;
   std::vector<index_t> order_;  ///< On the line: the points by increasing rank.
   /// In space: <x_i, h_j> <= point_potential_[i] + reference_potential_[j] in standard units.
   vector<Real> point_potential_;

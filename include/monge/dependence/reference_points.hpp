@@ -7,7 +7,9 @@
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/prime.hpp>
 
+#include <algorithm>
 #include <string_view>
+#include <vector>
 
 namespace monge {
 namespace detail {
@@ -25,18 +27,21 @@ inline void check_reference_shape(std::string_view function, index_t count, inde
 /// in the base of the k-th prime, and mirrored about the radix point.
 template <RealNumber Real = double>
 [[nodiscard]] matrix<Real> halton_points(index_t count, index_t dimension) {
+  using Wide = accumulator_t<Real>;
   detail::check_reference_shape("halton_points", count, dimension);
   matrix<Real> points(count, dimension);
+  std::vector<index_t> mirrored(count + 1, 0);  // In units of 1 / denominator.
   for (index_t k = 0; k < dimension; ++k) {
     const index_t base = boost::math::prime(static_cast<unsigned>(k));
-    for (index_t i = 0; i < count; ++i) {
-      index_t mirrored = 0;
-      index_t denominator = 1;
-      for (index_t rest = i + 1; rest > 0; rest /= base) {
-        mirrored = mirrored * base + rest % base;
-        denominator *= base;
+    index_t denominator = 1;
+    while (denominator <= count) denominator *= base;
+    // A number is an earlier one plus 1 in its leading digit, which is worth `place`.
+    for (index_t place = 1; place <= count; place *= base) {
+      const index_t worth = denominator / (place * base);
+      for (index_t i = place; i < std::min(place * base, count + 1); ++i) {
+        mirrored[i] = mirrored[i - place] + worth;
+        points(i - 1, k) = static_cast<Real>(Wide(mirrored[i]) / Wide(denominator));
       }
-      points(i, k) = Real(mirrored) / Real(denominator);
     }
   }
   return points;

@@ -52,8 +52,8 @@ template <class Real, class X, class Y>
 [[nodiscard]] dependency_problem<Real> pose_dependency(const X& x, const Y& y,
                                                        const dependency_options& options) {
   constexpr std::string_view function = dependency_function;
-  const matrix<Real> first = read_sample<Real>(function, "x", x);
-  const matrix<Real> second = read_sample<Real>(function, "y", y);
+  const matrix<Real> first = read_points<Real>(function, "x", x);
+  const matrix<Real> second = read_points<Real>(function, "y", y);
   check_paired(function, x.rows(), y.rows());
   if (options.alpha && !(*options.alpha > 0)) {
     reject(function, "alpha is ", *options.alpha, ", but must be positive");
@@ -131,7 +131,7 @@ template <class Points>
   using std::floor;
   using Real = detail::sample_scalar_t<Points>;
   detail::check_between("round_to_grid", "cells", cells, 1, 1e15);
-  matrix<Real> rounded = detail::read_sample<Real>("round_to_grid", "points", points);
+  matrix<Real> rounded = detail::read_points<Real>("round_to_grid", "points", points);
   for (auto column : rounded.colwise()) {
     const Real least = column.minCoeff();
     const Real range = column.maxCoeff() - least;
@@ -152,8 +152,8 @@ template <class X, class Y>
 [[nodiscard]] dependency_result<detail::sample_scalar_t<X>> wiesel_correlation(
     const Eigen::MatrixBase<X>& x, const Eigen::MatrixBase<Y>& y) {
   using Real = detail::sample_scalar_t<X>;
-  const matrix<Real> first = detail::read_sample<Real>("wiesel_correlation", "x", x);
-  const matrix<Real> second = detail::read_sample<Real>("wiesel_correlation", "y", y);
+  const matrix<Real> first = detail::read_points<Real>("wiesel_correlation", "x", x);
+  const matrix<Real> second = detail::read_points<Real>("wiesel_correlation", "y", y);
   detail::check_paired("wiesel_correlation", x.rows(), y.rows());
   const auto root = static_cast<double>(std::max<index_t>(3, x.cols() + y.cols()));
   double cells = std::pow(static_cast<double>(x.rows()), 1 / root);

@@ -12,20 +12,18 @@
 // for Levy measures with atoms or of finite mass.
 #pragma once
 
+#include <monge/core/adaptive_integral.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/quadrature.hpp>
 #include <monge/core/types.hpp>
 #include <monge/dependence/levy_models.hpp>
 #include <monge/dependence/tail_inverse.hpp>
-
-#include <boost/math/constants/constants.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <stdexcept>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace monge {
 
@@ -64,120 +62,59 @@ template <class Real>
   return s;
 }
 
-/// Adaptive Clenshaw-Curtis quadrature of two functions at once. Unlike a Gauss rule it samples the
-/// ends of each panel, so that no step of a monotone function can hide from the error estimate.
-template <class Real>
-class panel_quadrature {
- public:
-  using pair = Eigen::Array<Real, 2, 1>;
-
-  explicit panel_quadrature(std::function<pair(Real)> integrand)
-      : integrand_(std::move(integrand)) {}
-
-  /// Adds [from, to] to the range of integration, and returns its integral.
-  pair add(Real from, Real to) {
-    using std::cos;
-    pair fine = pair::Zero();
-    pair coarse = pair::Zero();
-    for (int k = 0; k <= order; ++k) {
-      const pair value = integrand_(from + (to - from) * (1 - cos(pi() * k / order)) / 2);
-      fine += weight(k, order) * (to - from) * value;
-      if (k % 2 == 0) coarse += weight(k / 2, order / 2) * (to - from) * value;
-    }
-    panels_.push_back({from, to, fine, (fine - coarse).abs().sum()});
-    std::push_heap(panels_.begin(), panels_.end());
-    total_ += fine;
-    error_ += (fine - coarse).abs().sum();
-    return fine;
-  }
-
-  /// Halves the panel with the largest error.
-  void refine() {
-    std::pop_heap(panels_.begin(), panels_.end());
-    const panel worst = panels_.back();
-    panels_.pop_back();
-    total_ -= worst.integral;
-    error_ -= worst.error;
-    add(worst.from, (worst.from + worst.to) / 2);
-    add((worst.from + worst.to) / 2, worst.to);
-  }
-
-  [[nodiscard]] const pair& total() const { return total_; }
-  [[nodiscard]] Real error() const { return error_; }
-  [[nodiscard]] index_t panels() const { return std::ssize(panels_); }
-
- private:
-  static constexpr int order = 16;
-
-  struct panel {
-    Real from;
-    Real to;
-    pair integral;
-    Real error;
-
-    bool operator<(const panel& other) const { return error < other.error; }
-  };
-
-  static Real pi() { return boost::math::constants::pi<Real>(); }
-
-  /// The weight of node k in the rule with n + 1 nodes on [0, 1], for even n.
-  static Real weight(int k, int n) {
-    using std::cos;
-    Real sum = 1;
-    for (int j = 1; 2 * j <= n; ++j) {
-      sum -= (2 * j == n ? 1 : 2) * cos(2 * pi() * j * k / n) / (4 * j * j - 1);
-    }
-    return (k == 0 || k == n ? sum / 2 : sum) / n;
-  }
-
-  std::function<pair(Real)> integrand_;
-  std::vector<panel> panels_;
-  pair total_ = pair::Zero();
-  Real error_ = 0;
-};
-
 template <class Real>
 [[nodiscard]] exchangeability_result<Real> integrate_tails(
     Real d, const std::function<Real(Real)>& marginal_tail,
     const std::function<Real(Real)>& sum_tail, Real tolerance, index_t max_panels) {
   using std::abs, std::exp, std::log;
-  using pair = typename panel_quadrature<Real>::pair;
+  using Integral = adaptive_integral<Real, 2>;
+  using Rule = checked_gauss_rule<Real>;
+  using pair = typename Integral::values;
   const Real scale = typical_jump(marginal_tail);
   const Real mass = marginal_tail(scale);
   const Real resolution = (std::max)(Real(tolerance / 1000), Real(4 * epsilon<Real>()));
   tail_inverse<Real> q(marginal_tail, "marginal_tail", scale, resolution);
   tail_inverse<Real> q_sum(sum_tail, "sum_tail", scale, resolution);
 
-  // The integrands of W^2 for the model and for independence, in t = log(y / mass).
-  panel_quadrature<Real> quadrature([&](Real t) -> pair {
-    const Real y = mass * exp(t);
-    const Real jump = q(y);
-    if (jump == 0) return pair::Zero();
-    return 2 * y * jump * pair(d * jump - q_sum(y), d * jump - q(y / d));
-  });
-  const auto allowed_error = [&]() -> Real { return tolerance * abs(quadrature.total()[1]); };
+  // The integrands of W^2 for the model and for independence, in t = log(y / mass). The rule looks
+  // at the ends of each panel too, so that no step of a tail can hide from the error estimate.
+  static const Rule gauss;
+  const typename Integral::rule rule = [&](const interval<Real>& range) {
+    typename Rule::samples model{}, independent{};
+    pair sum = pair::Zero();
+    for (int j = 0; j < Rule::order + 2; ++j) {
+      const Real y = mass * exp(range.from_unit(gauss.points()[j]));
+      const Real jump = q(y);
+      if (jump == 0) continue;
+      model[j] = 2 * y * jump * (d * jump - q_sum(y));
+      independent[j] = 2 * y * jump * (d * jump - q(y / d));
+      if (j < Rule::order) sum += gauss.weight(j) * pair(model[j], independent[j]);
+    }
+    return typename Integral::estimate{
+        range.width() * sum, range.width() * (gauss.error(model) + gauss.error(independent))};
+  };
+  Integral quadrature;
+  const auto allowed = [&](const pair& total) -> Real { return tolerance * abs(total[1]); };
 
   // Widen the range on each side until every term of the integrands has died out.
   const Real reach = log((std::numeric_limits<Real>::max)()) - abs(log(mass)) - log(d) - 40;
-  quadrature.add(-2, 2);
+  quadrature.add(&rule, {-2, 2});
   bool complete = true;
   for (const Real side : {Real(-1), Real(1)}) {
     const auto remainder = [&](Real t) -> Real {
       const Real y = mass * exp(side * t);
       return q(y) == 0 ? Real(0) : Real(t * y * q(y) * (d * q(y) + q(y / d) + q_sum(y)));
     };
-    for (Real t = 2; complete && remainder(t) > allowed_error() / 10;) {
+    for (Real t = 2; complete && remainder(t) > allowed(quadrature.total()) / 10;) {
       const Real next = (std::min)(Real(2 * t), reach);
       complete = next > t;
-      if (complete) side < 0 ? quadrature.add(-next, -t) : quadrature.add(t, next);
+      if (complete) quadrature.add(&rule, {side < 0 ? -next : t, side < 0 ? -t : next});
       t = next;
     }
   }
-  while (quadrature.error() > allowed_error() && quadrature.panels() < max_panels) {
-    quadrature.refine();
-  }
+  quadrature.refine(allowed, max_panels);
 
-  const bool converged = complete && quadrature.error() <= allowed_error();
+  const bool converged = complete && quadrature.error() <= allowed(quadrature.total());
   const Real largest = quadrature.total()[1];
   const Real index = 1 - quadrature.total()[0] / largest;
   if (!is_finite(index)) reject("wasserstein_index", "the second moment of the tails overflows");

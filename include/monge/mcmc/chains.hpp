@@ -49,6 +49,46 @@ struct chain_draws {
   bool cancelled = false;
 };
 
+namespace detail {
+
+template <class State>
+struct chain {
+  State state;
+  random_engine rng;
+};
+
+/// Moves each chain on by `advance(state, rng, warming)`, for the `warmup`, `draws` and `thinning`
+/// of `plan`, and calls `keep(chain, draw, state)` at each draw. Returns false if cancelled.
+template <class State, class Advance, class Keep>
+bool run_chains(std::vector<chain<State>>& chains, const sample_options& plan,
+                std::string_view stage, const Advance& advance, const Keep& keep) {
+  const index_t steps = plan.warmup + plan.draws * plan.thinning;
+  std::mutex guard;
+  std::atomic<bool> cancelled = false;
+  index_t done = 0;
+  const auto report = [&](index_t more) {
+    const std::lock_guard lock(guard);
+    done += more;
+    if (!cancelled && !plan.progress({stage, done, std::ssize(chains) * steps})) cancelled = true;
+  };
+  constexpr index_t between_reports = 256;
+  parallel_for(std::ssize(chains), plan.threads, [&](index_t i, int /*worker*/) {
+    chain<State> own = chains[i];  // A copy shares no cache line with the other chains.
+    for (index_t step = 1; step <= steps && !cancelled; ++step) {
+      const index_t past = step - plan.warmup;
+      advance(own.state, own.rng, past <= 0);
+      if (past > 0 && past % plan.thinning == 0) keep(i, past / plan.thinning - 1, own.state);
+      if (plan.progress && (step % between_reports == 0 || step == steps)) {
+        report((step - 1) % between_reports + 1);
+      }
+    }
+    chains[i] = std::move(own);
+  });
+  return !cancelled;
+}
+
+}  // namespace detail
+
 /// Chains that keep their place between runs, even when the kernel's target changes.
 template <Kernel K>
 class chain_set {
@@ -56,8 +96,7 @@ class chain_set {
   using value_type = scalar_t<K>;
 
   /// Takes `chains`, `seed`, `threads` and `progress` from the options.
-  chain_set(const K& kernel, const sample_options& options)
-      : threads_(options.threads), progress_(options.progress) {
+  chain_set(const K& kernel, const sample_options& options) : plan_(options) {
     detail::check_between("sample", "chains", options.chains, 1, max_chains);
     for (index_t i = 0; i < options.chains; ++i) {
       random_engine rng(options.seed, static_cast<std::uint64_t>(i));
@@ -74,53 +113,28 @@ class chain_set {
     detail::check_non_negative("sample", "warmup", warmup);
     detail::check_between("sample", "draws", draws, 1, max_stored_coefficients / (count * size));
     detail::check_between("sample", "thinning", thinning, 1, max_stored_coefficients);
-    const index_t steps = warmup + draws * thinning;
+    plan_.warmup = warmup;
+    plan_.draws = draws;
+    plan_.thinning = thinning;
     chain_draws<value_type> result{detail::zeros<value_type>(count * draws, size), count};
-
-    std::mutex guard;
-    std::atomic<bool> cancelled = false;
-    index_t done = 0;
-    const auto report = [&](index_t advance) {
-      const std::lock_guard lock(guard);
-      done += advance;
-      if (!cancelled && !progress_({stage, done, count * steps})) cancelled = true;
-    };
-    constexpr index_t between_reports = 256;
-    parallel_for(count, threads_, [&](index_t i, int /*worker*/) {
-      chain own = chains_[i];  // A copy shares no cache line with the other chains.
-      for (index_t step = 1; step <= steps && !cancelled; ++step) {
-        advance(kernel, own, step <= warmup);
-        if (step > warmup && (step - warmup) % thinning == 0) {
-          detail::set_row<value_type>(result.coefficients,
-                                      i * draws + (step - warmup) / thinning - 1,
-                                      kernel.coefficients(own.state));
-        }
-        if (progress_ && (step % between_reports == 0 || step == steps)) {
-          report((step - 1) % between_reports + 1);
-        }
+    const auto advance = [&](state& own, random_engine& rng, [[maybe_unused]] bool warming) {
+      if constexpr (AdaptiveKernel<K>) {
+        if (warming) return static_cast<void>(kernel.adapt(own, rng));
       }
-      chains_[i] = std::move(own);
-    });
-    if (cancelled) return {detail::zeros<value_type>(0, size), count, true};
-    return result;
+      kernel.step(own, rng);
+    };
+    const auto keep = [&](index_t i, index_t draw, state& own) {
+      detail::set_row<value_type>(result.coefficients, i * draws + draw, kernel.coefficients(own));
+    };
+    if (detail::run_chains(chains_, plan_, stage, advance, keep)) return result;
+    return {detail::zeros<value_type>(0, size), count, true};
   }
 
  private:
-  struct chain {
-    typename K::state state;
-    random_engine rng;
-  };
+  using state = typename K::state;
 
-  static void advance(const K& kernel, chain& own, [[maybe_unused]] bool warming) {
-    if constexpr (AdaptiveKernel<K>) {
-      if (warming) return static_cast<void>(kernel.adapt(own.state, own.rng));
-    }
-    kernel.step(own.state, own.rng);
-  }
-
-  std::vector<chain> chains_;
-  int threads_;
-  progress_callback progress_;
+  std::vector<detail::chain<state>> chains_;
+  sample_options plan_;
 };
 
 /// A run of fixed length. `sample_posterior` also checks convergence, and runs on until it holds.

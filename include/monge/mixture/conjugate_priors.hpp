@@ -2,6 +2,8 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/gaussian_kernels.hpp>
@@ -136,10 +138,10 @@ struct normal_inverse_wishart {
       for (index_t b = 0; b < a; ++b) bartlett(a, b) = Real(draw_normal(rng));
       noise[a] = Real(draw_normal(rng));
     }
-    matrix<Real> root = detail::definite_factor("normal_inverse_wishart", squares).transpose();
-    detail::solve_transposed(bartlett, root);
-    root.transposeInPlace();
-    gaussian<Real> atom{mean + share * offset + root.lazyProduct(noise) / sqrt(strength + n),
+    const matrix<Real> root =
+        detail::product(detail::definite_factor("normal_inverse_wishart", squares),
+                        detail::transposed(detail::inverse_transpose(bartlett)));
+    gaussian<Real> atom{mean + share * offset + detail::times(root, noise) / sqrt(strength + n),
                         detail::times_transpose(root)};
     atom.covariance.diagonal() *= 1 + detail::cholesky_margin<Real>(d);
     return atom;

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/packet.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -15,7 +17,9 @@
 #include <boost/math/constants/constants.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 namespace monge {
 
@@ -110,16 +114,63 @@ template <class Real>
   return 16 * Real(dimension) * epsilon<Real>();
 }
 
-/// Replaces B by the solution X of L' X = B, for a lower triangular L.
+/// The inverse of L', for a lower triangular L. It skips the zeros, which a general solve does not.
 template <class Real>
-void solve_transposed(const matrix<Real>& lower, matrix<Real>& right) {
-  lower.transpose().template triangularView<Eigen::Upper>().solveInPlace(right);
+[[nodiscard]] matrix<Real> inverse_transpose(const matrix<Real>& lower) {
+  matrix<Real> upper = matrix<Real>::Identity(lower.rows(), lower.rows());
+  for (index_t a = 0; a < lower.rows(); ++a) {
+    const std::span<Real> done = column(upper, a).first(a + 1);
+    multiply(done, 1 / lower(a, a));
+    for (index_t b = a + 1; b < lower.rows(); ++b) {
+      add_scaled(column(upper, b).first(a + 1), -lower(b, a), done);
+    }
+  }
+  return upper;
 }
 
-/// A A'.
+/// out[i] = |U' (row i - mean)|^2 for an upper triangular U, four packets of rows at a time.
 template <class Real>
-[[nodiscard]] matrix<Real> times_transpose(const matrix<Real>& factor) {
-  return factor.lazyProduct(factor.transpose());
+void whitened_norms(const points_view<Real>& points, const vector<Real>& mean,
+                    const matrix<Real>& upper, Real* out) {
+  using strip = std::array<packet<Real>, 4>;
+  constexpr index_t height = 4 * lanes<Real>;
+  const index_t d = mean.size();
+  matrix<Real> centered = zeros<Real>(height, d);
+  const auto part = [&](index_t k, int t) {
+    return centered.data() + k * height + t * lanes<Real>;
+  };
+  for (index_t first = 0; first < points.rows(); first += height) {
+    const index_t size = std::min(height, points.rows() - first);
+    for (index_t k = 0; k < d; ++k) {
+      const Real* from = points.data() + k * points.outerStride() + first;
+      if (size < height) {
+        for (index_t i = 0; i < size; ++i) centered(i, k) = from[i] - mean[k];
+        continue;
+      }
+#pragma GCC unroll 4
+      for (int t = 0; t < 4; ++t) store<Real>(part(k, t), load(from + t * lanes<Real>) - mean[k]);
+    }
+    strip squares{};
+    for (index_t a = d - 1; a >= 0; a -= 2) {  // Columns a and a - 1 share their loads.
+      strip last{}, other{};
+      for (index_t k = 0; k < a; ++k) {
+#pragma GCC unroll 4
+        for (int t = 0; t < 4; ++t) {
+          last[t] += load(part(k, t)) * upper(k, a);
+          other[t] += load(part(k, t)) * upper(k, a - 1);
+        }
+      }
+#pragma GCC unroll 4
+      for (int t = 0; t < 4; ++t) {
+        last[t] += load(part(a, t)) * upper(a, a);
+        squares[t] += last[t] * last[t] + other[t] * other[t];
+      }
+    }
+    std::array<Real, height> all;
+#pragma GCC unroll 4
+    for (int t = 0; t < 4; ++t) store(&all[t * lanes<Real>], squares[t]);
+    std::copy_n(all.data(), size, out + first);
+  }
 }
 
 }  // namespace detail
@@ -157,25 +208,27 @@ class multivariate_gaussian {
                       lower.diagonal().array().log().sum();
     // Column a holds row a of the inverse of L, over sqrt 2.
     matrix<Real> whitening =
-        matrix<Real>::Identity(d, d) * boost::math::constants::half_root_two<Real>();
-    detail::solve_transposed(lower, whitening);
+        detail::inverse_transpose(lower) * boost::math::constants::half_root_two<Real>();
     return [mean = atom.mean, whitening = std::move(whitening), peak](
                const points_view<Real>& points, Eigen::Ref<vector<Real>> out) {
-      const matrix<Real> centered = points.rowwise() - mean.transpose();
-      vector<Real> score(points.rows());
-      out.setConstant(peak);
-      for (index_t a = 0; a < mean.size(); ++a) {
-        score.head(points.rows()).noalias() =
-            centered.leftCols(a + 1) * whitening.col(a).head(a + 1);
-        out.array() -= score.array().square();
-      }
+      detail::whitened_norms<Real>(points, mean, whitening, out.data());
+      out.array() = peak - out.array();
     };
   }
 
   [[nodiscard]] vector<Real> draw(const atom_type& atom, random_engine& rng) const {
-    vector<Real> noise(dimension());
-    for (Real& z : noise) z = Real(draw_normal(rng));
-    return atom.mean + factor(atom).lazyProduct(noise);
+    return sampler(atom)(rng);
+  }
+
+  /// O(d^3), and then d^2 multiplications a draw.
+  [[nodiscard]] auto sampler(const atom_type& atom) const {
+    return [mean = atom.mean, lower = factor(atom)](random_engine& rng) {
+      vector<Real> point = mean;
+      for (index_t a = 0; a < mean.size(); ++a) {
+        detail::add_scaled(point, Real(draw_normal(rng)), detail::column(lower, a));
+      }
+      return point;
+    };
   }
 
   [[nodiscard]] vector<Real> coordinates(const atom_type& atom) const {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/parallel.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
+#include <monge/mcmc/chains.hpp>
 #include <monge/mixture/conjugate_priors.hpp>
 #include <monge/mixture/em.hpp>
 #include <monge/mixture/gibbs_sweep.hpp>
@@ -133,38 +133,37 @@ template <ExponentialKernel Kernel, class Prior>
                                                   const grouped_points<scalar_t<Kernel>>& data,
                                                   const weight_prior& weights,
                                                   const gibbs_options& options) {
-  check_between(gibbs_function, "chains", options.chains, 1, 10000);
+  check_between(gibbs_function, "chains", options.chains, 1, max_chains);
   check_between(gibbs_function, "draws", options.draws, 1,
                 100'000'000 / (options.chains * data.groups()));
   check_non_negative(gibbs_function, "warmup", options.warmup);
   check_positive(gibbs_function, "thinning", options.thinning.value_or(1));
   const mixture_gibbs<Kernel, Prior> sampler(kernel, prior, weights);
   const auto carrier = static_cast<double>(log_carrier(kernel, data.points).sum());
-  std::vector<mixture_state<Kernel>> chains;
-  std::vector<random_engine> engines;
-  for (auto& labels : starting_labels(kernel, data.points, weights.max_atoms(), options)) {
-    chains.push_back(sampler.init(std::move(labels)));
-    engines.emplace_back(options.seed, chains.size());
+  using State = mixture_state<Kernel>;
+  std::vector<chain<State>> chains;
+  for (const auto& labels : starting_labels(kernel, data.points, weights.max_atoms(), options)) {
+    chains.push_back({sampler.init(labels), random_engine(options.seed, chains.size() + 1)});
   }
 
   std::vector<mixture_draw<Kernel>> kept(options.chains * options.draws);
   for (index_t thinning = options.thinning.value_or(1), reused = 0;;
        thinning *= 2, reused = options.draws / 2) {
-    parallel_for(options.chains, options.threads, [&](index_t chain, int /*worker*/) {
-      mixture_state<Kernel>& state = chains[chain];
-      random_engine rng = engines[chain];  // A copy: neighbours share a cache line.
-      const auto draws = kept.begin() + chain * options.draws;
+    for (auto draws = kept.begin(); draws != kept.end(); draws += options.draws) {
       for (index_t s = 0; s < reused; ++s) std::swap(draws[s], draws[2 * s + 1]);
-      for (index_t sweep = 0; reused == 0 && sweep < options.warmup; ++sweep)
-        sampler.step(state, data, rng);
-      for (index_t s = reused; s < options.draws; ++s) {
-        for (index_t sweep = 0; sweep < thinning; ++sweep) sampler.step(state, data, rng);
-        draws[s] = {state.atoms, state.weights,
-                    count_clusters(state.labels, std::ssize(state.atoms)),
-                    sampler.log_likelihood(state, data) + carrier};
-      }
-      engines[chain] = rng;
-    });
+    }
+    run_chains(
+        chains,
+        {.draws = options.draws - reused,
+         .warmup = reused == 0 ? options.warmup : 0,
+         .thinning = thinning,
+         .threads = options.threads},
+        "sampling", [&](State& state, random_engine& rng, bool) { sampler.step(state, data, rng); },
+        [&](index_t i, index_t draw, const State& state) {
+          kept[i * options.draws + reused + draw] = {
+              state.atoms, state.weights, count_clusters(state.labels, std::ssize(state.atoms)),
+              sampler.log_likelihood(state, data) + carrier};
+        });
     auto posterior = collect(kernel, kept, weights.hierarchical(), thinning, options);
     // Thinning cannot help if there are too few draws to meet the criteria at all.
     const bool worth_more = thinning < 64 &&

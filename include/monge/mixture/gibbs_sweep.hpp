@@ -11,6 +11,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/conjugate_priors.hpp>
@@ -110,7 +111,7 @@ class mixture_gibbs {
       }
       label = renamed[label];
     }
-    state.weights.base = state.weights.base(kept).eval();
+    state.weights.base = detail::take_rows(state.weights.base, kept);
   }
 
   /// Also breaks sticks until no point can reach the rest, and G has less than 1e-4 left in it.
@@ -143,7 +144,7 @@ class mixture_gibbs {
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     std::vector<index_t> order(points.rows());
     for (index_t i = 0; i < points.rows(); ++i) order[starts[state.labels[i] + 1]++] = i;
-    const matrix<Real> sorted = points(order, Eigen::indexing::all);
+    const matrix<Real> sorted = detail::take_rows(points, order);
 
     const vector<Real> ones = vector<Real>::Ones(detail::mixture_block);
     const auto empty = kernel_.statistics();

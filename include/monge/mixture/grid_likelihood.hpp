@@ -2,6 +2,8 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/exponential.hpp>
+#include <monge/core/inner_products.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -84,8 +86,8 @@ class grid_likelihood {
     return products;
   }
 
-  /// A' A, where A is the chosen columns with row i multiplied by scales[i]. Only the lower
-  /// triangle is filled. Each block of rows skips the columns that vanish on it.
+  /// A' A, where A is the chosen columns with row i multiplied by scales[i]. Each block of rows
+  /// skips the columns that vanish on it.
   [[nodiscard]] matrix<Real> gram(const std::vector<index_t>& chosen,
                                   const vector<Real>& scales) const {
     const index_t count = std::ssize(chosen);
@@ -94,20 +96,21 @@ class grid_likelihood {
     parallel_for(chunks.size(), threads(), [&](index_t chunk, int /*worker*/) {
       matrix<Real> block;
       vector<Real> buffer;
-      vector<Real> products(count);
       std::vector<index_t> present;
       chunks.for_each_block(chunk, [&](index_t first, index_t size) {
         block.resize(size, count);
         present.clear();
         for (index_t s = 0; s < count; ++s) {
-          const index_t next = std::ssize(present);
-          block.col(next) =
-              column(chosen[s], first, size, buffer).cwiseProduct(scales.segment(first, size));
-          if (block.col(next).sum() == 0) continue;
-          present.push_back(s);
-          products.head(next + 1).noalias() =
-              block.leftCols(next + 1).transpose() * block.col(next);
-          for (index_t t = 0; t <= next; ++t) parts[chunk](s, present[t]) += products[t];
+          auto next = block.col(std::ssize(present));
+          next = column(chosen[s], first, size, buffer).cwiseProduct(scales.segment(first, size));
+          if (next.sum() != 0) present.push_back(s);
+        }
+        block.conservativeResize(Eigen::NoChange, std::ssize(present));
+        const matrix<Real> products = inner_products(block, block);
+        for (index_t t = 0; t < block.cols(); ++t) {
+          for (index_t s = 0; s < block.cols(); ++s) {
+            parts[chunk](present[s], present[t]) += products(s, t);
+          }
         }
       });
     });
@@ -119,7 +122,7 @@ class grid_likelihood {
   void compute(index_t j, index_t first, Eigen::Ref<vector<Real>> out) const {
     log_column_(j, first, out);
     out -= log_peaks_.segment(first, out.size());
-    exponentiate<Real>(out);
+    truncated_exp(as_span(out), odds_depth<Real>());
   }
 
   column_function log_column_;

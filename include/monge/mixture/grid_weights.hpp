@@ -6,9 +6,10 @@
 // at the maximum. The method is Newton's, on the atoms in use and a few with D_j > 1.
 #pragma once
 
+#include <monge/core/points.hpp>
+#include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/grid_likelihood.hpp>
-#include <monge/mixture/kmeans.hpp>
 
 #include <Eigen/Cholesky>
 
@@ -27,12 +28,12 @@ template <class Real>
   const index_t count = weights.size();
   vector<Real> step = vector<Real>::Zero(count);
   vector<Real> slope = ascent;
-  std::vector<index_t> free;
-  for (index_t s = 0; s < count; ++s) free.push_back(s);
+  std::vector<index_t> free = identity_order(count);
   for (index_t change = 0; change < 10 * count && !free.empty(); ++change) {
-    const Eigen::LLT<matrix<Real>> cholesky(matrix<Real>(hessian(free, free)));
+    const matrix<Real> columns = take_rows(hessian, free).transpose();
+    const Eigen::LLT<matrix<Real>> cholesky(take_rows(columns, free));
     if (cholesky.info() != Eigen::Success) break;
-    const vector<Real> move = cholesky.solve(vector<Real>(slope(free)));
+    const vector<Real> move = cholesky.solve(take_rows(slope, free));
     Real length = 1;
     index_t blocking = -1;
     for (index_t t = 0; t < move.size(); ++t) {
@@ -98,10 +99,9 @@ class grid_weights {
   bool improve() {
     add_candidates();
     matrix<Real> hessian = table_.gram(support_, shares_.cwiseSqrt().cwiseQuotient(density_));
-    hessian = matrix<Real>(hessian.template selfadjointView<Eigen::Lower>());
     // Neighbouring atoms have nearly the same column.
     hessian.diagonal() *= 1 + 64 * Real(weights_.size()) * epsilon<Real>();
-    const vector<Real> ascent = gradient_(support_).array() - 1;
+    const vector<Real> ascent = take_rows(gradient_, support_).array() - 1;
     const vector<Real> step = nonnegative_step(hessian, ascent, weights_);
     const Real promised = ascent.dot(step);
 
@@ -123,13 +123,13 @@ class grid_weights {
  private:
   /// Around each atom in use, adds the grid atom with the largest D_j, if that exceeds 1.
   void add_candidates() {
-    const matrix<Real> used = places_(support_, Eigen::indexing::all);
+    const matrix<Real> used = take_rows(places_, support_);
     std::vector<index_t> best = support_;
-    vector<Real> distances;
+    vector<Real> distances(used.rows());
     for (index_t j = 0; j < gradient_.size(); ++j) {
       if (gradient_[j] <= 1) continue;
       index_t nearest = 0;
-      squared_distances<Real>(used, places_, j, distances);
+      squared_distances(places_, j, used, 0, as_span(distances));
       distances.minCoeff(&nearest);
       if (gradient_[j] > gradient_[best[nearest]]) best[nearest] = j;
     }

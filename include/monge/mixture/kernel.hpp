@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
@@ -38,7 +39,8 @@ concept Observations = ContiguousNumbers<P> || requires(const P& p) {
 ///
 /// A kernel may leave out of `log_density` a term that is the same for all atoms, if it returns
 /// that term from `log_carrier(points)`; and it may refuse observations in
-/// `check_points(function, points)`.
+/// `check_points(function, points)`. If `draw(atom, rng)` has work to do once for an atom,
+/// `sampler(atom)` may do it and return a function of `rng`.
 template <class K>
 concept MixtureKernel = requires(const K& kernel, const atom_t<K>& atom,
                                  const points_view<scalar_t<K>>& points, vector<scalar_t<K>> row,
@@ -85,14 +87,7 @@ inline constexpr index_t mixture_block = 256;
 template <class Real, Observations Points>
 [[nodiscard]] matrix<Real> to_points(std::string_view function, const Points& observations) {
   using std::sqrt;
-  matrix<Real> points;
-  if constexpr (requires { observations.derived().rows(); }) {
-    points = observations.derived().matrix().template cast<Real>();
-  } else {
-    points = to_vector<Real>(observations);
-  }
-  if (points.size() == 0) reject(function, "points is empty");
-  check_all_finite(function, "points", points);
+  matrix<Real> points = read_points<Real>(function, "points", observations);
   const Real largest = points.cwiseAbs().maxCoeff();
   if (largest > sqrt((std::numeric_limits<Real>::max)() * epsilon<Real>())) {
     reject(function, "points reach ", largest, ", so that their squares overflow; rescale them");
@@ -166,8 +161,8 @@ template <class Real>
     sort_values(as_span(points));
   } else if (scalar) {
     const std::vector<index_t> order = sorted_order(as_span(points));
-    points = points(order, Eigen::indexing::all).eval();
-    counts = counts(order).eval();
+    points = take_rows(points, order);
+    counts = take_rows(counts, order);
   }
   index_t kept = 0;
   for (index_t i = 0; i < points.rows(); ++i) {

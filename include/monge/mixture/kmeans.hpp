@@ -1,6 +1,7 @@
 // Weighted k-means, which gives the other methods their starting points.
 #pragma once
 
+#include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -18,16 +19,6 @@ struct partition {
   std::vector<index_t> labels;
 };
 
-/// The squared distance from each row of `points` to row `row` of `centers`.
-template <class Real>
-void squared_distances(const points_view<Real>& points, const matrix<Real>& centers, index_t row,
-                       vector<Real>& out) {
-  out = (points.col(0).array() - centers(row, 0)).square();
-  for (index_t a = 1; a < points.cols(); ++a) {
-    out.array() += (points.col(a).array() - centers(row, a)).square();
-  }
-}
-
 /// The nearest centre of each point.
 template <class Real>
 [[nodiscard]] std::vector<index_t> nearest_centers(const matrix<Real>& points,
@@ -37,8 +28,9 @@ template <class Real>
   vector<Real> distances;
   for_each_block(0, points.rows(), [&](index_t first, index_t size) {
     best.setConstant(size, infinity<Real>());
+    distances.resize(size);
     for (index_t j = 0; j < centers.rows(); ++j) {
-      squared_distances<Real>(points.middleRows(first, size), centers, j, distances);
+      squared_distances(centers, j, points, first, as_span(distances));
       for (index_t i = 0; i < size; ++i) {
         labels[first + i] += (j - labels[first + i]) * index_t{distances[i] < best[i]};
       }
@@ -54,17 +46,17 @@ template <class Real>
 [[nodiscard]] matrix<Real> seed_centers(const matrix<Real>& points, const vector<Real>& weights,
                                         index_t count, random_engine& rng) {
   std::vector<index_t> chosen{draw_categorical(rng, weights)};
-  vector<Real> costs;
-  vector<Real> trial;
-  vector<Real> best;
-  squared_distances<Real>(points, points, chosen[0], costs);
+  vector<Real> costs(points.rows());
+  vector<Real> trial(points.rows());
+  vector<Real> best(points.rows());
+  squared_distances(points, chosen[0], points, 0, as_span(costs));
   costs.array() *= weights.array();
   const int trials = 2 + static_cast<int>(std::log(static_cast<double>(count)));
   while (std::ssize(chosen) < count && costs.sum() > 0) {
     chosen.push_back(0);
     for (int t = 0; t < trials; ++t) {
       const index_t row = draw_categorical(rng, costs);
-      squared_distances<Real>(points, points, row, trial);
+      squared_distances(points, row, points, 0, as_span(trial));
       trial = trial.cwiseProduct(weights).cwiseMin(costs);
       if (t > 0 && trial.sum() >= best.sum()) continue;
       best.swap(trial);
@@ -72,7 +64,7 @@ template <class Real>
     }
     costs.swap(best);
   }
-  return points(chosen, Eigen::indexing::all);
+  return take_rows(points, chosen);
 }
 
 /// At most `count` clusters, after at most `rounds` of Lloyd's method beyond the first. A centre
@@ -126,7 +118,7 @@ template <class Real>
     counts.push_back(data.counts[i] / chance);
   }
   const vector<Real> weights = to_vector<Real>(counts);
-  return {data.points(rows, Eigen::indexing::all), weights, weights.sum()};
+  return {take_rows(data.points, rows), weights, weights.sum()};
 }
 
 /// A point cloud on at most `atoms` k-means centres of the points of all the clouds together.

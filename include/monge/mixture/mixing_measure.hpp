@@ -2,10 +2,13 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/exponential.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <utility>
@@ -69,21 +72,11 @@ template <class Real>
   return x > 0 ? Real(log(x)) : -infinity<Real>();
 }
 
-/// Replaces logarithms, none above 0, by their exponentials. Those far below epsilon become exactly
-/// zero, which spares later sums both the work and the slow subnormal numbers.
+/// Odds below exp(-odds_depth) of the greatest count as zero, which spares later sums the work.
 template <class Real>
-void exponentiate(Eigen::Ref<vector<Real>> values) {
-  using std::exp, std::log;
-  const Real negligible = epsilon<Real>() / 256;
-  const Real lowest = log(negligible / 2);
-  // Where a sample of the entries finds few that matter, those are taken one by one.
-  index_t found = 0;
-  for (index_t i = 0; i < values.size(); i += 8) found += values[i] > lowest ? 1 : 0;
-  if (32 * found < values.size()) {
-    for (Real& x : values) x = x > lowest ? std::max<Real>(exp(x) - negligible, 0) : Real(0);
-  } else {
-    values.array() = (values.array().max(lowest).exp() - negligible).max(Real(0));
-  }
+[[nodiscard]] Real odds_depth() {
+  using std::log;
+  return -log(epsilon<Real>() / 256);
 }
 
 /// Bayes' rule for the component of each row in a block: the E step of EM and the label step of
@@ -123,9 +116,10 @@ class component_odds {
       out.shift = out.shift.cwiseMax(out.odds.col(j));
     }
     for (index_t j = 0; j < out.odds.cols(); ++j) {
-      out.odds.col(j) -= out.shift;
-      exponentiate<Real>(out.odds.col(j));
-      out.total += out.odds.col(j);
+      auto column = out.odds.col(j);
+      column -= out.shift;
+      truncated_exp(as_span(column), odds_depth<Real>());
+      out.total += column;
     }
   }
 
@@ -152,22 +146,27 @@ void for_each_odds(const mixing_measure<Kernel>& measure, const matrix<scalar_t<
   });
 }
 
-/// For each point, `weighted_sum(odds)` over the total odds: a mean given that observation.
-template <MixtureKernel Kernel, class Points, class Average>
-[[nodiscard]] matrix<scalar_t<Kernel>> given_each_point(std::string_view function,
-                                                        const mixing_measure<Kernel>& measure,
-                                                        const Points& observations, index_t columns,
-                                                        Average weighted_sum) {
-  const matrix<scalar_t<Kernel>> points = to_points(function, measure.kernel(), observations);
-  matrix<scalar_t<Kernel>> result(points.rows(), columns);
-  for_each_odds(measure, points, [&](index_t first, const auto& block) {
+/// The same for a probability given each point, which needs a component that can produce it.
+template <MixtureKernel Kernel, class Body>
+void for_each_chance(std::string_view function, const mixing_measure<Kernel>& measure,
+                     const matrix<scalar_t<Kernel>>& points, Body body) {
+  for_each_odds(measure, points, [&](index_t first, auto& block) {
     if (index_t row = 0; !(block.total.minCoeff(&row) > 0)) {
       reject(function, "no component can produce row ", first + row, " of points");
     }
-    result.middleRows(first, block.total.size()) =
-        block.total.cwiseInverse().asDiagonal() * weighted_sum(block.odds);
+    for (index_t j = 0; j < measure.size(); ++j) block.odds.col(j).array() /= block.total.array();
+    body(first, block.odds);
   });
-  return result;
+}
+
+/// A function of the engine that draws an observation from the atom.
+template <MixtureKernel Kernel>
+[[nodiscard]] auto sampler_of(const Kernel& kernel, const atom_t<Kernel>& atom) {
+  if constexpr (requires { kernel.sampler(atom); }) {
+    return kernel.sampler(atom);
+  } else {
+    return [&kernel, &atom](random_engine& rng) { return kernel.draw(atom, rng); };
+  }
 }
 
 }  // namespace detail
@@ -187,19 +186,29 @@ template <MixtureKernel Kernel, Observations Points>
 /// The probability that each point (a row) came from each atom (a column).
 template <MixtureKernel Kernel, Observations Points>
 [[nodiscard]] matrix<scalar_t<Kernel>> responsibilities(const mixing_measure<Kernel>& measure,
-                                                        const Points& points) {
-  return detail::given_each_point(
-      "responsibilities", measure, points, measure.size(),
-      [](const auto& odds) -> const auto& { return odds; });
+                                                        const Points& observations) {
+  const auto points = detail::to_points("responsibilities", measure.kernel(), observations);
+  matrix<scalar_t<Kernel>> all(points.rows(), measure.size());
+  detail::for_each_chance("responsibilities", measure, points, [&](index_t first, auto& chances) {
+    all.middleRows(first, chances.rows()) = chances;
+  });
+  return all;
 }
 
 /// The most probable atom of each point.
 template <MixtureKernel Kernel, Observations Points>
 [[nodiscard]] std::vector<index_t> classify(const mixing_measure<Kernel>& measure,
-                                            const Points& points) {
-  const matrix<scalar_t<Kernel>> chances = responsibilities(measure, points);
-  std::vector<index_t> labels(chances.rows());
-  for (index_t i = 0; i < chances.rows(); ++i) chances.row(i).maxCoeff(&labels[i]);
+                                            const Points& observations) {
+  const auto points = detail::to_points("classify", measure.kernel(), observations);
+  std::vector<index_t> labels(points.rows(), 0);
+  detail::for_each_chance("classify", measure, points, [&](index_t first, auto& chances) {
+    for (index_t j = 1; j < chances.cols(); ++j) {
+      for (index_t i = 0; i < chances.rows(); ++i) {
+        index_t& best = labels[first + i];
+        best += (j - best) * index_t{chances(i, j) > chances(i, best)};
+      }
+    }
+  });
   return labels;
 }
 
@@ -207,12 +216,14 @@ template <MixtureKernel Kernel, Observations Points>
 /// points, this is empirical Bayes denoising.
 template <MixtureKernel Kernel, Observations Points>
 [[nodiscard]] matrix<scalar_t<Kernel>> posterior_means(const mixing_measure<Kernel>& measure,
-                                                       const Points& points) {
-  using Matrix = matrix<scalar_t<Kernel>>;
-  const Matrix atoms = detail::atom_coordinates(measure.kernel(), measure.atoms());
-  return detail::given_each_point(
-      "posterior_means", measure, points, atoms.cols(),
-      [&](const Matrix& odds) -> Matrix { return odds.lazyProduct(atoms); });
+                                                       const Points& observations) {
+  const auto points = detail::to_points("posterior_means", measure.kernel(), observations);
+  const auto atoms = detail::atom_coordinates(measure.kernel(), measure.atoms());
+  matrix<scalar_t<Kernel>> means(points.rows(), atoms.cols());
+  detail::for_each_chance("posterior_means", measure, points, [&](index_t first, auto& chances) {
+    means.middleRows(first, chances.rows()) = detail::product(chances, atoms);
+  });
+  return means;
 }
 
 template <RealNumber Real>
@@ -229,9 +240,16 @@ template <MixtureKernel Kernel>
   detail::check_non_negative("draw_sample", "count", count);
   mixture_sample<scalar_t<Kernel>> sample{
       matrix<scalar_t<Kernel>>(count, measure.kernel().dimension()), std::vector<index_t>(count)};
+  std::vector<decltype(detail::sampler_of(measure.kernel(), measure.atoms()[0]))> samplers;
+  std::vector<double> totals;
+  for (index_t j = 0; j < measure.size(); ++j) {
+    samplers.push_back(detail::sampler_of(measure.kernel(), measure.atoms()[j]));
+    totals.push_back((j == 0 ? 0 : totals.back()) + static_cast<double>(measure.weights()[j]));
+  }
   for (index_t i = 0; i < count; ++i) {
-    sample.labels[i] = draw_categorical(rng, measure.weights());
-    sample.points.row(i) = measure.kernel().draw(measure.atoms()[sample.labels[i]], rng);
+    const double level = draw_uniform(rng) * totals.back();
+    sample.labels[i] = std::lower_bound(totals.begin(), totals.end(), level) - totals.begin();
+    sample.points.row(i) = samplers[sample.labels[i]](rng);
   }
   return sample;
 }

@@ -1,12 +1,16 @@
 // Count, mean and scatter: the sufficient statistics of all the built-in kernels.
 #pragma once
 
+#include <monge/core/dense.hpp>
+#include <monge/core/inner_products.hpp>
+#include <monge/core/points.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace monge {
@@ -40,7 +44,7 @@ class sample_moments {
       }
       if (2 * kept < rows.size()) {
         rows.resize(kept);
-        add_all(matrix<Real>(points(rows, Eigen::indexing::all)), vector<Real>(weights(rows)));
+        add_all(detail::take_rows(points, rows), detail::take_rows(weights, rows));
         return;
       }
     }
@@ -63,27 +67,24 @@ class sample_moments {
     if (scatter_.size() == 1) {
       scatter_(0, 0) += ((points.col(0).array() - mean[0]).square() * weights.array()).sum();
     } else if (scatter_.size() > 1) {
-      const matrix<Real> centered = points.rowwise() - mean.transpose();
-      vector<Real> weighted(points.rows());
-      vector<Real> products(points.cols());
+      const vector<Real> roots = weights.cwiseSqrt();
+      matrix<Real> scaled(points.rows(), points.cols());
       for (index_t a = 0; a < points.cols(); ++a) {
-        weighted = centered.col(a).cwiseProduct(weights);
-        products.head(a + 1).noalias() = centered.leftCols(a + 1).transpose() * weighted;
-        for (index_t b = 0; b <= a; ++b) scatter_(a, b) = scatter_(b, a) += products[b];
+        scaled.col(a).array() = (points.col(a).array() - mean[a]) * roots.array();
       }
+      scatter_ += detail::inner_products(scaled, scaled).template cast<wide_type>();
     }
-    pool(count, mean.template cast<wide_type>());
+    pool(count, detail::converted<wide_type>(std::move(mean)));
   }
 
   /// Moves the mean, and adds the scatter between the two means.
-  void pool(wide_type count, const vector<wide_type>& mean) {
+  void pool(wide_type count, vector<wide_type> mean) {
     const wide_type share = count / (count_ + count);
+    mean -= mean_;
     for (index_t a = 0; a < scatter_.cols(); ++a) {
-      for (index_t b = 0; b < scatter_.rows(); ++b) {
-        scatter_(b, a) += count_ * share * ((mean[a] - mean_[a]) * (mean[b] - mean_[b]));
-      }
+      scatter_.col(a) += (count_ * share) * (mean[a] * mean);
     }
-    mean_ += share * (mean - mean_);
+    mean_ += share * mean;
     count_ += count;
   }
 

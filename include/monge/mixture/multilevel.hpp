@@ -9,6 +9,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -20,6 +21,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -119,12 +121,10 @@ class local_measures {
     matrix<Real> inward(data.size(), atoms.rows());
     matrix<Real> outward(center.size(), atoms.rows());
     matrix<Real> costs = matrix<Real>::Constant(data.size(), center.size(), infinity<Real>());
-    vector<Real> distances;
     for (index_t s = 0; s < atoms.rows(); ++s) {
-      squared_distances<Real>(data.points(), atoms, s, distances);
-      inward.col(s) = distances;
-      squared_distances<Real>(center.points(), atoms, s, distances);
-      outward.col(s) = pull * distances;
+      squared_distances(atoms, s, data.points(), 0, std::span(&inward(0, s), data.size()));
+      squared_distances(atoms, s, center.points(), 0, std::span(&outward(0, s), center.size()));
+      outward.col(s) *= pull;
       for (index_t y = 0; y < center.size(); ++y) {
         costs.col(y).array() = costs.col(y).array().min(inward.col(s).array() + outward(y, s));
       }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/points.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -46,7 +47,6 @@ using cost_scalar_t =
     detail::real_for_t<std::remove_cvref_t<std::invoke_result_t<const C&, index_t, index_t>>>;
 
 /// (|x_i - y_j| / unit)^order for the Euclidean norm, where points are the rows of x and y.
-/// Differences are taken before squares, so that points far from the origin lose no accuracy.
 template <RealNumber Real>
 class power_cost {
  public:
@@ -68,7 +68,7 @@ class power_cost {
 
   [[nodiscard]] Real operator()(index_t i, index_t j) const {
     Real cost = 0;
-    distances<1>(x_, i, y_, j, &cost);
+    detail::squared_distances<Real>(x_, i, y_, j, {&cost, 1}, scale_);
     raise(&cost, 1);
     return cost;
   }
@@ -77,24 +77,11 @@ class power_cost {
   void fill(bool transposed, index_t i, Real* out) const {
     const matrix<Real>& one = transposed ? y_ : x_;
     const matrix<Real>& all = transposed ? x_ : y_;
-    index_t j = 0;
-    for (; j + 16 <= all.rows(); j += 16) distances<16>(one, i, all, j, out + j);
-    for (; j < all.rows(); ++j) distances<1>(one, i, all, j, out + j);
+    detail::squared_distances(one, i, all, 0, std::span(out, all.rows()), scale_);
     raise(out, all.rows());
   }
 
  private:
-  template <int Count>
-  void distances(const matrix<Real>& one, index_t i, const matrix<Real>& all, index_t first,
-                 Real* out) const {
-    using block = Eigen::Array<Real, Count, 1>;
-    block sum = block::Zero();
-    for (index_t k = 0; k < all.cols(); ++k) {
-      sum += ((block::Map(&all.coeffRef(first, k)) - one(i, k)) * scale_).square();
-    }
-    block::Map(out) = sum;
-  }
-
   void raise(Real* squares, index_t count) const {
     using std::pow;
     if (order_ == 2) return;

@@ -1,13 +1,15 @@
-// Adaptive integration of a function of two densities on the line.
+// The integral of a function of two densities on the line.
 #pragma once
 
+#include <monge/core/adaptive_integral.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/quadrature.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <queue>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace monge::detail {
@@ -16,97 +18,74 @@ namespace monge::detail {
 template <class Real>
 using density_terms = Eigen::Array<Real, 3, 1>;
 
-/// Integrates all three terms on one set of panels, always halving the panel on which a
-/// Gauss-Legendre rule disagrees most with the same rule on its halves. The densities therefore
-/// guide the refinement, and their integrals show whether any mass was missed.
-template <RealNumber Real>
-class density_integral {
- public:
-  using terms = density_terms<Real>;
-
-  /// `points` increase strictly, and the outer two may be infinite.
-  density_integral(std::function<terms(const Real&)> integrand, std::vector<Real> points)
-      : integrand_(std::move(integrand)) {
-    if (points.size() == 2 && !is_finite(points[0]) && !is_finite(points[1])) {
-      points.insert(points.begin() + 1, Real(0));
-    }
-    const Real first = points[is_finite(points.front()) ? 0 : 1];
-    const Real last = points[points.size() - (is_finite(points.back()) ? 1 : 2)];
-    const Real width = last > first ? last - first : Real(1);
-    for (std::size_t k = 1; k < points.size(); ++k) {
-      panel whole{points[k - 1], points[k], 0, 0};
-      if (!is_finite(whole.lower)) whole = {0, 1, first, -width};
-      if (!is_finite(whole.upper)) whole = {0, 1, last, width};
-      add(whole, apply_rule(whole, whole.lower, whole.upper));
-    }
-  }
-
-  /// Refines until the estimated error is below `tolerance`, or can fall no further.
-  terms refine(const Real& tolerance) {
-    using std::abs;
-    for (int splits = 0; splits < max_splits && !open_.empty(); ++splits) {
-      if (!is_finite(total_[2]) || open_.top().error <= tolerance * (1 + abs(total_[2]))) break;
-      const panel worst = open_.top();
-      open_.pop();
-      const Real middle = (worst.lower + worst.upper) / 2;
-      // Next to a singularity, stop before the nodes round on to it.
-      if (middle - worst.lower <= 256 * epsilon<Real>() * abs(middle) + tiny()) {
-        unresolved_ += worst.error;
-        continue;
+/// Gauss-Legendre quadrature of f, with its distance from a coarser rule as the error. Neither rule
+/// comes close to the ends, where a density may be singular or its formula may overflow.
+template <class Real, class Function>
+[[nodiscard]] typename adaptive_integral<Real, 3>::rule open_rule(Function f) {
+  return [f](const interval<Real>& range) -> typename adaptive_integral<Real, 3>::estimate {
+    static const quadrature_rule<Real> fine = gauss_legendre<Real>(18);
+    static const quadrature_rule<Real> coarse = gauss_legendre<Real>(11);
+    const auto apply = [&](const quadrature_rule<Real>& rule) {
+      density_terms<Real> sum = density_terms<Real>::Zero();
+      for (index_t k = 0; k < rule.nodes.size(); ++k) {
+        sum += range.width() * rule.weights[k] * f(range.from_unit(rule.nodes[k]));
       }
-      total_ -= worst.left + worst.right;
-      add({worst.lower, middle, worst.origin, worst.width}, worst.left);
-      add({middle, worst.upper, worst.origin, worst.width}, worst.right);
-    }
-    return total_;
-  }
-
-  [[nodiscard]] Real error() const { return unresolved_ + (open_.empty() ? 0 : open_.top().error); }
-
- private:
-  static constexpr int max_splits = 20000;
-
-  /// An interval of x or, if `width` is not zero, of t where x = origin + width (1 / t - 1).
-  struct panel {
-    Real lower, upper, origin, width;
-    terms left = terms::Zero(), right = terms::Zero();
-    Real error = 0;
-
-    bool operator<(const panel& other) const { return error < other.error; }
+      return sum;
+    };
+    const density_terms<Real> integral = apply(fine);
+    return {integral, (integral - apply(coarse)).abs().sum()};
   };
+}
 
-  [[nodiscard]] static Real tiny() {
-    using std::sqrt;
-    return sqrt((std::numeric_limits<Real>::min)()) * 1024;
-  }
-
-  terms apply_rule(const panel& part, const Real& lower, const Real& upper) const {
-    using std::abs;
-    static const quadrature_rule<Real> rule = gauss_legendre<Real>(12);
-    terms sum = terms::Zero();
-    for (index_t k = 0; k < rule.nodes.size(); ++k) {
-      const Real t = lower + (upper - lower) * rule.nodes[k];
-      const Real weight = (upper - lower) * rule.weights[k];
-      sum += part.width == 0 ? terms(weight * integrand_(t))
-                             : terms(weight / t * abs(part.width) / t *
-                                     integrand_(part.origin + part.width * (1 - t) / t));
+/// The integral of the last term between the first and last of `points`, which may be infinite. The
+/// densities guide the refinement too, and their integrals show whether any mass was missed.
+template <class Real>
+[[nodiscard]] Real density_integral(std::string_view function,
+                                    const std::function<density_terms<Real>(const Real&)>& terms,
+                                    std::vector<Real> points) {
+  using std::abs, std::pow;
+  for (std::size_t k = 1; k < points.size(); ++k) {
+    if (!(points[k - 1] <= points[k])) {
+      reject(function, "breakpoints must increase, but ", points[k], " follows ", points[k - 1]);
     }
-    return sum;
   }
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  if (points.size() < 2) reject(function, "breakpoints must hold two different points");
+  const bool open_below = !is_finite(points.front()), open_above = !is_finite(points.back());
+  std::erase_if(points, [](const Real& x) { return !is_finite(x); });
+  if (points.empty()) points.push_back(0);
 
-  void add(panel part, const terms& coarse) {
-    const Real middle = (part.lower + part.upper) / 2;
-    part.left = apply_rule(part, part.lower, middle);
-    part.right = apply_rule(part, middle, part.upper);
-    part.error = (part.left + part.right - coarse).abs().sum();
-    total_ += part.left + part.right;
-    open_.push(part);
+  // A tail is x = origin + scale (1 / t - 1) for t in (0, 1].
+  const auto tail = [&terms](const Real& origin, const Real& scale) {
+    return open_rule<Real>([&terms, origin, scale](const Real& t) -> density_terms<Real> {
+      return terms(origin + scale * (1 - t) / t) / t * abs(scale) / t;
+    });
+  };
+  const Real width = points.size() > 1 ? points.back() - points.front() : Real(1);
+  const auto below = tail(points.front(), -width), above = tail(points.back(), width);
+  const auto between = open_rule<Real>(std::cref(terms));
+  adaptive_integral<Real, 3> integral;
+  if (open_below) integral.add(&below, {0, 1});
+  if (open_above) integral.add(&above, {0, 1});
+  for (std::size_t k = 1; k < points.size(); ++k) {
+    integral.add(&between, {points[k - 1], points[k]});
   }
+  const Real tolerance = pow(epsilon<Real>(), Real(0.85));
+  integral.refine([&](const density_terms<Real>& sum) -> Real { return tolerance * (1 + sum[2]); },
+                  std::ssize(points) + 20000);
 
-  std::function<terms(const Real&)> integrand_;
-  std::priority_queue<panel> open_;
-  terms total_ = terms::Zero();
-  Real unresolved_ = 0;
-};
+  const density_terms<Real>& total = integral.total();
+  if (total[2] == infinity<Real>()) return total[2];
+  const Real allowed = pow(epsilon<Real>(), Real(0.35));
+  for (const int k : {0, 1}) {
+    if (abs(total[k] - 1) <= allowed) continue;
+    reject(function, k == 0 ? "p" : "q", " integrates to ", total[k],
+           ": it must be a density, and breakpoints must span its support and mark its modes");
+  }
+  if (!(integral.error() <= allowed * (1 + total[2]))) {
+    reject(function, "the integral does not converge; it has reached ", total[2]);
+  }
+  return total[2];
+}
 
 }  // namespace monge::detail

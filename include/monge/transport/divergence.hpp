@@ -51,55 +51,79 @@ template <class Real>
   return std::max<Real>(0, p * log_ratio - (p - q));
 }
 
-/// Two vectors of masses on the same atoms, normalised.
-template <class Real>
-struct mass_pair {
-  template <class P, class Q>
-  mass_pair(std::string_view function, const P& first, const Q& second) {
-    const accumulator_t<Real> first_total = read_masses(function, "p", first, p);
-    const accumulator_t<Real> second_total = read_masses(function, "q", second, q);
-    check_size(function, "q", q.size(), p.size());
-    p /= first_total;
-    q /= second_total;
+/// The masses where they lie, if they are adjacent `Real`s, and otherwise in `copy`.
+template <class Real, Masses M>
+[[nodiscard]] Eigen::Map<const vector<Real>> view_masses(std::string_view function,
+                                                         std::string_view name, const M& masses,
+                                                         vector<Real>& copy) {
+  if constexpr (ContiguousNumbers<M>) {
+    if constexpr (std::same_as<element_t<M>, Real>) {
+      bool adjacent = true;
+      if constexpr (EigenDense<M>) adjacent = M::IsVectorAtCompileTime && masses.innerStride() == 1;
+      if (adjacent) return {std::data(masses), std::ssize(masses)};
+    }
   }
+  read_masses(function, name, masses, copy);
+  return {copy.data(), copy.size()};
+}
 
-  vector<accumulator_t<Real>> p, q;
-};
+/// The sum of `term(p, q)` over blocks of two laws on the same atoms, each normalised.
+template <class Real, Masses P, Masses Q, class Term>
+[[nodiscard]] Real sum_over_blocks(std::string_view function, const P& first, const Q& second,
+                                   Term term) {
+  vector<Real> p_copy, q_copy;
+  const auto p = view_masses(function, "p", first, p_copy);
+  const auto q = view_masses(function, "q", second, q_copy);
+  constexpr index_t block = 512;
+  const auto total = [&](std::string_view name, const Eigen::Map<const vector<Real>>& masses) {
+    Real sum = 0, least = 0;
+    for (index_t k = 0; k < masses.size(); k += block) {
+      const auto part = masses.segment(k, std::min(block, masses.size() - k));
+      sum += part.sum();
+      least = std::min(least, part.minCoeff());
+    }
+    return least == 0 && sum > 0 && is_finite(sum) ? sum : check_masses(function, name, masses);
+  };
+  const Real p_total = total("p", p), q_total = total("q", q);
+  check_size(function, "q", q.size(), p.size());
+  array<Real> x, y;
+  Real sum = 0;
+  for (index_t k = 0; k < p.size(); k += block) {
+    const index_t size = std::min(block, p.size() - k);
+    x = p.segment(k, size).array() / p_total;
+    y = q.segment(k, size).array() / q_total;
+    sum += term(x, y);
+  }
+  return sum;
+}
+
+/// The sum of `entropy_term` as q (r log r - (r - 1)) for r = p / q, which vectorises.
+/// `r` is a workspace.
+template <class Real>
+[[nodiscard]] Real entropy_of_block(const array<Real>& p, const array<Real>& q, array<Real>& r) {
+  using std::log;
+  using limits = std::numeric_limits<Real>;
+  r = (p / q.max(limits::denorm_min() - p)).max((limits::min)());  // 0 / 0 counts as 0.
+  Real sum = (q * (r * r.log() - (r - 1))).sum();
+  if (is_finite(sum)) return std::max<Real>(sum, 0);
+  sum = 0;  // A ratio is infinite, or has overflowed.
+  for (index_t k = 0; k < p.size(); ++k) sum += entropy_term<Real>(p[k], q[k], log(q[k]));
+  return sum;
+}
 
 /// The integral of `term(x, p(x), q(x))` between the first and last of `points`.
 template <class Real, class P, class Q, class Term>
 [[nodiscard]] Real integrate_terms(std::string_view function, const P& p, const Q& q,
                                    std::vector<Real> points, Term term) {
-  using std::abs, std::pow;
-  for (std::size_t k = 1; k < points.size(); ++k) {
-    if (!(points[k - 1] <= points[k])) {
-      reject(function, "breakpoints must increase, but ", points[k], " follows ", points[k - 1]);
+  const auto terms = [&](const Real& x) {
+    const auto first = static_cast<Real>(p(x)), second = static_cast<Real>(q(x));
+    for (const auto& [name, value] : {std::pair("p(", first), std::pair("q(", second)}) {
+      if (value >= 0 && is_finite(value)) continue;
+      reject(function, name, x, ") is ", value, ", but must be finite and not negative");
     }
-  }
-  points.erase(std::unique(points.begin(), points.end()), points.end());
-  if (points.size() < 2) reject(function, "breakpoints must hold two different points");
-  density_integral<Real> integral(
-      [&](const Real& x) {
-        const auto first = static_cast<Real>(p(x)), second = static_cast<Real>(q(x));
-        for (const auto& [name, value] : {std::pair("p(", first), std::pair("q(", second)}) {
-          if (value >= 0 && is_finite(value)) continue;
-          reject(function, name, x, ") is ", value, ", but must be finite and not negative");
-        }
-        return density_terms<Real>(first, second, term(x, first, second));
-      },
-      std::move(points));
-  const density_terms<Real> total = integral.refine(pow(epsilon<Real>(), Real(0.85)));
-  if (total[2] == infinity<Real>()) return total[2];
-  const Real allowed = pow(epsilon<Real>(), Real(0.35));
-  for (const int k : {0, 1}) {
-    if (abs(total[k] - 1) <= allowed) continue;
-    reject(function, k == 0 ? "p" : "q", " integrates to ", total[k],
-           ": it must be a density, and breakpoints must span its support and mark its modes");
-  }
-  if (!(integral.error() <= allowed * (1 + total[2]))) {
-    reject(function, "the integral does not converge; it has reached ", total[2]);
-  }
-  return total[2];
+    return density_terms<Real>(first, second, term(x, first, second));
+  };
+  return density_integral<Real>(function, terms, std::move(points));
 }
 
 }  // namespace detail
@@ -107,32 +131,25 @@ template <class Real, class P, class Q, class Term>
 /// For masses on the same atoms, each normalised to total 1.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real total_variation(const P& p, const Q& q) {
-  const detail::mass_pair<Real> laws("total_variation", p, q);
-  return static_cast<Real>((laws.p - laws.q).cwiseAbs().sum() / 2);
+  return static_cast<Real>(detail::sum_over_blocks<accumulator_t<Real>>(
+      "total_variation", p, q, [](auto& x, auto& y) { return (x - y).abs().sum() / 2; }));
 }
 
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real hellinger_distance(const P& p, const Q& q) {
   using std::sqrt;
-  const detail::mass_pair<Real> laws("hellinger_distance", p, q);
-  return static_cast<Real>(sqrt((laws.p.cwiseSqrt() - laws.q.cwiseSqrt()).squaredNorm() / 2));
+  return static_cast<Real>(sqrt(detail::sum_over_blocks<accumulator_t<Real>>(
+      "hellinger_distance", p, q,
+      [](auto& x, auto& y) { return (x.sqrt() - y.sqrt()).square().sum() / 2; })));
 }
 
 /// Infinite if p has mass where q has none.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real kullback_leibler(const P& p, const Q& q) {
-  using std::log;
-  using Work = accumulator_t<Real>;
-  const detail::mass_pair<Real> laws("kullback_leibler", p, q);
-  // The plain sum vectorises. It fails only on zeros in q, and for laws so close that it cancels.
-  const Work least = (std::numeric_limits<Work>::min)();
-  Work sum = (laws.p.array() * (laws.p.array() / laws.q.array()).max(least).log()).sum();
-  if (sum > Work(1e-3) && detail::is_finite(sum)) return static_cast<Real>(sum);
-  sum = 0;
-  for (index_t k = 0; k < laws.p.size(); ++k) {
-    sum += detail::entropy_term<Work>(laws.p[k], laws.q[k], log(laws.q[k]));
-  }
-  return static_cast<Real>(sum);
+  detail::array<accumulator_t<Real>> ratios;
+  return static_cast<Real>(detail::sum_over_blocks<accumulator_t<Real>>(
+      "kullback_leibler", p, q,
+      [&](auto& x, auto& y) { return detail::entropy_of_block(x, y, ratios); }));
 }
 
 /// For densities. `breakpoints` increase, span both supports (the ends may be infinite) and include
@@ -191,21 +208,21 @@ template <Density P, Density Q, RealNumber Real = density_scalar_t<P>>
                                          });
   } else {
     const Real least = (std::numeric_limits<Real>::min)();
-    bool fades = false;
-    const Real stranded = detail::integrate_terms<Real>(
+    bool vanishes = false, fades = false;
+    const Real entropy = detail::integrate_terms<Real>(
         name, p, q, breakpoints, [&](const Real&, const Real& a, const Real& b) {
+          vanishes = vanishes || (b < least && a > 0);
           fades = fades || (b > 0 && b < sqrt(least) && a > sqrt(b));
-          return b < least ? a : Real(0);
-        });
-    if (stranded > 16 * detail::epsilon<Real>()) {
-      if (!fades) return detail::infinity<Real>();
-      detail::reject(name, "q underflows where p has mass ", stranded,
-                     "; give q as a density_from_log");
-    }
-    return detail::integrate_terms<Real>(
-        name, p, q, std::move(breakpoints), [&](const Real&, const Real& a, const Real& b) {
           return detail::entropy_term<Real>(a, b, log(std::max(b, least)));
         });
+    if (!vanishes) return entropy;
+    const Real stranded = detail::integrate_terms<Real>(
+        name, p, q, std::move(breakpoints),
+        [&](const Real&, const Real& a, const Real& b) { return b < least ? a : Real(0); });
+    if (stranded <= 16 * detail::epsilon<Real>()) return entropy;
+    if (!fades) return detail::infinity<Real>();
+    detail::reject(name, "q underflows where p has mass ", stranded,
+                   "; give q as a density_from_log");
   }
 }
 

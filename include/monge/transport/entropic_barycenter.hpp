@@ -1,6 +1,8 @@
 // The entropic barycentre of histograms, by iterated Bregman projections.
 #pragma once
 
+#include <monge/core/dense.hpp>
+#include <monge/core/inner_products.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 #include <monge/transport/kernel.hpp>
 
@@ -36,7 +38,7 @@ class log_product {
   explicit log_product(matrix<Real> exponents)
       : exponents_(std::move(exponents)), peaks_(exponents_.colwise().maxCoeff()) {
     kernel_ = exponents_.rowwise() - peaks_.transpose();
-    truncated_exp(kernel_.array());
+    truncated_exp(as_span(kernel_), kernel_depth<Real>());
   }
 
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& logarithms) const {
@@ -45,15 +47,8 @@ class log_product {
     matrix<Real> result(kernel_.cols(), logarithms.cols());
     const vector<Real> largest = logarithms.colwise().maxCoeff();
     matrix<Real> scalings = logarithms.rowwise() - largest.transpose();
-    truncated_exp(scalings.array());
-    matrix<Real> sums(result.rows(), result.cols());
-    if (sums.cols() > 8) {
-      sums.noalias() = kernel_.transpose() * scalings;
-    } else {  // Too thin to repay the packing of a matrix product.
-      for (index_t j = 0; j < sums.rows(); ++j) {
-        for (index_t k = 0; k < sums.cols(); ++k) sums(j, k) = kernel_.col(j).dot(scalings.col(k));
-      }
-    }
+    truncated_exp(as_span(scalings), kernel_depth<Real>());
+    const matrix<Real> sums = inner_products(kernel_, scalings);
     for (index_t k = 0; k < result.cols(); ++k) {
       result.col(k) = sums.col(k).array().log() + peaks_.array() + largest[k];
       for (index_t j = 0; j < result.rows(); ++j) {
@@ -75,9 +70,10 @@ class log_product {
 /// implies rho = (r + w - 1)^2 / (r w^2).
 class over_relaxation {
  public:
-  /// Takes the error of each iteration.
+  static constexpr int period = 6;
+
+  /// Takes the error once in each `period` iterations.
   void observe(double error) {
-    if (++count_ % period != 0) return;
     const double rate = std::pow(error / std::exchange(last_error_, error), 1.0 / period);
     if (error > 0.1 || !(rate < 1 && rate > std::pow(excess_, 0.65))) return;
     const double rho = square((rate + excess_) / (1 + excess_)) / rate;
@@ -95,10 +91,8 @@ class over_relaxation {
   }
 
  private:
-  static constexpr int period = 6;
   double excess_ = 0;  ///< w - 1.
   double last_error_ = 0;
-  index_t count_ = 0;
 };
 
 }  // namespace detail
@@ -136,10 +130,12 @@ template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost
   while (result.iterations < options.max_iterations) {
     ++result.iterations;
     const matrix<Work> log_rows = log_u + to_atoms(log_masses - log_columns);
-    const vector<Work> log_mean = log_rows * weights;
+    const vector<Work> log_mean = detail::times(log_rows, weights);
     log_u -= relaxation.lengthen<Work>(log_rows.colwise() - log_mean);
     const matrix<Work> column_step = to_bins(log_u) - log_columns;
     log_columns += relaxation.lengthen(column_step);
+    const bool last = result.iterations == options.max_iterations;
+    if (result.iterations % detail::over_relaxation::period != 0 && !last) continue;
 
     masses = (log_mean.array() - log_mean.maxCoeff()).exp();
     masses /= masses.sum();

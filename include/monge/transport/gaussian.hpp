@@ -1,11 +1,14 @@
 // Closed forms for Gaussian laws: W_2, its map and barycentre, Hellinger and Kullback-Leibler.
 #pragma once
 
+#include <monge/core/dense.hpp>
+#include <monge/core/inner_products.hpp>
+#include <monge/core/product.hpp>
+#include <monge/core/random.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
-#include <Eigen/QR>
 
 #include <cmath>
 #include <utility>
@@ -28,7 +31,7 @@ struct affine_map {
   /// Maps each row.
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& points) const {
     detail::check_size("affine_map", "a point", points.cols(), linear.cols());
-    return (points * linear.transpose()).rowwise() + shift.transpose();
+    return detail::product(points, detail::transposed(linear)).rowwise() + shift.transpose();
   }
 };
 
@@ -79,30 +82,59 @@ template <class Real>
   return factor.matrixL();
 }
 
+/// A A'.
+template <class Real>
+[[nodiscard]] matrix<Real> times_transpose(const matrix<Real>& factor) {
+  const matrix<Real> rows = transposed(factor);
+  return inner_products(rows, rows);
+}
+
+/// The orthogonal U V' for a square X = U S V', by the Newton-Schulz iteration
+/// X <- t X (3 - t^2 X'X) / 2, which keeps U and V and moves S to 1 by products alone. If S lies in
+/// [least, 1], the factor t lifts both ends to the same new least value. That is a guess: a round
+/// multiplies smaller values by over 100, and is repeated until none is left.
+template <class Real>
+[[nodiscard]] matrix<Real> orthogonal_factor(matrix<Real> x) {
+  using std::sqrt;
+  const Real largest = x.cwiseAbs().maxCoeff();
+  if (largest == 0) return matrix<Real>::Identity(x.rows(), x.rows());
+  x /= largest;
+  matrix<Real> gram = inner_products(x, x);
+  const Real bound = gram.norm();
+  x /= sqrt(bound);
+  gram /= bound;
+  const auto step = [&](const Real& t) {
+    gram *= -t * t * t / 2;
+    gram.diagonal().array() += 3 * t / 2;
+    x = product(x, gram);
+  };
+  const auto defect = [&] { return (gram - matrix<Real>::Identity(x.rows(), x.rows())).norm(); };
+  random_engine rng;
+  for (int round = 0; defect() > Real(0.5); ++round) {
+    // A singular value of exactly zero never moves, so after a while rounding error is supplied.
+    if (round >= std::numeric_limits<Real>::digits / 4) {
+      for (Real& entry : as_span(x)) entry += epsilon<Real>() * Real(draw_uniform(rng) - 0.5);
+    }
+    for (Real least(0.02); least < Real(0.999);) {
+      const Real t = sqrt(3 / (1 + least + least * least));
+      step(t);
+      gram = inner_products(x, x);
+      least *= t * (3 - square<Real>(t * least)) / 2;
+    }
+  }
+  for (Real error = defect(); error > epsilon<Real>();) {  // Each step squares it.
+    step(1);
+    error *= error;
+    if (error > epsilon<Real>()) gram = inner_products(x, x);
+  }
+  return x;
+}
+
 /// B Q for the orthogonal Q that brings it nearest to A. Then (A z, B Q z), for standard normal z,
-/// is an optimal coupling. Q = V U' where A'B = U S V', and the singular vectors are read off the
-/// eigenvectors of [0, A'B; B'A, 0].
+/// is an optimal coupling.
 template <class Real>
 [[nodiscard]] matrix<Real> aligned_factor(const matrix<Real>& a, const matrix<Real>& b) {
-  const index_t d = a.rows();
-  matrix<Real> pairing = matrix<Real>::Zero(2 * d, 2 * d);
-  pairing.bottomLeftCorner(d, d).noalias() = b.transpose() * a;
-  const matrix<Real> vectors = Eigen::SelfAdjointEigenSolver<matrix<Real>>(pairing)
-                                   .eigenvectors()
-                                   .rightCols(d)
-                                   .rowwise()
-                                   .reverse();
-  // The vectors of singular values near zero need completing to an orthonormal basis.
-  const auto orthonormal = [d](const matrix<Real>& columns) {
-    const Eigen::HouseholderQR<matrix<Real>> factor(columns);
-    matrix<Real> basis = factor.householderQ();
-    for (index_t k = 0; k < d; ++k) {
-      if (factor.matrixQR()(k, k) < 0) basis.col(k) *= -1;
-    }
-    return basis;
-  };
-  const matrix<Real> rotated = b * orthonormal(vectors.bottomRows(d));
-  return rotated * orthonormal(vectors.topRows(d)).transpose();
+  return product(b, orthogonal_factor(inner_products(b, a)));
 }
 
 }  // namespace detail
@@ -118,7 +150,8 @@ template <RealNumber Real>
   const matrix<Real> a = detail::covariance_factor(name, p.covariance);
   const matrix<Real> b = detail::covariance_factor(name, q.covariance);
   const Real shift = (p.mean - q.mean).squaredNorm();
-  const matrix<Real> cross = b.transpose() * a, gram = cross.transpose() * cross;
+  const matrix<Real> cross = detail::inner_products(b, a);
+  const matrix<Real> gram = detail::inner_products(cross, cross);
   const vector<Real> squares =
       Eigen::SelfAdjointEigenSolver<matrix<Real>>(gram, Eigen::EigenvaluesOnly).eigenvalues();
   if (squares[0] >= (std::numeric_limits<Real>::min)() / detail::epsilon<Real>()) {
@@ -140,7 +173,7 @@ template <RealNumber Real>
   const matrix<Real> a = detail::definite_factor(name, from.covariance);
   matrix<Real> linear = detail::aligned_factor(a, detail::covariance_factor(name, to.covariance));
   a.template triangularView<Eigen::Lower>().template solveInPlace<Eigen::OnTheRight>(linear);
-  return {linear, to.mean - linear * from.mean};
+  return {linear, to.mean - detail::times(linear, from.mean)};
 }
 
 /// The W_2 barycentre. The factor of its covariance is the weighted mean of the inputs' factors
@@ -170,7 +203,7 @@ template <RealNumber Real>
       next += shares[k] * detail::aligned_factor(factor, factors[k]);
     }
     factor = std::move(next);
-    const matrix<Real> covariance = factor * factor.transpose();
+    const matrix<Real> covariance = detail::times_transpose(factor);
     if (covariance.isApprox(result.barycenter.covariance,
                             pow(detail::epsilon<Real>(), Real(0.75)))) {
       result.status = solver_status::converged;

@@ -1,8 +1,10 @@
 // The Gibbs kernel exp(-C / epsilon) of entropic transport, kept within the range of the scalar.
 #pragma once
 
+#include <monge/core/exponential.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/transport/cost.hpp>
+#include <monge/transport/plan.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -10,9 +12,6 @@
 #include <vector>
 
 namespace monge::detail {
-
-template <class Real>
-using array = Eigen::Array<Real, Eigen::Dynamic, 1>;
 
 /// Kernel entries below exp(-kernel_depth) count as zero. Products then never become subnormal,
 /// which would be slow, and scalings have room to move before the loss is felt.
@@ -22,15 +21,6 @@ template <class Real>
   return -10 * log(epsilon<Real>());
 }
 
-/// Replaces exponents by their exponentials, or by exactly zero below the kernel's depth.
-template <class Values>
-void truncated_exp(Values&& values) {
-  using Real = typename std::remove_cvref_t<Values>::Scalar;
-  using std::exp;
-  const Real depth = kernel_depth<Real>();
-  values = (values.max(-depth - 1).exp() - exp(-depth)).max(Real(0));
-}
-
 /// log sum exp(values), which is -infinity if all the values are. Overwrites them.
 template <class Real>
 [[nodiscard]] Real log_sum_exp(array<Real>& values) {
@@ -38,7 +28,7 @@ template <class Real>
   const Real largest = values.maxCoeff();
   if (!is_finite(largest)) return largest;
   values -= largest;
-  truncated_exp(values);
+  truncated_exp(as_span(values), kernel_depth<Real>());
   return largest + log(values.sum());
 }
 
@@ -75,7 +65,7 @@ class gibbs_kernel {
       column = costs(j) - f;
       offsets_[j] = column.minCoeff();
       column = (offsets_[j] - column) * (1 / regularization);
-      truncated_exp(column);
+      truncated_exp(as_span(column), kernel_depth<Real>());
     }
   }
 

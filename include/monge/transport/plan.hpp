@@ -53,6 +53,9 @@ concept Masses = ContiguousNumbers<M> || M::IsVectorAtCompileTime != 0;
 
 namespace detail {
 
+template <class Real>
+using array = Eigen::Array<Real, Eigen::Dynamic, 1>;
+
 /// Copies masses into `copy`, checks them and returns their total.
 template <class Real, Masses M>
 Real read_masses(std::string_view function, std::string_view name, const M& masses,

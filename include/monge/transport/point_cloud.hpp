@@ -1,6 +1,7 @@
 // Weighted points in Euclidean space: their Wasserstein distance, Monge map and geodesic.
 #pragma once
 
+#include <monge/core/points.hpp>
 #include <monge/measure.hpp>
 #include <monge/transport/exact.hpp>
 
@@ -24,9 +25,7 @@ class point_cloud {
   /// The weights are normalised to total 1.
   template <class Points, Masses Weights>
   point_cloud(const Eigen::MatrixBase<Points>& points, const Weights& weights)
-      : points_(points.template cast<Real>()) {
-    if (points_.size() == 0) detail::reject("point_cloud", "points is empty");
-    detail::check_all_finite("point_cloud", "points", points_);
+      : points_(detail::read_points<Real>("point_cloud", "points", points)) {
     const Real total = detail::read_masses("point_cloud", "weights", weights, weights_);
     detail::check_size("point_cloud", "weights", weights_.size(), points_.rows());
     weights_ /= total;
