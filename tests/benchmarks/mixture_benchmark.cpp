@@ -44,16 +44,50 @@ void em_steps(benchmark::State& state) {
 BENCHMARK(em_steps)
     ->Name("mixture/em_steps")
     ->Args({500, 2})
-    ->ArgsProduct({{100000}, {1, 2, 10, 30}});
+    ->ArgsProduct({{100000}, {1, 2, 10}})
+    ->ArgsProduct({{20000}, {30, 50}})
+    ->Args({5000, 200});
 
-void em_restarts(benchmark::State& state) {
+/// Eight starts, to scikit-learn's default tolerance and to ours.
+void em_restarts(benchmark::State& state, double tolerance) {
   const Eigen::MatrixXd x = gaussian_points(state.range(0), 10);
   for ([[maybe_unused]] auto _ : state) {
-    benchmark::DoNotOptimize(
-        monge::fit_mixture(monge::multivariate_gaussian<>(10), x, 5, {.threads = 1}));
+    benchmark::DoNotOptimize(monge::fit_mixture(monge::multivariate_gaussian<>(10), x, 5,
+                                                {.tolerance = tolerance, .threads = 1}));
   }
 }
-BENCHMARK(em_restarts)->Name("mixture/em_restarts")->Arg(1000)->Arg(100000);
+BENCHMARK_CAPTURE(em_restarts, a, 1e-3)->Name("mixture/em_restarts_1e-3")->Arg(1000)->Arg(20000);
+BENCHMARK_CAPTURE(em_restarts, b, 1e-8)->Name("mixture/em_restarts_1e-8")->Arg(1000)->Arg(5000);
+
+/// Times `job(measure, points, rng)` for five Gaussians in 10 dimensions.
+template <class Job>
+void on_measure(benchmark::State& state, Job job) {
+  monge::random_engine rng(1);
+  const auto measure = mixture_support::random_gaussian_mixture(rng, 5, 10, 4);
+  const Eigen::MatrixXd x = monge::draw_sample(rng, measure, state.range(0)).points;
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(job(measure, x, rng));
+}
+
+void densities(benchmark::State& state) {
+  on_measure(state, [](auto& g, auto& x, auto&) { return monge::log_density(g, x); });
+}
+BENCHMARK(densities)->Name("mixture/log_density")->Arg(100)->Arg(100000);
+
+void labels(benchmark::State& state) {
+  on_measure(state, [](auto& g, auto& x, auto&) { return monge::classify(g, x); });
+}
+BENCHMARK(labels)->Name("mixture/classify")->Arg(100)->Arg(100000);
+
+void denoised(benchmark::State& state) {
+  on_measure(state, [](auto& g, auto& x, auto&) { return monge::posterior_means(g, x); });
+}
+BENCHMARK(denoised)->Name("mixture/posterior_means")->Arg(100)->Arg(100000);
+
+void samples(benchmark::State& state) {
+  on_measure(state,
+             [](auto& g, auto& x, auto& rng) { return monge::draw_sample(rng, g, x.rows()); });
+}
+BENCHMARK(samples)->Name("mixture/draw_sample")->Arg(100)->Arg(100000);
 
 void deconvolution(benchmark::State& state) {
   const Eigen::MatrixXd x = noisy_atoms(state.range(0));
@@ -74,12 +108,12 @@ void time_sweeps(benchmark::State& state, const Data& data, const Law& law) {
 void finite_sweeps(benchmark::State& state) {
   time_sweeps(state, noisy_atoms(state.range(0)), monge::finite_mixture{3});
 }
-BENCHMARK(finite_sweeps)->Name("mixture/gibbs_finite")->Arg(100)->Arg(10000);
+BENCHMARK(finite_sweeps)->Name("mixture/gibbs_finite")->Arg(100)->Arg(2000);
 
 void process_sweeps(benchmark::State& state) {
   time_sweeps(state, noisy_atoms(state.range(0)), monge::dirichlet_process{});
 }
-BENCHMARK(process_sweeps)->Name("mixture/gibbs_process")->Arg(100)->Arg(10000);
+BENCHMARK(process_sweeps)->Name("mixture/gibbs_process")->Arg(100)->Arg(2000);
 
 void hierarchy_sweeps(benchmark::State& state) {
   monge::random_engine rng(1);
@@ -89,7 +123,7 @@ void hierarchy_sweeps(benchmark::State& state) {
         monge::draw_sample(rng, monge::draw_dirichlet_process(rng, 1, three_atoms()), 50).points;
   time_sweeps(state, groups, monge::hierarchical_dirichlet_process{});
 }
-BENCHMARK(hierarchy_sweeps)->Name("mixture/gibbs_hierarchy")->Arg(5)->Arg(100);
+BENCHMARK(hierarchy_sweeps)->Name("mixture/gibbs_hierarchy")->Arg(5)->Arg(40);
 
 auto process_draw(monge::random_engine& rng, index_t concentration) {
   return monge::draw_dirichlet_process(rng, static_cast<double>(concentration), unit_noise,
@@ -111,6 +145,14 @@ void composite_hellinger(benchmark::State& state) {
 }
 BENCHMARK(composite_hellinger)->Name("mixture/composite_hellinger")->Arg(1)->Arg(50);
 
+void measure_distance(benchmark::State& state) {
+  monge::random_engine rng(1);
+  const auto a = mixture_support::random_gaussian_mixture(rng, state.range(0), 3, 4);
+  const auto b = mixture_support::random_gaussian_mixture(rng, state.range(0), 3, 4);
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monge::wasserstein_distance(a, b));
+}
+BENCHMARK(measure_distance)->Name("mixture/distance")->Arg(5)->Arg(500);
+
 void posterior_summary(benchmark::State& state) {
   const auto posterior =
       monge::sample_mixture(unit_noise, noisy_atoms(200), monge::dirichlet_process{},
@@ -126,6 +168,6 @@ void multilevel(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state)
     benchmark::DoNotOptimize(monge::multilevel_means(data.groups, 5, {.threads = 1}));
 }
-BENCHMARK(multilevel)->Name("mixture/multilevel_means")->Arg(50)->Arg(2000);
+BENCHMARK(multilevel)->Name("mixture/multilevel_means")->Arg(50)->Arg(500);
 
 }  // namespace

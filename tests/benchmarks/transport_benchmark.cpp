@@ -5,6 +5,9 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -118,6 +121,24 @@ void cloud_distance(benchmark::State& state) {
   repeat(state, [&] { return monge::wasserstein_distance(clouds[0], clouds[1]); });
 }
 
+/// The Monge map, and the cloud halfway along it.
+void cloud_map(benchmark::State& state) {
+  const std::vector<cloud> clouds = sample_clouds(2, state.range(0));
+  repeat(state, [&] {
+    const auto transport = monge::optimal_transport(clouds[0], clouds[1]);
+    return std::pair(monge::barycentric_map(transport, clouds[1].points()),
+                     monge::displacement_interpolation(clouds[0], clouds[1], transport, 0.5));
+  });
+}
+
+/// Between two laws on clouds of 30 points, by the number of clouds in each.
+void nested(benchmark::State& state) {
+  const std::vector<cloud> clouds = sample_clouds(2 * state.range(0), 30);
+  const std::span<const cloud> all(clouds);
+  const auto first = all.first(all.size() / 2), second = all.last(all.size() / 2);
+  repeat(state, [&] { return monge::nested_wasserstein_distance(first, second, 2, 1); });
+}
+
 void all_pairs(benchmark::State& state) {
   const std::vector<cloud> clouds = sample_clouds(20, state.range(0));
   repeat(state, [&] { return monge::pairwise_distances(clouds, 2, 1); });
@@ -131,6 +152,15 @@ void entropic(benchmark::State& state, double regularization) {
   const VectorXd a = sample_masses(rng, n), b = sample_masses(rng, n);
   repeat(state, [&] {
     return monge::sinkhorn(a, b, cost, {.regularization = regularization, .threads = 1}).cost;
+  });
+}
+
+void debiased(benchmark::State& state) {
+  monge::random_engine rng(1);
+  const cloud x(sample_points(rng, shape::cube, state.range(0)));
+  const cloud y(sample_points(rng, shape::cube, state.range(0)));
+  repeat(state, [&] {
+    return monge::sinkhorn_divergence(x, y, {.regularization = 0.05, .threads = 1}).divergence;
   });
 }
 
@@ -156,66 +186,88 @@ void entropic_support(benchmark::State& state) {
   });
 }
 
-void gaussian_distance(benchmark::State& state) {
+/// Times `job(laws)` for three Gaussians with Wishart covariances, by their dimension.
+template <class Job>
+void on_gaussians(benchmark::State& state, Job job) {
   monge::random_engine rng(1);
-  const auto draw = [&] {
+  std::vector<monge::gaussian<double>> laws;
+  while (laws.size() < 3) {
     const MatrixXd x =
         sample_points(rng, shape::shifted, 2 * state.range(0), state.range(0)).array() - 1;
-    return monge::gaussian<double>{x.row(0), x.transpose() * x};
-  };
-  const monge::gaussian<double> p = draw(), q = draw();
-  repeat(state, [&] { return monge::wasserstein_distance(p, q); });
+    laws.push_back({x.row(0), x.transpose() * x});
+  }
+  repeat(state, [&] { return job(laws); });
 }
 
-void discrete_entropy(benchmark::State& state) {
+/// Times `job(p, q)`, where q is p times 1 + `change` times uniform noise.
+template <class Job>
+void on_masses(benchmark::State& state, double change, Job job) {
   monge::random_engine rng(1);
-  const VectorXd p = sample_masses(rng, state.range(0)), q = sample_masses(rng, state.range(0));
-  repeat(state, [&] { return monge::kullback_leibler(p, q); });
+  const VectorXd p = sample_masses(rng, state.range(0));
+  const VectorXd q = p + change * p.cwiseProduct(sample_masses(rng, state.range(0)));
+  repeat(state, [&] { return job(p, q); });
 }
 
-void density_variation(benchmark::State& state) {
-  const auto cauchy = [](double x) { return std::numbers::inv_pi / (1 + x * x); };
+/// Times `job(p, q, breakpoints)` for a Laplace and a Cauchy density, by the number of pieces.
+template <class Job>
+void on_densities(benchmark::State& state, Job job) {
   const auto laplace = [](double x) { return std::exp(-std::abs(x)) / 2; };
-  const double infinity = std::numeric_limits<double>::infinity();
-  repeat(state, [&] { return monge::total_variation(cauchy, laplace, {-infinity, 0, infinity}); });
+  const auto cauchy = [](double x) { return std::numbers::inv_pi / (1 + x * x); };
+  std::vector<double> breakpoints(state.range(0) + 1);
+  std::iota(breakpoints.begin(), breakpoints.end(), -state.range(0) / 2);
+  breakpoints.back() = std::numeric_limits<double>::infinity();
+  breakpoints.front() = -breakpoints.back();
+  repeat(state, [&] { return job(laplace, cauchy, breakpoints); });
 }
 
-BENCHMARK_CAPTURE(exact, a, shape::cube, shape::cube, 2, 1)
-    ->Name("transport/exact_cube")
-    ->Arg(200)
-    ->Arg(2000);
-BENCHMARK_CAPTURE(exact, b, shape::cube, shape::shifted, 2, 1)
-    ->Name("transport/exact_shifted")
-    ->Arg(200)
-    ->Arg(2000);
-BENCHMARK_CAPTURE(exact, c, shape::cube, shape::shifted, 10, 1)
-    ->Name("transport/exact_10d")
-    ->Arg(200)
-    ->Arg(2000);
-BENCHMARK_CAPTURE(exact, d, shape::clustered, shape::clustered, 2, 1)
-    ->Name("transport/exact_clustered")
-    ->Arg(200)
-    ->Arg(2000);
-BENCHMARK_CAPTURE(exact, e, shape::heavy_tailed, shape::heavy_tailed, 2, 1)
-    ->Name("transport/exact_heavy_tailed")
-    ->Arg(200)
-    ->Arg(2000);
-BENCHMARK_CAPTURE(exact, f, shape::cube, shape::shifted, 2, 100)
-    ->Name("transport/exact_1_to_100")
-    ->Arg(10)
-    ->Arg(100);
-BENCHMARK(exact_images)->Name("transport/exact_images")->Arg(16)->Arg(40);
-BENCHMARK(exact_thousand)->Name("transport/exact_thousand")->Arg(10)->Arg(40);
-BENCHMARK(assignment)->Name("transport/assignment")->Arg(100)->Arg(2000);
-BENCHMARK(cloud_distance)->Name("transport/cloud_distance")->Arg(100)->Arg(2000);
-BENCHMARK(all_pairs)->Name("transport/all_pairs")->Arg(10)->Arg(100);
-BENCHMARK_CAPTURE(entropic, a, 0.1)->Name("transport/sinkhorn_0.1")->Arg(100)->Arg(1000);
-BENCHMARK_CAPTURE(entropic, b, 0.003)->Name("transport/sinkhorn_0.003")->Arg(100)->Arg(1000);
-BENCHMARK(free_support)->Name("transport/free_barycenter")->Arg(30)->Arg(300);
-BENCHMARK(fixed_support)->Name("transport/fixed_barycenter")->Arg(5)->Arg(12);
-BENCHMARK(entropic_support)->Name("transport/entropic_barycenter")->Arg(10)->Arg(32);
-BENCHMARK(gaussian_distance)->Name("transport/gaussian")->Arg(5)->Arg(300);
-BENCHMARK(discrete_entropy)->Name("transport/kullback_leibler")->Arg(100)->Arg(1000000);
-BENCHMARK(density_variation)->Name("transport/total_variation_of_densities");
+constexpr auto variation = [](const auto&... laws) { return monge::total_variation(laws...); };
+constexpr auto hellinger = [](const auto&... laws) { return monge::hellinger_distance(laws...); };
+constexpr auto entropy = [](const auto&... laws) { return monge::kullback_leibler(laws...); };
+
+template <class Function, class... Arguments>
+void add(const std::string& name, int small, int large, Function function, Arguments... arguments) {
+  benchmark::RegisterBenchmark(("transport/" + name).c_str(), function, arguments...)
+      ->Arg(small)
+      ->Arg(large);
+}
+
+const bool registered = [] {
+  add("exact_cube", 200, 2000, exact, shape::cube, shape::cube, 2, 1);
+  add("exact_shifted", 200, 2000, exact, shape::cube, shape::shifted, 2, 1);
+  add("exact_10d", 200, 2000, exact, shape::cube, shape::shifted, 10, 1);
+  add("exact_clustered", 200, 2000, exact, shape::clustered, shape::clustered, 2, 1);
+  add("exact_heavy_tailed", 200, 2000, exact, shape::heavy_tailed, shape::heavy_tailed, 2, 1);
+  add("exact_1_to_100", 10, 100, exact, shape::cube, shape::shifted, 2, 100);
+  add("exact_images", 16, 40, exact_images);
+  add("exact_thousand", 10, 40, exact_thousand);
+  add("assignment", 100, 1000, assignment);
+  add("cloud_distance", 100, 2000, cloud_distance);
+  add("cloud_map", 100, 1000, cloud_map);
+  add("all_pairs", 10, 100, all_pairs);
+  add("nested", 5, 30, nested);
+  add("sinkhorn_0.1", 100, 1000, entropic, 0.1);
+  add("sinkhorn_0.003", 100, 1000, entropic, 0.003);
+  add("sinkhorn_divergence", 100, 1000, debiased);
+  add("free_barycenter", 30, 300, free_support);
+  add("fixed_barycenter", 5, 10, fixed_support);
+  add("entropic_barycenter", 10, 32, entropic_support);
+  const auto add_gaussian = [](const std::string& name, int large, auto job) {
+    add("gaussian_" + name, 5, large, on_gaussians<decltype(job)>, job);
+  };
+  add_gaussian("distance", 300, [](auto& g) { return monge::wasserstein_distance(g[0], g[1]); });
+  add_gaussian("map", 300, [](auto& g) { return monge::gaussian_map(g[0], g[1]); });
+  add_gaussian("barycenter", 100, [](auto& g) { return monge::gaussian_barycenter(g); });
+  add_gaussian("hellinger", 300, [](auto& g) { return hellinger(g[0], g[1]); });
+  add_gaussian("kullback_leibler", 300, [](auto& g) { return entropy(g[0], g[1]); });
+  const auto add_divergence = [](const std::string& name, auto job) {
+    add(name, 100, 1000000, on_masses<decltype(job)>, 5.0, job);
+    add(name + "_of_densities", 2, 200, on_densities<decltype(job)>, job);
+  };
+  add_divergence("total_variation", variation);
+  add_divergence("hellinger", hellinger);
+  add_divergence("kullback_leibler", entropy);
+  add("kullback_leibler_close", 100, 1000000, on_masses<decltype(entropy)>, 1e-3, entropy);
+  return true;
+}();
 
 }  // namespace

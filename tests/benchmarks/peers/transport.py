@@ -1,5 +1,6 @@
 """POT's transport solvers and barycentres, and SciPy's assignment, entropy and quadrature."""
 import itertools
+import math
 
 
 def cases():
@@ -54,12 +55,20 @@ def cases():
     for n in (10, 40):
         problems = [(masses(n), masses(n), ot.dist(cube(n), cube(n))) for _ in range(1000)]
         yield f"transport/exact_thousand/{n}", "POT", lambda: [exact(*p) for p in problems]
-    for n in (100, 2000):
+    for n in (100, 1000):
         cost = ot.dist(shifted(n), cube(n))
         yield f"transport/assignment/{n}", "SciPy", lambda: optimize.linear_sum_assignment(cost)
         yield f"transport/assignment/{n}", "POT", lambda: exact(ot.unif(n), ot.unif(n), cost)
         x, y = shifted(n), shifted(n)
+        yield (f"transport/cloud_map/{n}", "POT",
+               lambda: n * ot.emd([], [], ot.dist(x, y), numItermax=10**9) @ y)
+    for n in (100, 2000):
+        x, y = shifted(n), shifted(n)
         yield f"transport/cloud_distance/{n}", "POT", lambda: distance(x, y)
+    for n in (5, 30):
+        first, second = ([shifted(30) for _ in range(n)] for _ in range(2))
+        yield f"transport/nested/{n}", "POT", lambda: exact(
+            [], [], np.array([[distance(x, y)**2 for y in second] for x in first]))
     for n in (10, 100):
         clouds = [shifted(n) for _ in range(20)]
         yield (f"transport/all_pairs/{n}", "POT",
@@ -68,11 +77,15 @@ def cases():
         problem = masses(n), masses(n), ot.dist(cube(n), cube(n))
         yield (f"transport/sinkhorn_{regularization}/{n}", "POT",
                lambda: ot.sinkhorn2(*problem, regularization, numItermax=10**5))
+    for n in (100, 1000):
+        x, y = cube(n), cube(n)
+        yield (f"transport/sinkhorn_divergence/{n}", "POT",
+               lambda: ot.bregman.empirical_sinkhorn_divergence(x, y, 0.05))
     for n in (30, 300):
         *clouds, start = (shifted(n) for _ in range(6))
         yield (f"transport/free_barycenter/{n}", "POT",
                lambda: ot.lp.free_support_barycenter(clouds, [ot.unif(n)] * 5, start))
-    for side in (5, 12):
+    for side in (5, 10):
         spots, cost = images(side, 4)
         yield (f"transport/fixed_barycenter/{side}", "POT",
                lambda: ot.lp.barycenter(spots, cost, np.full(4, 0.25)))
@@ -80,16 +93,37 @@ def cases():
         spots, cost = images(side, 4)
         yield (f"transport/entropic_barycenter/{side}", "POT",
                lambda: ot.bregman.barycenter(spots, cost, 0.004, stopThr=1e-9, numItermax=10**5))
+
+    def gaussians(d):
+        x = rng.normal(size=(3, 2 * d, d))
+        return x[:, 0], x.transpose(0, 2, 1) @ x
+
     for d in (5, 300):
-        x, y = rng.normal(size=(2, 2 * d, d))
-        laws = x[0], y[0], x.T @ x, y.T @ y
-        yield f"transport/gaussian/{d}", "POT", lambda: ot.gaussian.bures_wasserstein_distance(*laws)
-    for n in (100, 1000000):
-        p, q = masses(n), masses(n)
-        yield f"transport/kullback_leibler/{n}", "SciPy", lambda: stats.entropy(p, q)
+        means, covariances = gaussians(d)
+        laws = *means[:2], *covariances[:2]
+        yield (f"transport/gaussian_distance/{d}", "POT",
+               lambda: ot.gaussian.bures_wasserstein_distance(*laws))
+        yield (f"transport/gaussian_map/{d}", "POT",
+               lambda: ot.gaussian.bures_wasserstein_mapping(*laws))
+    for d in (5, 100):
+        laws = gaussians(d)
+        yield (f"transport/gaussian_barycenter/{d}", "POT",
+               lambda: ot.gaussian.bures_wasserstein_barycenter(*laws))
+    for n, (name, change) in itertools.product((100, 1000000), (("", 5), ("_close", 1e-3))):
+        p = masses(n)
+        q = p * (1 + change * (rng.random(n) + 0.1))
+        yield f"transport/kullback_leibler{name}/{n}", "SciPy", lambda: stats.entropy(p, q)
 
-    def difference(x):
-        return abs(1 / (np.pi * (1 + x * x)) - np.exp(-abs(x)) / 2) / 2
+    def integral(term, pieces):
+        def integrand(x):
+            return term(math.exp(-abs(x)) / 2, 1 / (math.pi * (1 + x * x)))
 
-    yield ("transport/total_variation_of_densities", "SciPy",
-           lambda: [integrate.quad(difference, *ends) for ends in ((-np.inf, 0), (0, np.inf))])
+        ends = [-np.inf, *range(1 - pieces // 2, pieces // 2), np.inf]
+        return sum(integrate.quad(integrand, a, b)[0] for a, b in zip(ends, ends[1:]))
+
+    terms = {"total_variation": lambda p, q: abs(p - q) / 2,
+             "hellinger": lambda p, q: (p**0.5 - q**0.5)**2 / 2,
+             "kullback_leibler": lambda p, q: p and p * math.log(p / q)}
+    for name, pieces in itertools.product(terms, (2, 200)):
+        yield (f"transport/{name}_of_densities/{pieces}", "SciPy",
+               lambda: integral(terms[name], pieces))
