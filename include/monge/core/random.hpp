@@ -64,11 +64,11 @@ class random_engine {
   return static_cast<index_t>(draw_uniform(rng) * static_cast<double>(count));
 }
 
-[[nodiscard]] inline double draw_normal(random_engine& rng) {
+[[nodiscard, gnu::noinline]] inline double draw_normal(random_engine& rng) {
   return boost::random::normal_distribution<double>()(rng);
 }
 
-[[nodiscard]] inline double draw_exponential(random_engine& rng) {
+[[nodiscard, gnu::noinline]] inline double draw_exponential(random_engine& rng) {
   return boost::random::exponential_distribution<double>()(rng);
 }
 

@@ -90,13 +90,15 @@ template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
   const auto pooled =
       detail::pooled_law(covariates, weights, domain, std::max<index_t>(16384, 64 * rising));
   const double closest = 1e-5;
-  std::vector<Real> knots;
-  for (const Real& t : even.knots()) {
+  std::vector<Real> knots = even.knots();
+  std::size_t kept = 0;
+  for (const Real& t : detail::as_span(knots)) {
     const Real knot(quantile(pooled, detail::crowd_to_ends(static_cast<double>(t))));
-    if (knot > (knots.empty() ? Real(0) : knots.back()) + closest && knot < 1 - closest) {
-      knots.push_back(knot);
+    if (knot > (kept == 0 ? Real(0) : knots[kept - 1]) + closest && knot < 1 - closest) {
+      knots[kept++] = knot;
     }
   }
+  knots.erase(knots.begin() + kept, knots.end());
   return ispline_basis<Real>(knots, even.degree());
 }
 

@@ -41,7 +41,7 @@ struct fit_options {
   std::optional<interval<double>> response_domain{};  ///< Default: `domain`, else their range.
   std::vector<double> weights{};                      ///< One a pair.
   std::vector<index_t> groups{};      ///< One label a pair, shared by pairs that are dependent.
-  std::optional<double> inclusion{};  ///< Fixes p_gamma, which is otherwise Beta(1, 4).
+  std::optional<double> inclusion{};  ///< Fixes p_gamma. Default: see `fixed_inclusion`.
   /// Gives exactly the paper's posterior at this rate. Default: calibrated bands.
   std::optional<double> learning_rate{};
   sampler_kind sampler = sampler_kind::automatic;
@@ -86,6 +86,25 @@ template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
   return {std::move(basis), before, after, settings};
 }
 
+/// The p_gamma that `fit` fixes, if any. The slab has one scale for all coefficients. If most knot
+/// spans are under a third of the mean span, as with incomes, their coefficients are so far below
+/// that scale that the prior would zero some at random. So then all are active.
+template <MonotoneBasis Basis>
+[[nodiscard]] std::optional<double> fixed_inclusion(const Basis& basis,
+                                                    const fit_options& options) {
+  if (options.inclusion) return options.inclusion;
+  if constexpr (PolynomialBasis<Basis>) {
+    const std::vector<scalar_t<Basis>> knots = basis.knots();
+    const index_t spans = std::ssize(knots) + 1;
+    index_t narrow = 0;
+    for (index_t j = 1; j + 1 < spans; ++j) {
+      narrow += 3 * double(spans) * static_cast<double>(knots[j] - knots[j - 1]) < 1 ? 1 : 0;
+    }
+    if (2 * narrow > spans) return 1;
+  }
+  return {};
+}
+
 /// Fits to a loss that is already reduced, such as a streamed one. The loss has settled the options
 /// before `inclusion`, and the prior that one.
 template <MonotoneBasis Basis, DensityPrior P>
@@ -114,7 +133,7 @@ template <MonotoneBasis Basis, DensityPrior P>
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 [[nodiscard]] posterior<Basis> fit(Basis basis, const Before& before, const After& after,
                                    const fit_options& options = {}) {
-  const spike_slab_prior<scalar_t<Basis>> prior({.inclusion = options.inclusion});
+  const spike_slab_prior<scalar_t<Basis>> prior({.inclusion = fixed_inclusion(basis, options)});
   return fit(make_loss(std::move(basis), before, after, options), prior, options);
 }
 
