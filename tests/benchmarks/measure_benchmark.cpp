@@ -1,3 +1,4 @@
+#include <monge/core/isotonic.hpp>
 #include <monge/core/random.hpp>
 #include <monge/measure.hpp>
 
@@ -46,5 +47,44 @@ void line_barycenter(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monge::barycenter(laws));
 }
 BENCHMARK(line_barycenter)->Name("measure/barycenter")->Arg(10)->Arg(1000);
+
+/// A histogram of 100 bins, made and then asked for its quantiles at random levels.
+template <class Make>
+void histogram_quantiles(benchmark::State& state, Make make) {
+  const monge::vector<double> edges = monge::vector<double>::LinSpaced(101, 0, 1);
+  const auto masses = gamma_values(100, 3);
+  monge::random_engine rng(1);
+  std::vector<double> levels(static_cast<std::size_t>(state.range(0)));
+  for (double& level : levels) level = monge::draw_uniform(rng);
+  for ([[maybe_unused]] auto _ : state) {
+    benchmark::DoNotOptimize(monge::quantiles(make(edges, masses), levels));
+  }
+}
+const auto straight = [](const auto& edges, const auto& masses) {
+  return monge::histogram(edges, masses);
+};
+const auto smooth = [](const auto& edges, const auto& masses) {
+  return monge::smooth_histogram(edges, masses);
+};
+BENCHMARK_CAPTURE(histogram_quantiles, a, straight)
+    ->Name("measure/quantiles")
+    ->Arg(100)
+    ->Arg(1000000);
+BENCHMARK_CAPTURE(histogram_quantiles, b, smooth)
+    ->Name("measure/smooth_quantiles")
+    ->Arg(100)
+    ->Arg(1000000);
+
+/// The nearest non-decreasing vector to a noisy ramp.
+void isotonic(benchmark::State& state) {
+  monge::random_engine rng(1);
+  monge::vector<double> values = monge::vector<double>::LinSpaced(state.range(0), 0, 10);
+  for (double& value : values) value += monge::draw_normal(rng);
+  const auto weights = monge::detail::to_vector<double>(gamma_values(state.range(0), 3));
+  for ([[maybe_unused]] auto _ : state) {
+    benchmark::DoNotOptimize(monge::isotonic_regression(values, weights));
+  }
+}
+BENCHMARK(isotonic)->Name("measure/isotonic")->Arg(100)->Arg(1000000);
 
 }  // namespace

@@ -1,32 +1,37 @@
 #include <monge/regression.hpp>
 #include <monge/regression/bootstrap.hpp>
+#include <monge/regression/simulate.hpp>
+
+#include "support/bent_samples.hpp"
 
 #include <benchmark/benchmark.h>
-
-#include <vector>
 
 namespace {
 
 using monge::index_t;
-using sample = monge::empirical_measure<double>;
-
-/// Samples on [0, 1], each bent by its own amount.
-std::vector<sample> bent_samples(index_t count, index_t size, double bend) {
-  monge::random_engine rng(static_cast<std::uint64_t>(1000 * bend));
-  std::vector<sample> samples;
-  for (index_t i = 0; i < count; ++i) {
-    const double own = bend + 0.2 * monge::draw_uniform(rng);
-    monge::vector<double> x(size);
-    for (double& value : x) value = monge::draw_uniform(rng);
-    samples.emplace_back(monge::vector<double>(x.array() * (1 + own * (1 - x.array()))));
-  }
-  return samples;
-}
 
 auto bent_loss(index_t degree) {
   return monge::wasserstein_loss(monge::builtin_basis<double>(degree), bent_samples(40, 500, 0),
                                  bent_samples(40, 500, 0.5));
 }
+
+/// All 51 functions at each of so many points.
+void design(benchmark::State& state, const monge::builtin_basis<double>& basis) {
+  const monge::map_space space(basis);
+  const monge::vector<double> points = monge::vector<double>::LinSpaced(state.range(0), 0, 1);
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(space.unit_design(points));
+}
+const monge::builtin_basis<double> polynomials(50);
+const monge::builtin_basis<double> splines(3, monge::ispline_basis<double>::even(50).knots());
+BENCHMARK_CAPTURE(design, a, polynomials)->Name("regression/bernstein")->Arg(100)->Arg(10000);
+BENCHMARK_CAPTURE(design, b, splines)->Name("regression/ispline")->Arg(100)->Arg(10000);
+
+void simulate(benchmark::State& state) {
+  for ([[maybe_unused]] auto _ : state) {
+    benchmark::DoNotOptimize(monge::simulate({.pairs = state.range(0), .threads = 1}));
+  }
+}
+BENCHMARK(simulate)->Name("regression/simulate")->Arg(10)->Arg(1000);
 
 /// The pass over pairs of 1,000 sorted points.
 void summary_pass(benchmark::State& state, const monge::builtin_basis<double>& basis, bool halves,
@@ -38,7 +43,6 @@ void summary_pass(benchmark::State& state, const monge::builtin_basis<double>& b
                                                      {.half_samples = halves, .threads = threads}));
   }
 }
-const monge::builtin_basis<double> polynomials(50);
 BENCHMARK_CAPTURE(summary_pass, a, polynomials, false, 1)
     ->Name("regression/summary")
     ->Arg(20000)
@@ -53,22 +57,31 @@ BENCHMARK_CAPTURE(summary_pass, c, polynomials, true, 1)
 BENCHMARK_CAPTURE(summary_pass, d, monge::builtin_basis<double>(500), false, 1)
     ->Name("regression/summary_degree_500")
     ->Arg(2000000);
-BENCHMARK_CAPTURE(summary_pass, e,
-                  monge::builtin_basis<double>(3, monge::ispline_basis<double>::even(50).knots()),
-                  false, 1)
+BENCHMARK_CAPTURE(summary_pass, e, splines, false, 1)
     ->Name("regression/summary_splines")
     ->Arg(20000)
     ->Arg(2000000);
 
 /// Four chains of 2,000 steps, by degree.
-void chains(benchmark::State& state, int threads) {
+void chains(benchmark::State& state, monge::sampler_kind sampler, int threads) {
   const monge::mixed_kernel kernel(bent_loss(state.range(0)).summary().loss(),
-                                   monge::spike_slab_prior<double>(), {.learning_rate = 2e4});
+                                   monge::spike_slab_prior<double>(), {.learning_rate = 2e4},
+                                   sampler);
   for ([[maybe_unused]] auto _ : state)
     benchmark::DoNotOptimize(monge::sample(kernel, {.draws = 1500, .threads = threads}));
 }
-BENCHMARK_CAPTURE(chains, a, 1)->Name("regression/chains")->Arg(50)->Arg(500);
-BENCHMARK_CAPTURE(chains, b, 2)->Name("regression/chains_two_threads")->Arg(50)->Arg(500);
+BENCHMARK_CAPTURE(chains, a, monge::sampler_kind::automatic, 1)
+    ->Name("regression/chains")
+    ->Arg(50)
+    ->Arg(200);
+BENCHMARK_CAPTURE(chains, b, monge::sampler_kind::automatic, 2)
+    ->Name("regression/chains_two_threads")
+    ->Arg(50)
+    ->Arg(200);
+BENCHMARK_CAPTURE(chains, c, monge::sampler_kind::paper, 1)
+    ->Name("regression/paper_chains")
+    ->Arg(50)
+    ->Arg(500);
 
 /// The default fit, by the number of pairs of 100 points.
 void whole_fit(benchmark::State& state) {

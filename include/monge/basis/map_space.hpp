@@ -47,16 +47,9 @@ class map_space {
   [[nodiscard]] index_t size() const { return basis_size() + (top_ == top_end::free ? 1 : 0); }
 
   /// The functions' values at t in [0, 1], so that T(t) = functions(t) . theta on the unit square.
-  [[nodiscard, gnu::noinline]] vector<wide_type> functions(const wide_type& t) const {
-    const auto count = static_cast<std::size_t>(basis_size());
+  [[nodiscard]] vector<wide_type> functions(const wide_type& t) const {
     vector<wide_type> values = detail::filled<wide_type>(size(), 0);
-    if constexpr (requires { basis_.evaluate(t, std::span(values.data(), count)); }) {
-      basis_.evaluate(t, std::span(values.data(), count));
-    } else {
-      vector<value_type> narrow(basis_size());
-      basis_.evaluate(static_cast<value_type>(t), detail::as_span(narrow));
-      values.head(basis_size()) = narrow.template cast<wide_type>();
-    }
+    evaluate(t, detail::as_span(values));
     return values;
   }
 
@@ -77,8 +70,17 @@ class map_space {
 
   /// One row of `functions` for each point of [0, 1].
   [[nodiscard]] matrix<wide_type> unit_design(const vector<wide_type>& points) const {
-    matrix<wide_type> rows = detail::zeros<wide_type>(points.size(), size());
-    for (index_t i = 0; i < points.size(); ++i) detail::set_row(rows, i, functions(points[i]));
+    constexpr index_t strip = 32;  // Points that are written together, to fill whole cache lines.
+    matrix<wide_type> columns = detail::zeros<wide_type>(size(), strip);
+    matrix<wide_type> rows(points.size(), size());
+    for (index_t first = 0; first < points.size(); first += strip) {
+      const index_t count = std::min(strip, points.size() - first);
+      for (index_t i = 0; i < count; ++i) evaluate(points[first + i], detail::column(columns, i));
+      for (index_t k = 0; k < rows.cols(); ++k) {
+        wide_type* const to = detail::column(rows, k).data() + first;
+        for (index_t i = 0; i < count; ++i) to[i] = detail::column(columns, i)[k];
+      }
+    }
     return rows;
   }
 
@@ -96,6 +98,19 @@ class map_space {
 
  private:
   [[nodiscard]] index_t basis_size() const { return static_cast<index_t>(basis_.size()); }
+
+  /// Writes the basis's own functions, in the wider precision if it can.
+  [[gnu::noinline]] void evaluate(const wide_type& t, std::span<wide_type> out) const {
+    out = out.first(basis_size());
+    std::fill_n(out.data(), out.size(), wide_type(0));
+    if constexpr (requires { basis_.evaluate(t, out); }) {
+      basis_.evaluate(t, out);
+    } else {
+      vector<value_type> narrow(basis_size());
+      basis_.evaluate(static_cast<value_type>(t), detail::as_span(narrow));
+      std::copy(narrow.begin(), narrow.end(), out.begin());
+    }
+  }
 
   static void check_domain(std::string_view name, const interval<value_type>& range) {
     if (!(range.width() > 0 && detail::is_finite(range.width()))) {

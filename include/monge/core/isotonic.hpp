@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 namespace monge {
 
@@ -23,21 +22,33 @@ template <RealNumber Real>
   }
   if (std::is_sorted(values.data(), values.data() + values.size())) return values;
 
-  // A pool's mean and weight are kept at its last index, with the index where it starts.
-  vector<Real> totals = weights;
-  const std::span<Real> mean = detail::as_span(values);
-  const std::span<Real> weight = detail::as_span(totals);
-  std::vector<index_t> start(mean.size());
-  for (index_t i = 0; i < values.size(); ++i) {
-    start[i] = i;
-    for (index_t before = i - 1; before >= 0 && mean[before] > mean[i]; before = start[i] - 1) {
-      weight[i] += weight[before];
-      mean[i] += (mean[before] - mean[i]) * (weight[before] / weight[i]);
-      start[i] = start[before];
+  // The finished pools are a stack, whose means overwrite the values that have been read.
+  const index_t size = values.size();
+  const std::span<Real> means = detail::as_span(values);
+  vector<Real> room(size);
+  const std::span<Real> totals = detail::as_span(room);
+  vector<index_t> ends(size);
+  index_t pools = 0;
+  for (index_t i = 0; i < size; ++pools) {
+    Real mean = means[i];
+    Real total = weights.data()[i++];
+    const auto absorb = [&](const Real& other, const Real& weight) {
+      total += weight;
+      mean += (other - mean) * (weight / total);
+    };
+    for (;;) {
+      for (; i < size && means[i] < mean; ++i) absorb(means[i], weights.data()[i]);
+      if (pools == 0 || means[pools - 1] <= mean) break;
+      --pools;
+      absorb(means[pools], totals[pools]);
     }
+    means[pools] = mean;
+    totals[pools] = total;
+    ends[pools] = i;
   }
-  for (index_t last = values.size() - 1; last >= 0; last = start[last] - 1) {
-    for (index_t i = start[last]; i < last; ++i) mean[i] = mean[last];
+  while (pools-- > 0) {
+    std::fill(&means[pools == 0 ? 0 : ends[pools - 1]], means.data() + ends[pools],
+              Real(means[pools]));
   }
   return values;
 }

@@ -61,6 +61,13 @@ void store(Real* to, const packet<Real>& values) {
   }
 }
 
+/// Asks for the cache line of an element that is soon to be used.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 template <class Real>
 [[nodiscard]] Real lane_total(const packet<Real>& values) {
   if constexpr (lanes<Real> == 1) {

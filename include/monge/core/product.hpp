@@ -56,6 +56,12 @@ struct product_tile {
     });
   }
 
+  /// A tall matrix is walked down many columns at once, more than a processor follows by itself.
+  static void prefetch_column(const Real* from) {
+    for (std::size_t i = 0; i < rows; i += std::max<std::size_t>(1, 64 / sizeof(Real)))
+      prefetch(from + i);
+  }
+
   static void copy_column(const Real* from, index_t height, Real* to) {
     if (height < rows) return static_cast<void>(std::copy_n(from, height, to));
     for (index_t i = 0; i < rows; i += lanes<Real>) store(to + i, load(from + i));
@@ -83,8 +89,11 @@ template <class Real>
       const index_t depth = std::min(deepest, a.cols() - k);
       for (index_t i = 0; i < a.rows(); i += tile::rows) {
         const index_t height = std::min(tile::rows, a.rows() - i);
+        const index_t next = i + tile::rows;
+        const bool looks_ahead = a.rows() > 1000 && next + tile::rows <= a.rows();
         for (index_t d = 0; d < depth; ++d) {
           tile::copy_column(&column(a, k + d)[i], height, column(room, d).data());
+          if (looks_ahead) tile::prefetch_column(&column(a, k + d)[next]);
         }
         for (index_t j = left; j < right; j += tile::columns) {
           const index_t width = std::min(tile::columns, right - j);
@@ -94,6 +103,7 @@ template <class Real>
           for (index_t c = 0; c < tile::columns; ++c) {
             by[c] = &column(b, j + std::min(c, width - 1))[k];
             to[c] = overhangs ? column(room, depth + c).data() : &column(result, j + c)[i];
+            if (looks_ahead && !overhangs) tile::prefetch_column(&column(result, j + c)[next]);
           }
           tile::multiply(room.data(), depth, by, to, k > 0 && !overhangs);
           for (index_t c = 0; overhangs && c < width; ++c) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
@@ -77,16 +78,12 @@ namespace detail {
 /// The first index in [0, size) that satisfies a predicate which stays true from there on, or size.
 template <class Predicate>
 [[nodiscard]] index_t first_index(index_t size, Predicate holds) {
+  if (size == 0) return 0;
   index_t low = 0;
-  while (low < size) {
-    const index_t middle = low + (size - low) / 2;
-    if (holds(middle)) {
-      size = middle;
-    } else {
-      low = middle + 1;
-    }
+  for (; size > 1; size -= size / 2) {
+    low += size / 2 & (index_t{holds(low + size / 2 - 1)} - 1);  // A branch would be unforeseeable.
   }
-  return low;
+  return low + (holds(low) ? 0 : 1);
 }
 
 template <class M>
@@ -126,16 +123,16 @@ template <class Real, class Wide>
 /// Running totals of `masses`, scaled to end at exactly 1. Compensated summation keeps them within
 /// a rounding of the truth, so that the breaks of two equal laws meet.
 template <class Real>
-[[nodiscard]] vector<accumulator_t<Real>> cumulative_levels(const vector<Real>& masses) {
+[[nodiscard]] vector<accumulator_t<Real>> cumulative_levels(vector<Real> masses) {
   using Wide = accumulator_t<Real>;
-  vector<Wide> levels(masses.size());
+  vector<Wide> levels = converted<Wide>(std::move(masses));
   Wide total = 0;
   Wide lost = 0;
-  for (index_t i = 0; i < masses.size(); ++i) {
-    const Wide term = masses[i] - lost;
+  for (Wide& level : as_span(levels)) {
+    const Wide term = level - lost;
     const Wide next = term > 0 ? Wide(total + term) : total;
     lost = (next - total) - term;
-    levels[i] = total = next;
+    level = total = next;
   }
   for (Wide& level : as_span(levels)) level /= total;
   return levels;

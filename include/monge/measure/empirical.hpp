@@ -7,7 +7,9 @@
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace monge {
 
@@ -36,19 +38,22 @@ class empirical_measure {
     detail::check_size("empirical_measure", "weights", given.size(), values_.size());
     detail::check_masses("empirical_measure", "weights", given);
 
-    const index_t atoms = detail::count_above(given, 0);
-    vector<Real> sorted(atoms);
-    vector<Real> masses(atoms);
-    index_t next = 0;
-    bool equal = true;
-    for (const index_t i : sorted_order(detail::as_span(values_))) {
-      if (given[i] == 0) continue;
-      sorted[next] = values_[i];
-      masses[next++] = given[i];
-      equal = equal && given[i] == masses[0];
-    }
+    const std::vector<index_t> order = sorted_order(detail::as_span(values_));
+    const auto arrange = [&](const vector<Real>& from, vector<Real> to) {
+      to.resize(detail::count_above(given, 0));
+      const bool all = to.size() == given.size();
+      Real* next = to.data();
+      for (const index_t i : detail::as_span(order)) {
+        if (all || given.data()[i] > 0) *next++ = from.data()[i];
+      }
+      return to;
+    };
+    vector<Real> sorted = arrange(values_, {});
+    vector<Real> masses = arrange(given, std::move(values_));
     values_ = std::move(sorted);
-    if (!equal) levels_ = detail::cumulative_levels(masses);
+    if (!std::equal(masses.data() + 1, masses.data() + masses.size(), masses.data())) {
+      levels_ = detail::cumulative_levels(std::move(masses));
+    }
   }
 
   /// In increasing order.

@@ -129,7 +129,7 @@ class posterior {
     map_bands<value_type> result{x, x, x, x, x, x, x};
     detail::band_builder<wide_type> builder(size(), x.size(), level);
     const auto range = space_.response_domain().template cast<wide_type>();
-    constexpr index_t block = 28;
+    constexpr index_t block = 68;
     for (index_t first = 0; first < x.size(); first += block) {
       const matrix<wide_type> drawn =
           unit_values(detail::as_span(x).subspan(first, std::min(block, x.size() - first)));

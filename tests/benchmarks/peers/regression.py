@@ -16,11 +16,18 @@ def moments(np, x, y, degree):
 
 def cases():
     import numpy as np
-    from scipy import optimize, special
+    from scipy import interpolate, optimize, special
 
     def design(x, degree):
         k = np.arange(1, degree + 1)
         return np.c_[np.ones(len(x)), special.betainc(k, degree - k + 1, x[:, None]), np.zeros(len(x))]
+
+    knots = np.r_[0, 0, 0, np.linspace(0, 1, 49), 1, 1, 1]
+    for points in (100, 10000):
+        x = np.linspace(0, 1, points)
+        yield f"regression/bernstein/{points}", "SciPy betainc", lambda: design(x, 50)
+        yield f"regression/ispline/{points}", "SciPy BSpline", lambda: interpolate.BSpline(
+            knots, np.tri(51), 3)(x)
 
     rng = np.random.default_rng(1)
     for points in (20000, 2000000):
