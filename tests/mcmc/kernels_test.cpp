@@ -236,6 +236,30 @@ TEST_CASE("the quick comparison with a logarithm is exact") {
   CHECK(wrong == 0);
 }
 
+TEMPLATE_TEST_CASE("padded columns add up in every scalar type", "", float, double, long double) {
+  STATIC_REQUIRE(detail::padding<TestType> % detail::lanes<TestType> == 0);
+  matrix<TestType> values(19, 2);
+  for (index_t i = 0; i < values.size(); ++i) values(i) = TestType(i);
+  const matrix<TestType> columns = detail::padded<TestType>(values);
+  vector<TestType> total = detail::filled<TestType>(columns.rows(), 1);
+  detail::add_column<TestType>(total, 2, columns, 1);
+  for (index_t i = 0; i < values.rows(); ++i) CHECK(total[i] == 1 + 2 * values(i, 1));
+}
+
+TEST_CASE("a loss may give its matrix as an expression and its vector as a row") {
+  struct lazy_loss {
+    using value_type = double;
+    [[nodiscard]] static index_t size() { return 4; }
+    [[nodiscard]] static auto gram() { return matrix<double>::Identity(4, 4); }
+    [[nodiscard]] static Eigen::RowVector4d linear() { return {0.4, 0.3, 0.2, 0.1}; }
+    double operator()(const vector<double>& theta) const {
+      return theta.squaredNorm() / 2 - linear().dot(theta);
+    }
+  };
+  const line_gibbs kernel(lazy_loss{}, spike_slab_prior<double>(), {.learning_rate = 1e6});
+  CHECK_THAT(sample(kernel, {.draws = 100}).coefficients.col(1).mean(), WithinAbs(0.3, 1e-3));
+}
+
 TEST_CASE("the mixed kernel can be the paper's alone, draw for draw") {
   const quadratic_loss<double> loss(matrix<double>::Identity(5, 5), vector<double>::Unit(5, 1));
   const spike_slab_prior<double> prior;

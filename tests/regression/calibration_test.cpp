@@ -165,6 +165,7 @@ TEST_CASE("log-normal incomes converge under the defaults, and their bands hold 
 
   CHECK(fixed_inclusion(fitted.space().basis(), {}) == 1);
   CHECK(fixed_inclusion(fitted.space().basis(), {.inclusion = 0.3}) == 0.3);
+  CHECK(fixed_inclusion(ispline_basis<double>({0.01, 0.02}), {}) == 1);
   CHECK(!fixed_inclusion(ispline_basis<double>::even(50), {}));
   CHECK(!fixed_inclusion(bernstein_basis<double>(50), {}));
 }

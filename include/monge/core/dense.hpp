@@ -109,7 +109,7 @@ template <class Real>
 [[nodiscard, gnu::noinline]] index_t count_above(const Real* x, Real bound, index_t size) {
   index_t count = 0;
   index_t i = 0;
-  if constexpr (lanes < Real >> 1) {
+  if constexpr (lanes<Real> != 1) {
     decltype(load(x) > bound) counts{};  // A true lane is -1.
     for (; i + lanes<Real> <= size; i += lanes<Real>) counts -= load(x + i) > bound;
     for (index_t lane = 0; lane < lanes<Real>; ++lane) count += counts[lane];

@@ -54,7 +54,7 @@ template <class Real>
     // Only a whole-number comparison depends on the last choice.
     const auto drawn = static_cast<index_t>(draw_uniform(own) * double(std::ssize(all) - i));
     const index_t side = drawn < half - taken ? 0 : 1;
-    const index_t place = taken + side * (i - 2 * taken);
+    const index_t place = taken + side * (i - 2 * taken);  // `taken`, or else i - taken.
     values[side].data()[place] = all[i];
     if (weighted) masses[side].data()[place] = m.level(i) - start_level(m, i);
     taken += 1 - side;

@@ -68,19 +68,20 @@ class factored_face {
     }
   }
 
-  /// Newton's step along the face, which sums to zero, from the gradient at its vertices.
+  /// Newton's step along the face, which sums to zero, from the gradient g at its vertices:
+  /// H^-1 (lambda 1 - g), with H = R'R and lambda = 1'H^-1 g / 1'H^-1 1.
   [[nodiscard]] vector<Real> step(vector<Real> gradient) const {
-    vector<Real> ones = filled<Real>(gradient.size(), 1);
-    solve_lower(as_span(ones));
+    vector<Real> result = filled<Real>(gradient.size(), 1);
+    const std::span<Real> x = as_span(result);
+    solve_lower(x);
     solve_lower(as_span(gradient));
-    multiply(ones, dot(ones, gradient) / dot(ones, ones));
-    add_scaled(ones, -1, gradient);
-    const std::span<Real> x = as_span(ones);
+    multiply(x, dot(x, gradient) / dot(x, x));
+    add_scaled(x, -1, gradient);
     for (index_t i = std::ssize(x) - 1; i >= 0; --i) {
       x[i] /= factor_(i, i);
       add_scaled(x.first(i), -x[i], column(factor_, i).first(i));
     }
-    return ones;
+    return result;
   }
 
  private:
@@ -109,6 +110,7 @@ template <QuadraticLoss L, class Real = scalar_t<L>>
   const matrix<Real>& gram = loss.gram();
   const vector<Real>& linear = loss.linear();
   const index_t size = loss.size();
+  detail::check_positive("simplex_least_squares", "the size of loss", size);
   Real scale = (std::numeric_limits<Real>::min)() / detail::epsilon<Real>();
   index_t best = 0;  // Of the vertices.
   for (index_t k = 0; k < size; ++k) {

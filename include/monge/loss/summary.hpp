@@ -118,6 +118,7 @@ class loss_summary {
     const matrix<value_type> sums = detail::as_column(detail::times(sums_, multiples));
     const vector<value_type> covariate = detail::row_sums(covariate_masses(sums));
     const vector<value_type> response = detail::row_sums(cross_masses(sums, cross_row()));
+    // With G the basis at the nodes, A = G' diag(covariate) G and b = G' response.
     const matrix<value_type> functions = detail::transposed(design());
     matrix<value_type> gram = detail::product(functions, detail::scaled_rows(covariate, design()));
     for (index_t k = 0; k < gram.cols(); ++k) {

@@ -37,8 +37,9 @@ class line_gibbs {
 
   template <QuadraticLoss L>
   line_gibbs(const L& loss, P prior, const kernel_options& options = {})
-      : hessian_(detail::padded<value_type>(loss.gram())),
-        gradient_at_zero_(detail::row_sums(detail::padded<value_type>(loss.linear()))),
+      : hessian_(detail::padded<value_type, matrix<scalar_t<L>>>(loss.gram())),
+        gradient_at_zero_(
+            detail::row_sums(detail::padded<value_type, vector<scalar_t<L>>>(loss.linear()))),
         prior_(std::move(prior)),
         learning_rate_(options.learning_rate) {
     detail::check_non_negative("line_gibbs", "learning_rate", options.learning_rate);

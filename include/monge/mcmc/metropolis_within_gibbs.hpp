@@ -23,7 +23,7 @@ namespace monge {
 namespace detail {
 
 /// Whether x > log(r), for r >= 0. Read as an integer, a double is its own base-2 logarithm to
-/// within 0.087, which nearly always decides.
+/// within 0.0861. That is 0.0597 in natural logarithms, and nearly always decides.
 [[nodiscard]] inline bool exceeds_log(double x, double r) {
   const double rough =
       (double(std::bit_cast<std::int64_t>(r)) * 0x1p-52 - 1023) * std::numbers::ln2;
@@ -82,7 +82,7 @@ class quadratic_target {
  public:
   template <QuadraticLoss L>
   explicit quadratic_target(const L& loss)
-      : gram_(padded<Real>(loss.gram())),
+      : gram_(padded<Real, matrix<scalar_t<L>>>(loss.gram())),
         linear_(converted<Real, vector<scalar_t<L>>>(loss.linear())) {}
 
   [[nodiscard]] index_t size() const { return linear_.size(); }

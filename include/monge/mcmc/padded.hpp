@@ -6,17 +6,20 @@
 #include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
+#include <algorithm>
 #include <array>
 #include <span>
 
 namespace monge::detail {
 
-inline constexpr index_t padding = 8;
+template <class Real>
+inline constexpr index_t padding = std::max<index_t>(8, lanes<Real>);
 
 /// A copy of a matrix or vector, with rows of zeros added to reach a multiple of `padding`.
 template <class Real, class Dense>
 [[nodiscard]] matrix<Real> padded(const Dense& values) {
-  matrix<Real> copy = zeros<Real>((values.rows() + padding - 1) / padding * padding, values.cols());
+  matrix<Real> copy = zeros<Real>(
+      (values.rows() + padding<Real> - 1) / padding<Real> * padding<Real>, values.cols());
   for (index_t j = 0; j < values.cols(); ++j) {
     for (index_t i = 0; i < values.rows(); ++i)
       column(copy, j)[i] = static_cast<Real>(values(i, j));
@@ -35,9 +38,9 @@ struct column_term {
 template <class Real>
 [[gnu::always_inline]] inline void add_columns(vector<Real>& sum,
                                                std::span<const column_term<Real>> terms) {
-  constexpr index_t packets = padding / lanes<Real>;
+  constexpr index_t packets = padding<Real> / lanes<Real>;
   const std::span<Real> to = as_span(sum);
-  for (index_t i = 0; i < std::ssize(to); i += padding) {
+  for (index_t i = 0; i < std::ssize(to); i += padding<Real>) {
     std::array<packet<Real>, packets> held;
 #pragma GCC unroll 4
     for (index_t p = 0; p < packets; ++p) held[p] = load(&to[i + p * lanes<Real>]);

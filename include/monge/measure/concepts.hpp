@@ -52,7 +52,7 @@ template <Measure M>
 [[nodiscard]] interval<scalar_t<M>> bounds(const M& m) {
   using Real = scalar_t<M>;
   if constexpr (PiecewiseLinearMeasure<M>) {
-    return {m.lower(0), m.upper(m.size() - 1)};
+    return {static_cast<Real>(m.lower(0)), static_cast<Real>(m.upper(m.size() - 1))};
   } else {
     const auto end = [&](const Real& level, const Real& unbounded) -> Real {
       try {

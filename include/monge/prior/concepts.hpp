@@ -31,9 +31,9 @@ concept DensityPrior = Prior<P> && requires(const P& prior, index_t k, double u)
 
 /// The coefficients theta of a prior's state.
 template <class State>
-requires requires(const State& state) { state.weights.data(); }
+requires requires(const State& state) { state.weights.sum(); }
 [[nodiscard]] auto coefficients(const State& state) {
-  auto theta = state.weights;
+  vector<scalar_t<decltype(state.weights)>> theta = state.weights;
   const auto total = detail::sum(theta);
   for (auto& weight : detail::as_span(theta)) weight /= total;
   return theta;

@@ -54,7 +54,9 @@ class error_model {
     return bias_.remedies(2 * loss_(theta), times(mesh_.design(), theta));
   }
 
-  /// The loss with b moved so as to remove the sampling bias, near theta.
+  /// The loss with b moved so as to remove the sampling bias, near theta. With e the extrapolation,
+  /// p the pooling and G the design, b becomes (1 - p) (b + e G' blur) + p (A theta + pooled
+  /// score).
   [[nodiscard]] quadratic_loss<Real> corrected_loss(const bias_remedies<Real>& remedy,
                                                     const vector<Real>& theta) const {
     vector<Real> linear = loss_.linear();
@@ -72,6 +74,7 @@ class error_model {
   /// posterior covariance: the derivative of the posterior mean with respect to b.
   [[nodiscard]] matrix<Real> jackknife(const bias_remedies<Real>& remedy, const vector<Real>& mean,
                                        const matrix<Real>& response) const {
+    // Gradient g is -G' residual_g + p pooled_g, less the group's share w_g / W of their total.
     matrix<Real> gradients = integrate(residuals(remedy, mean));
     multiply(gradients, -1);
     if (remedy.pooling > 0) add_scaled(gradients, remedy.pooling, bias_.pooled_gradients());
@@ -83,6 +86,7 @@ class error_model {
     // The shift solves (A - A_g) shift = gradient, as far as the prior lets it. `response` is a
     // noisy inverse of A that knows the prior, so a few steps of descent along it add the group's
     // leverage and remove Monte Carlo noise, yet stay bounded where one group is all the data.
+    // Each round takes length (A - A_g) step off the gradient.
     matrix<Real> shifts = zeros<Real>(gradients.rows(), gradients.cols());
     for (int round = 0; round < 4; ++round) {
       const matrix<Real> steps = product(response, gradients);
@@ -109,6 +113,7 @@ class error_model {
   /// also counts jumps between sparse models, so the local residuals' own variance bounds it.
   [[nodiscard]] double variance_ratio(const vector<Real>& mean, const matrix<Real>& covariance,
                                       const matrix<Real>& shifts) const {
+    // At node x: G(x)' covariance G(x) / min(sum over g of (G(x)' shift_g)^2, 2 local variance).
     const matrix<Real> spread = product(covariance, transposed_design_);
     const matrix<Real> moves = product(transposed(shifts), transposed_design_);
     const local_means local = average_locally(residuals({}, mean));
@@ -187,7 +192,8 @@ class error_model {
     return product(transposed_design_, masses);
   }
 
-  /// Each group's response less the map, as masses on the nodes, in the share that is not pooled.
+  /// Each group's response less the map, as masses on the nodes, in the share that is not pooled:
+  /// (1 - p) (response + e blur - T covariate).
   [[nodiscard]] matrix<Real> residuals(const bias_remedies<Real>& remedy,
                                        const vector<Real>& theta) const {
     matrix<Real> masses = response_;

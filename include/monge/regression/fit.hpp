@@ -97,8 +97,10 @@ template <MonotoneBasis Basis>
     const std::vector<scalar_t<Basis>> knots = basis.knots();
     const index_t spans = std::ssize(knots) + 1;
     index_t narrow = 0;
-    for (index_t j = 1; j + 1 < spans; ++j) {
-      narrow += 3 * double(spans) * static_cast<double>(knots[j] - knots[j - 1]) < 1 ? 1 : 0;
+    double start = 0;
+    for (index_t j = 0; j < spans; ++j) {
+      const double end = j + 1 < spans ? static_cast<double>(knots[j]) : 1;
+      narrow += 3 * double(spans) * (end - std::exchange(start, end)) < 1 ? 1 : 0;
     }
     if (2 * narrow > spans) return 1;
   }

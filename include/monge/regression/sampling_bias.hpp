@@ -96,7 +96,7 @@ class sampling_bias {
     map_ = pooled_map(from, to);
     resolution_ = total / square(Real(bins));
 
-    // A group's pull on the pooled map is found by leaving it out.
+    // A group's pull on the pooled map is (1 - w_g / W) (the map without it - the map).
     matrix<Real> changes = zeros<Real>(bins, weights.size());
     for (index_t g = 0; g < weights.size(); ++g) {
       vector<Real> other_from = from;
