@@ -35,6 +35,36 @@ void push_forward(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(map(fresh.source));
 }
 
+void halfway(benchmark::State& state) {
+  const samples data(12);
+  const samples fresh(state.range(0));
+  const auto map = monge::fit_functional_transport(data.recipe.grid, data.source, data.target);
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(map.geodesic(fresh.source, 0.5));
+}
+
+void kernel_on_grid(benchmark::State& state) {
+  const samples data(12);
+  const auto map = monge::fit_functional_transport(data.recipe.grid, data.source, data.target);
+  const Eigen::VectorXd at = Eigen::VectorXd::LinSpaced(state.range(0), -5, 5);
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(map.kernel(at, at));
+}
+
+/// The basis and the curves' scores.
+void principal_scores(benchmark::State& state) {
+  const samples data(state.range(0));
+  const monge::curve_sample sample(data.recipe.grid, data.source);
+  for ([[maybe_unused]] auto _ : state) {
+    benchmark::DoNotOptimize(basis_coefficients(monge::principal_basis(sample), sample));
+  }
+}
+
+void fourier_scores(benchmark::State& state) {
+  const samples data(state.range(0));
+  const monge::curve_sample sample(data.recipe.grid, data.source);
+  const monge::fourier_basis<double> basis(15, sample.domain());
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(basis_coefficients(basis, sample));
+}
+
 /// Each curve lacks one of the 40 points, and is projected on 15 polynomials.
 void own_design_points(benchmark::State& state) {
   const samples data(state.range(0));
@@ -42,7 +72,7 @@ void own_design_points(benchmark::State& state) {
   for (monge::index_t i = 0; i < data.source.rows(); ++i) {
     curves.push_back({data.recipe.grid.segment(i % 2, 39), data.source.row(i).segment(i % 2, 39)});
   }
-  const monge::polynomial_basis<double> basis(15, {-5, 5});
+  const monge::legendre_basis<double> basis(15, {-5, 5});
   for ([[maybe_unused]] auto _ : state) {
     benchmark::DoNotOptimize(basis_coefficients(basis, monge::curve_sample(curves)));
   }
@@ -56,7 +86,11 @@ const monge::functional_options entropic{
 }  // namespace
 
 BENCHMARK_CAPTURE(fit, validated, validated)->Name("functional/cross_validated")->Arg(12)->Arg(500);
-BENCHMARK_CAPTURE(fit, fixed, fixed)->Name("functional/fixed_penalty")->Arg(12)->Arg(500);
+BENCHMARK_CAPTURE(fit, fixed, fixed)->Name("functional/fixed_penalty")->Arg(12)->Arg(200);
 BENCHMARK_CAPTURE(fit, entropic, entropic)->Name("functional/entropic")->Arg(12)->Arg(200);
 BENCHMARK(push_forward)->Name("functional/push_forward")->Arg(100)->Arg(100000);
-BENCHMARK(own_design_points)->Name("functional/own_design_points")->Arg(100)->Arg(10000);
+BENCHMARK(halfway)->Name("functional/geodesic")->Arg(100)->Arg(100000);
+BENCHMARK(kernel_on_grid)->Name("functional/kernel")->Arg(40)->Arg(1000);
+BENCHMARK(principal_scores)->Name("functional/principal_basis")->Arg(100)->Arg(100000);
+BENCHMARK(fourier_scores)->Name("functional/fourier_coefficients")->Arg(100)->Arg(100000);
+BENCHMARK(own_design_points)->Name("functional/own_design_points")->Arg(100)->Arg(5000);

@@ -1,5 +1,6 @@
 #include <monge/prediction/autoregression.hpp>
 #include <monge/prediction/functionals.hpp>
+#include <monge/prediction/principal_components.hpp>
 #include <monge/prediction/validation.hpp>
 
 #include <benchmark/benchmark.h>
@@ -65,6 +66,31 @@ void predict_cdf_points(benchmark::State& state) {
     benchmark::DoNotOptimize(predict_cdf(model, drawn.before[0], points));
 }
 
+void predict_density_points(benchmark::State& state) {
+  const auto drawn = histogram_pairs(40);
+  const predictor model(fit_model(drawn.before, drawn.after));
+  const vector<double> points = vector<double>::LinSpaced(state.range(0), 0, 50);
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(predict_density(model, drawn.before[0], points));
+}
+
+/// The interquartile range, from a model of this many pairs.
+void predict_range(benchmark::State& state) {
+  const auto drawn = histogram_pairs(state.range(0));
+  const predictor model(fit_model(drawn.before, drawn.after));
+  const auto range = [](const shifted_laws::law& m) {
+    return quantile(m, 0.75) - quantile(m, 0.25);
+  };
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(predict_functional(model, drawn.before[0], range));
+}
+
+void fit_series(benchmark::State& state) {
+  const auto series = histogram_pairs(state.range(0)).before;
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(autoregression(series, {.order = 2}));
+}
+
 void components(benchmark::State& state) {
   const auto laws = histogram_pairs(state.range(0)).before;
   for ([[maybe_unused]] auto _ : state)
@@ -80,6 +106,10 @@ void forecast_steps(benchmark::State& state) {
 
 BENCHMARK_CAPTURE(fit_one_model, isotonic, model_kind::isotonic)
     ->Name("prediction/fit_isotonic")
+    ->Arg(40)
+    ->Arg(2000);
+BENCHMARK_CAPTURE(fit_one_model, tangent, model_kind::tangent)
+    ->Name("prediction/fit_tangent")
     ->Arg(40)
     ->Arg(2000);
 BENCHMARK_CAPTURE(fit_one_model, linear, model_kind::linear)
@@ -104,5 +134,8 @@ BENCHMARK_CAPTURE(predict_many, automatic, model_kind::automatic)
     ->Arg(10)
     ->Arg(1000);
 BENCHMARK(predict_cdf_points)->Name("prediction/cdf")->Arg(1)->Arg(200);
+BENCHMARK(predict_density_points)->Name("prediction/density")->Arg(1)->Arg(200);
+BENCHMARK(predict_range)->Name("prediction/functional")->Arg(40)->Arg(500);
+BENCHMARK(fit_series)->Name("prediction/autoregression")->Arg(40)->Arg(2000);
 BENCHMARK(components)->Name("prediction/principal_components")->Arg(40)->Arg(2000);
 BENCHMARK(forecast_steps)->Name("prediction/forecast")->Arg(1)->Arg(20);

@@ -27,7 +27,7 @@ double gram_error(const Basis& basis, const quadrature_rule<Real>& rule) {
 TEST_CASE("Fourier and polynomial bases are orthonormal") {
   const index_t size = GENERATE(1, 6, 101);
   const fourier_basis<double> fourier(size, {-2, 5});
-  const polynomial_basis<double> polynomials(size, {-2, 5});
+  const legendre_basis<double> polynomials(size, {-2, 5});
   CHECK(gram_error(fourier, fourier.quadrature()) < 1e-11);
   CHECK(gram_error(polynomials, polynomials.quadrature()) < 1e-11);
   // The midpoint rule is exact for trigonometric polynomials.
@@ -37,7 +37,7 @@ TEST_CASE("Fourier and polynomial bases are orthonormal") {
 
 TEST_CASE("the bases have their textbook values, in any precision") {
   const vector<long double> at = vector<long double>::Constant(1, 0.5L);
-  const matrix<long double> legendre = polynomial_basis<long double>(4, {-1, 1}).evaluate(at);
+  const matrix<long double> legendre = legendre_basis<long double>(4, {-1, 1}).evaluate(at);
   CHECK(std::abs(legendre(3, 0) + 0.4375L * std::sqrt(3.5L)) < 1e-15L);
   const MatrixXd waves = fourier_basis<double>(5, {0, 2}).evaluate(at.cast<double>());
   CHECK(waves.isApprox(VectorXd{{std::sqrt(0.5), 1, 0, 0, -1}}));
@@ -45,7 +45,7 @@ TEST_CASE("the bases have their textbook values, in any precision") {
 
 TEST_CASE("curves in the span of a basis are recovered from uneven design points") {
   random_engine rng(1);
-  const polynomial_basis<double> basis(5, {1, 18});
+  const legendre_basis<double> basis(5, {1, 18});
   MatrixXd truth(6, 5);
   for (double& value : truth.reshaped()) value = draw_normal(rng);
   std::vector<curve<double>> curves;
@@ -61,7 +61,7 @@ TEST_CASE("a curve with few points or a gap does not swing between them") {
   const VectorXd points =
       GENERATE(VectorXd{{0.3}}, VectorXd{{0, 0.4, 1}}, VectorXd(VectorXd::LinSpaced(30, 0, 0.3)));
   const VectorXd values = 1 + 0.01 * (1000 * points.array()).sin();
-  const polynomial_basis<double> basis(15, {0, 1});
+  const legendre_basis<double> basis(15, {0, 1});
   const MatrixXd rebuilt =
       detail::product(basis_coefficients(basis, curve_sample<double>({{points, values}})),
                       basis.evaluate(VectorXd::LinSpaced(101, 0, 1)));
@@ -110,7 +110,7 @@ TEST_CASE("malformed curves and bases are refused") {
   CHECK_THROWS_WITH(principal_basis(curve_sample(VectorXd{{1}}, MatrixXd{{1}})),
                     mentions("two distinct design points"));
   CHECK_THROWS_WITH(fourier_basis<double>(0, {0, 1}), mentions("size"));
-  CHECK_THROWS_WITH(polynomial_basis<double>(3, {1, 1}), mentions("domain"));
+  CHECK_THROWS_WITH(legendre_basis<double>(3, {1, 1}), mentions("domain"));
   values(1, 2) = NAN;
   CHECK_THROWS_WITH(curve_sample(grid, values), mentions("values(1, 2)"));
 }

@@ -84,8 +84,8 @@ TEST_CASE("design points may differ from curve to curve, and domains between the
   const VectorXd points = VectorXd::LinSpaced(9, 0, 7);
   const MatrixXd expected = 3 * parabolas(2, 10, points / 7);
 
-  const auto exact = fit_functional_transport(source, target, polynomial_basis(3, source.domain()),
-                                              polynomial_basis(5, target.domain()), quick_fit);
+  const auto exact = fit_functional_transport(source, target, legendre_basis(3, source.domain()),
+                                              legendre_basis(5, target.domain()), quick_fit);
   CHECK(exact(ragged(2, 1, 1), points).isApprox(expected, 1e-5));
   // Principal components interpolate linearly, which is good to about h^2 / 4 of the curvature.
   const auto principal =

@@ -2,6 +2,7 @@
 #include <monge/prediction.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -157,6 +158,51 @@ TEST_CASE("the principal components of a location and width design are known") {
   CHECK(wasserstein_distance(pca.reconstruct(pca.project(uniform(1, 3))), uniform(1, 3)) < 1e-6);
   CHECK(wasserstein_principal_components(laws, {.share = 0.8}).variances.size() == 1);
   CHECK(wasserstein_principal_components(laws, {.components = 5}).variances.size() == 2);
+}
+
+TEST_CASE("principal axes by iteration are those of the whole decomposition") {
+  const double decay = GENERATE(0.5, 0.97);  // The second needs too many axes to iterate for.
+  const index_t count = GENERATE(110, 300);
+  random_engine rng(18);
+  matrix<double> points(130, count);
+  for (index_t k = 0; k < points.size(); ++k)
+    points(k) = std::pow(decay, k % 130) * draw_normal(rng);
+  const auto found = detail::principal_axes<double>(
+      130, count,
+      [&](index_t first, index_t size) {
+        return detail::transposed<double>(points.middleCols(first, size));
+      },
+      0.999, 130);
+  const detail::spectrum<double> whole(detail::product(points, detail::transposed(points)));
+  CHECK_THAT(found.total, WithinRel(detail::dot(points, points), 1e-12));
+  REQUIRE(found.modes.values.size() == detail::components_for(whole.values, 0.999 * found.total));
+  for (index_t k = 0; k < found.modes.values.size(); ++k) {
+    CHECK_THAT(found.modes.values[k], WithinRel(whole.values[k], 1e-9));
+    CHECK_THAT(std::abs(found.modes.axes.col(k).dot(whole.axes.col(k))), WithinAbs(1, 1e-9));
+  }
+}
+
+TEST_CASE("a stack's weights cancel opposite errors, and come with their status") {
+  const pairs drawn = draw_pairs(400, 1, 17);
+  const training_set<double> data(drawn.before, drawn.after);
+  held_out_fit<double> high{data.after(), {}};
+  held_out_fit<double> low = high;
+  detail::shift(high.quantiles, 3);
+  detail::shift(low.quantiles, -1);
+  const stacking_result<double> found = stacking_weights(data, {&high, &low});
+  CHECK(found.status == solver_status::converged);
+  CHECK_THAT(found.weights[0], WithinAbs(0.25, 1e-4));
+}
+
+TEST_CASE("a broken line is level beyond its knots, whatever the order of the points") {
+  vector<double> knots(200);
+  for (index_t k = 0; k < 200; ++k) knots[k] = double(k);
+  const vector<double> squares = knots.cwiseAbs2();
+  const auto x = detail::to_vector<double>(std::array{150.5, 2.25, 3.0, 34.5, 198.5, 500.0, -1.0});
+  const vector<double> y = broken_line(knots, squares, x);
+  CHECK(std::vector(y.begin(), y.end()) ==
+        std::vector<double>{22650.5, 5.25, 9, 1190.5, 39402.5, 39601, 0});
+  CHECK_THROWS_WITH(broken_line(knots, x, x), mentions("values has size 7"));
 }
 
 TEST_CASE("fit_model names what is wrong with its arguments") {

@@ -8,6 +8,7 @@
 // two minimisers. So the search follows several starts.
 #pragma once
 
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/transport/exact.hpp>
@@ -22,6 +23,20 @@
 #include <vector>
 
 namespace monge::detail {
+
+template <class Real>
+[[nodiscard]] vector<Real> mean_row(const matrix<Real>& rows) {
+  vector<Real> mean(rows.cols());
+  for (index_t j = 0; j < rows.cols(); ++j) mean[j] = sum(column(rows, j)) / Real(rows.rows());
+  return mean;
+}
+
+/// Each row plus `sign` times `by`.
+template <class Real>
+[[nodiscard]] matrix<Real> shifted_rows(matrix<Real> rows, int sign, const vector<Real>& by) {
+  for (index_t j = 0; j < rows.cols(); ++j) shift(column(rows, j), sign * by[j]);
+  return rows;
+}
 
 struct alternation_settings {
   double regularization = 0;
@@ -50,24 +65,26 @@ class alternation {
   alternation(const matrix<Real>& source, const matrix<Real>& target, bool offset,
               const alternation_settings& settings)
       : settings_(settings),
-        source_center_(source.colwise().mean().transpose() * Real(offset ? 1 : 0)),
-        target_mean_(target.colwise().mean().transpose()),
-        target_center_(target_mean_ * Real(offset ? 1 : 0)),
-        source_(source.rowwise() - source_center_.transpose()),
-        source_columns_(source_.transpose()),
-        target_columns_(target.transpose().colwise() - target_mean_),
-        gram_(product(source_columns_, source_) / Real(source.rows())),
+        source_center_(offset ? mean_row(source) : filled<Real>(source.cols(), 0)),
+        target_mean_(mean_row(target)),
+        target_center_(offset ? target_mean_ : filled<Real>(target.cols(), 0)),
+        source_(shifted_rows(source, -1, source_center_)),
+        source_columns_(transposed(source_)),
+        target_columns_(transposed(shifted_rows(target, -1, target_mean_))),
+        gram_(product(source_columns_, source_)),
         source_masses_(uniform_masses<Real>(source.rows())),
-        target_masses_(uniform_masses<Real>(target.rows())) {}
+        target_masses_(uniform_masses<Real>(target.rows())) {
+    multiply(gram_, 1 / Real(source.rows()));
+  }
 
   /// The constant term of the map that belongs to `s`.
   [[nodiscard]] vector<Real> offset(const state& s) const {
-    return target_center_ - s.transposed.transpose().lazyProduct(source_center_);
+    return target_center_ - times(transposed(s.transposed), source_center_);
   }
 
   [[nodiscard]] matrix<Real> apply(const state& s, const matrix<Real>& rows) const {
-    return product<Real>(rows.rowwise() - source_center_.transpose(), s.transposed).rowwise() +
-           target_center_.transpose();
+    return shifted_rows(product(shifted_rows(rows, -1, source_center_), s.transposed), 1,
+                        target_center_);
   }
 
   /// Starts at `transposed`.
@@ -80,19 +97,22 @@ class alternation {
   /// Starts at `first`, at its negative, and then at random operators, up to `count` in all.
   [[nodiscard]] std::vector<state> starts(const matrix<Real>& first, index_t count,
                                           random_engine& rng) {
+    using std::sqrt;
     std::vector<state> states;
     for (index_t k = 0; k < count; ++k) {
-      matrix<Real> transposed = k == 0 ? first : matrix<Real>(-first);
+      matrix<Real> start = first;
+      if (k == 1) multiply(start, -1);
       if (k >= 2) {
         // Random mixtures of the targets send the source where the targets vary most.
         matrix<Real> mixing(target_columns_.cols(), first.rows());
-        for (Real& entry : mixing.reshaped()) entry = Real(draw_normal(rng));
-        transposed = product(target_columns_, mixing).transpose();
+        for (Real& entry : as_span(mixing)) entry = Real(draw_normal(rng));
+        start = transposed(product(target_columns_, mixing));
       }
       // The optimal coupling ignores the operator's size, but an entropic one does not.
-      const Real spread = product(source_, transposed).norm();
-      if (spread > 0) transposed *= target_columns_.norm() / spread;
-      states.push_back(start_at(transposed));
+      const matrix<Real> images = product(source_, start);
+      const Real spread = sqrt(dot(images, images));
+      if (spread > 0) multiply(start, sqrt(dot(target_columns_, target_columns_)) / spread);
+      states.push_back(start_at(start));
     }
     return states;
   }
@@ -103,17 +123,21 @@ class alternation {
     using std::abs;
     matrix<Real> system = gram_;
     system.diagonal().array() += (std::max)(penalty, Real(16 * epsilon<Real>() * gram_.trace()));
-    const Eigen::LLT<matrix<Real>> ridge(system);
+    const Eigen::LDLT<matrix<Real>> ridge(system);
+    vector<Real> solution;
     const Real slack = (std::max)(Real(settings_.tolerance), Real(64 * epsilon<Real>()));
     std::vector<state> minima;
     for (state& s : states) {
       bool settled = false;
       Real before = infinity<Real>();
       for (s.iterations = 0; !settled && s.iterations < settings_.max_iterations; ++s.iterations) {
-        s.transposed = ridge.solve(s.moments);
+        for (index_t k = 0; k < s.moments.cols(); ++k) {
+          solution = s.moments.col(k);
+          s.transposed.col(k) = solution = ridge.solve(solution);
+        }
         const matrix<Real> old_moments = std::move(s.moments);
         couple(s, s.iterations > 0);
-        s.objective = s.transport_cost + penalty * s.transposed.squaredNorm();
+        s.objective = s.transport_cost + penalty * dot(s.transposed, s.transposed);
         settled = s.moments == old_moments || before - s.objective <= slack * abs(s.objective);
         before = s.objective;
       }
@@ -133,11 +157,15 @@ class alternation {
   /// Finds the coupling for the state's operator, and what follows from it.
   void couple(state& s, bool warm_start) {
     // Both sides are taken relative to the target's mean, so that expanding the square is safe.
-    const matrix<Real> moved =
-        product(source_, s.transposed).rowwise() + (target_center_ - target_mean_).transpose();
-    matrix<Real> cost = product<Real>(-2 * moved, target_columns_);
-    cost.colwise() += moved.rowwise().squaredNorm();
-    cost.rowwise() += target_columns_.colwise().squaredNorm();
+    const vector<Real> gap = target_center_ - target_mean_;
+    matrix<Real> moved = shifted_rows(product(source_, s.transposed), 1, gap);
+    const vector<Real> squares = moved.rowwise().squaredNorm();
+    multiply(moved, -2);
+    matrix<Real> cost = product(moved, target_columns_);
+    for (index_t k = 0; k < cost.cols(); ++k) {
+      add_scaled(column(cost, k), 1, squares);
+      shift(column(cost, k), dot(column(target_columns_, k), column(target_columns_, k)));
+    }
 
     if (settings_.regularization > 0) {
       const auto result = sinkhorn(source_masses_, target_masses_, cost,
@@ -156,12 +184,13 @@ class alternation {
       s.status = result.status;
     }
 
-    matrix<Real> pulled =
-        (target_mean_ - target_center_).replicate(1, source_.rows()) / Real(source_.rows());
+    matrix<Real> pulled = zeros<Real>(gap.size(), source_.rows());
     for (const auto& entry : s.plan) {
-      pulled.col(entry.source) += entry.mass * target_columns_.col(entry.target);
+      add_scaled(column(pulled, entry.source), entry.mass, column(target_columns_, entry.target));
     }
-    s.moments = product<Real>(source_columns_, pulled.transpose());
+    for (index_t l = 0; l < pulled.cols(); ++l)
+      add_scaled(column(pulled, l), -source_masses_[l], gap);
+    s.moments = product(source_columns_, transposed(pulled));
   }
 
   alternation_settings settings_;

@@ -37,7 +37,7 @@ void check_curve_domain(std::string_view function, const interval<Real>& domain)
   }
 }
 
-/// What the Fourier and polynomial bases share: a size, a domain and a Gauss-Legendre rule on it.
+/// What the Fourier and Legendre bases share: a size, a domain and a Gauss-Legendre rule on it.
 template <class Real>
 struct basis_frame {
   basis_frame(std::string_view function, index_t functions, const interval<Real>& range)
@@ -91,12 +91,12 @@ class fourier_basis {
 
 /// The Legendre polynomials of degree 0 to size - 1 on the domain, each scaled to norm 1.
 template <RealNumber Real = double>
-class polynomial_basis {
+class legendre_basis {
  public:
   using value_type = Real;
 
-  polynomial_basis(index_t size, const interval<Real>& domain)
-      : frame_("polynomial_basis", size, domain) {}
+  legendre_basis(index_t size, const interval<Real>& domain)
+      : frame_("legendre_basis", size, domain) {}
 
   [[nodiscard]] index_t size() const { return frame_.size; }
   [[nodiscard]] const interval<Real>& domain() const { return frame_.domain; }

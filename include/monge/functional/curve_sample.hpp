@@ -1,6 +1,7 @@
 // A sample of curves, each known at finitely many design points.
 #pragma once
 
+#include <monge/core/broken_line.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/sort.hpp>
@@ -60,24 +61,6 @@ template <class Real>
     from = to;
   }
   return widths;
-}
-
-/// The rows of `values`, known at the increasing `points`, at the places `at`: straight between
-/// points and level beyond the ends.
-template <class Real>
-[[nodiscard]] matrix<Real> interpolate(const vector<Real>& points, const matrix<Real>& values,
-                                       const vector<Real>& at) {
-  matrix<Real> result(values.rows(), at.size());
-  for (index_t k = 0; k < at.size(); ++k) {
-    const index_t next = std::upper_bound(points.begin(), points.end(), at[k]) - points.begin();
-    if (next == 0 || next == points.size()) {
-      result.col(k) = values.col(next == 0 ? 0 : next - 1);
-    } else {
-      const Real t = (at[k] - points[next - 1]) / (points[next] - points[next - 1]);
-      result.col(k) = (1 - t) * values.col(next - 1) + t * values.col(next);
-    }
-  }
-  return result;
 }
 
 }  // namespace detail
@@ -147,12 +130,13 @@ class curve_sample {
   [[nodiscard]] matrix<Real> evaluate(const Points& points) const {
     const vector<Real> at = detail::to_points<Real>(function, "points", points);
     return stack(at.size(),
-                 [&](const block& b) { return detail::interpolate(b.points, b.values, at); });
+                 [&](const block& b) { return detail::broken_lines(b.points, b.values, at); });
   }
 
   /// The matrix of `rows_of(block)`, which has `columns` columns, for one block after another.
   template <class RowsOf>
   [[nodiscard]] matrix<Real> stack(index_t columns, const RowsOf& rows_of) const {
+    if (blocks_.size() == 1) return rows_of(blocks_[0]);
     matrix<Real> result(size_, columns);
     index_t row = 0;
     for (const block& b : blocks_) {

@@ -4,6 +4,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/functional/bases.hpp>
 #include <monge/functional/curve_sample.hpp>
@@ -122,9 +123,10 @@ template <RealNumber Real, OrthonormalBasis SourceBasis, OrthonormalBasis Target
   const vector<Real> stretched = rule.nodes.unaryExpr([&](const Real& t) -> Real {
     return source_basis.domain().from_unit(target_basis.domain().to_unit(t));
   });
-  const matrix<Real> identity =
-      detail::product<Real>(target_basis.evaluate(rule.nodes) * rule.weights.asDiagonal(),
-                            source_basis.evaluate(stretched).transpose());
+  const matrix<Real> identity = detail::product<Real>(
+      target_basis.evaluate(rule.nodes),
+      detail::scaled_rows(rule.weights,
+                          detail::transposed<Real>(source_basis.evaluate(stretched))));
   return {source_basis, target_basis, source.grid(), target.grid(),
           fit_transport_operator(basis_coefficients(source_basis, source),
                                  basis_coefficients(target_basis, target), options, identity)};

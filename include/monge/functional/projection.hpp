@@ -3,15 +3,15 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/principal_axes.hpp>
 #include <monge/core/quadrature.hpp>
 #include <monge/core/types.hpp>
 #include <monge/functional/bases.hpp>
 #include <monge/functional/curve_sample.hpp>
 
-#include <Eigen/Eigenvalues>
-
 #include <algorithm>
-#include <cmath>
+#include <limits>
+#include <optional>
 
 namespace monge {
 
@@ -38,35 +38,40 @@ class principal_basis {
 
     // Scaled by the roots of the weights, L^2 becomes ordinary Euclidean space.
     const vector<Real> roots = rule_.weights.cwiseSqrt();
-    matrix<Real> curves = roots.asDiagonal() * sample.evaluate(rule_.nodes).transpose();
-    const Real unit = curves.cwiseAbs().maxCoeff();
-    if (unit > 0) curves /= unit;
-    const vector<Real> mean = curves.rowwise().mean();
-    curves.colwise() -= mean;
-
-    // C C' and C' C have the same positive eigenvalues, so decompose the smaller.
-    const bool few_curves = curves.cols() < curves.rows();
-    const matrix<Real> side = few_curves ? matrix<Real>(curves.transpose()) : curves;
-    const Eigen::SelfAdjointEigenSolver<matrix<Real>> eigen(side * side.transpose());
-    const vector<Real> spectrum = eigen.eigenvalues().reverse();
-    const Real noise = 100 * detail::epsilon<Real>() *
-                       (spectrum[0] + detail::epsilon<Real>() * Real(sample.size()));
-    const Real enough = Real(options.unexplained) * spectrum.sum();
-    index_t count = 0;
-    while (count < (std::min)(options.max_components, spectrum.size()) && spectrum[count] > noise &&
-           spectrum.tail(spectrum.size() - count).sum() > enough) {
-      ++count;
+    const bool has_one_grid = sample.blocks().size() == 1;
+    const matrix<Real> on_grid = has_one_grid ? matrix<Real>() : sample.evaluate(rule_.nodes);
+    const matrix<Real>& curves = has_one_grid ? sample.blocks()[0].values : on_grid;
+    const Real size(sample.size());
+    vector<Real> mean(roots.size());
+    Real unit = (std::numeric_limits<Real>::min)();
+    for (index_t j = 0; j < mean.size(); ++j) {
+      unit = std::max<Real>(unit, curves.col(j).cwiseAbs().maxCoeff());
+      mean[j] = detail::sum(detail::column(curves, j)) / size;
     }
-    variances_ = spectrum.head(count) * (unit * unit / Real(sample.size()));
+    const auto scaled = [&](index_t first, index_t count) {
+      matrix<Real> part = detail::rows_of(curves, first, count);
+      for (index_t j = 0; j < mean.size(); ++j) {
+        part.col(j) = (part.col(j).array() - mean[j]) * Real(1 / unit) * roots[j];
+      }
+      return part;
+    };
+    detail::spectrum<Real> modes =
+        detail::principal_axes<Real>(roots.size(), sample.size(), scaled,
+                                     Real(1 - options.unexplained), options.max_components)
+            .modes;
+    // Equal curves vary by the rounding of their mean.
+    modes.keep(detail::count_above(
+        modes.values, 100 * detail::square(detail::epsilon<Real>()) * size * domain_.width()));
+    variances_ = modes.values;
+    detail::multiply(variances_, unit * unit / size);
 
     matrix<Real> directions(roots.size(), 0);
-    for (index_t k = 0; k < count; ++k) {
-      const vector<Real> eigenvector = eigen.eigenvectors().col(spectrum.size() - 1 - k);
-      append(directions, few_curves ? vector<Real>(curves * eigenvector) : eigenvector);
-    }
-    append(directions, mean);
-    if (directions.cols() == 0) append(directions, roots);  // Every curve is zero.
-    values_ = directions.transpose() * roots.cwiseInverse().asDiagonal();
+    for (index_t k = 0; k < modes.axes.cols(); ++k)
+      detail::append_orthonormal<Real>(directions, modes.axes.col(k));
+    mean /= unit;
+    detail::append_orthonormal<Real>(directions, mean.cwiseProduct(roots));
+    if (directions.cols() == 0) detail::append_orthonormal(directions, roots);  // All curves are 0.
+    values_ = detail::transposed(detail::scaled_rows<Real>(roots.cwiseInverse(), directions));
   }
 
   [[nodiscard]] index_t size() const { return values_.rows(); }
@@ -77,21 +82,10 @@ class principal_basis {
   [[nodiscard]] const vector<Real>& variances() const { return variances_; }
 
   [[nodiscard]] matrix<Real> evaluate(const vector<Real>& points) const {
-    return detail::interpolate(rule_.nodes, values_, points);
+    return detail::broken_lines(rule_.nodes, values_, points);
   }
 
  private:
-  /// Gram-Schmidt, twice over. A direction that the others already span is left out.
-  static void append(matrix<Real>& directions, vector<Real> direction) {
-    const Real length = direction.norm();
-    for (int pass = 0; pass < 2; ++pass) {
-      direction -= directions * vector<Real>(directions.transpose() * direction);
-    }
-    if (direction.norm() <= 100 * detail::epsilon<Real>() * length) return;
-    directions.conservativeResize(Eigen::NoChange, directions.cols() + 1);
-    directions.col(directions.cols() - 1) = direction.normalized();
-  }
-
   interval<Real> domain_;
   quadrature_rule<Real> rule_;
   matrix<Real> values_;
@@ -110,31 +104,50 @@ template <OrthonormalBasis Basis>
   using Real = scalar_t<Basis>;
   const interval<Real> domain = basis.domain();
   const quadrature_rule<Real>& rule = basis.quadrature();
-  const matrix<Real> projector = rule.weights.asDiagonal() * basis.evaluate(rule.nodes).transpose();
+  std::optional<matrix<Real>> projector;
+  const auto project = [&](const matrix<Real>& at_nodes) {
+    if (!projector) {
+      projector =
+          detail::scaled_rows(rule.weights, detail::transposed<Real>(basis.evaluate(rule.nodes)));
+    }
+    return detail::product(at_nodes, *projector);
+  };
 
-  return sample.stack(basis.size(), [&](const auto& block) -> matrix<Real> {
-    const auto& [points, values] = block;
-    if (points.size() == rule.nodes.size() && points == rule.nodes) return values * projector;
+  const auto fit = [&](const vector<Real>& points, const matrix<Real>& values) {
     const vector<Real> weights = detail::cell_widths(points, domain);
     if (points[0] > domain.upper || points[points.size() - 1] < domain.lower) {
       detail::reject("basis_coefficients", "a curve on [", points[0], ", ",
                      points[points.size() - 1], "] lies outside the basis's domain [", domain.lower,
                      ", ", domain.upper, "]");
     }
-    matrix<Real> coefficients = detail::interpolate(points, values, rule.nodes) * projector;
-
     const matrix<Real> design =
         basis.evaluate(points.cwiseMax(domain.lower).cwiseMin(domain.upper));
-    const matrix<Real> weighted = design * weights.asDiagonal();
-    const Eigen::SelfAdjointEigenSolver<matrix<Real>> gram(weighted * design.transpose());
-    const index_t seen = (gram.eigenvalues().array() >= Real(0.1)).count();
-    const matrix<Real> directions = gram.eigenvectors().rightCols(seen);
-    const matrix<Real> residuals = values - matrix<Real>(coefficients * design);
-    const matrix<Real> moments = residuals * weighted.transpose();
-    matrix<Real> correction = moments * directions;
-    correction *= gram.eigenvalues().tail(seen).cwiseInverse().asDiagonal();
-    coefficients += matrix<Real>(correction * directions.transpose());
+    const matrix<Real> weighted = detail::scaled_rows(weights, detail::transposed(design));
+    detail::spectrum<Real> seen(detail::product(design, weighted));
+    seen.keep(detail::count_above(seen.values, Real(0.1)));
+    const matrix<Real> inverse =
+        detail::scaled_rows<Real>(seen.values.cwiseInverse(), detail::transposed(seen.axes));
+    const auto least_squares = [&](const matrix<Real>& curves) {
+      return detail::product(detail::product(detail::product(curves, weighted), seen.axes),
+                             inverse);
+    };
+    if (seen.values.size() == basis.size()) return least_squares(values);
+
+    matrix<Real> coefficients = project(detail::broken_lines(points, values, rule.nodes));
+    matrix<Real> residuals = values;
+    detail::add_scaled(residuals, -1, detail::product(coefficients, design));
+    detail::add_scaled(coefficients, 1, least_squares(residuals));
     return coefficients;
+  };
+
+  return sample.stack(basis.size(), [&](const auto& block) {
+    const auto& [points, values] = block;
+    if (std::ranges::equal(detail::as_span(points), detail::as_span(rule.nodes)))
+      return project(values);
+    if (values.rows() <= points.size()) return fit(points, values);
+    // The fit is linear in the values, so for many curves it is found once, as a matrix.
+    return detail::product(values,
+                           fit(points, matrix<Real>::Identity(points.size(), points.size())));
   });
 }
 

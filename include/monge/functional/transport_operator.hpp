@@ -6,6 +6,8 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/points.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/functional/alternation.hpp>
@@ -64,7 +66,8 @@ struct transport_operator {
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& coefficients) const {
     detail::check_size("transport_operator", "a row of coefficients", coefficients.cols(),
                        linear.cols());
-    return detail::product<Real>(coefficients, linear.transpose()).rowwise() + offset.transpose();
+    return detail::shifted_rows(detail::product(coefficients, detail::transposed(linear)), 1,
+                                offset);
   }
 };
 
@@ -81,7 +84,7 @@ template <class Real>
                                        random_engine& rng) {
   std::vector<index_t> order = random_order(rng, rows.rows());
   order.resize((std::min)(count, rows.rows()));
-  return rows(order, Eigen::indexing::all);
+  return take_rows(rows, order);
 }
 
 /// The rows whose number is not `fold` modulo `folds`.
@@ -92,7 +95,7 @@ template <class Real>
   for (index_t i = 0; i < rows.rows(); ++i) {
     if (i % folds != fold) kept.push_back(i);
   }
-  return rows(kept, Eigen::indexing::all);
+  return take_rows(rows, kept);
 }
 
 /// The total variance of the rows, or failing that their mean square, or failing that 1.
@@ -101,13 +104,14 @@ template <class Real>
   check_all_finite(functional_function, name, rows);
   if (rows.size() == 0) reject(functional_function, name, " is empty");
   if (rows.isZero(0)) return 1;
-  const Real mean_square = rows.squaredNorm() / Real(rows.rows());
+  const Real mean_square = dot(rows, rows) / Real(rows.rows());
   const Real margin = square(epsilon<Real>());
   if (!is_finite(mean_square / margin) || !is_finite(1 / (mean_square * margin))) {
     reject(functional_function, name, " reaches ", rows.cwiseAbs().maxCoeff(),
            ", whose square is out of range; change its units");
   }
-  const Real variance = (rows.rowwise() - rows.colwise().mean()).squaredNorm() / Real(rows.rows());
+  const matrix<Real> centered = shifted_rows(rows, -1, mean_row(rows));
+  const Real variance = dot(centered, centered) / Real(rows.rows());
   return variance > 1e4 * margin * mean_square ? variance : mean_square;
 }
 
@@ -137,12 +141,11 @@ template <class Real>
     for (index_t fold = 0; fold < folds; ++fold) {
       alternation<Real> problem(rows_outside_fold(a, fold, folds),
                                 rows_outside_fold(b, fold, folds), offsets[task / splits], rough);
-      const auto held_out = Eigen::seq(fold, a.rows() - 1, folds);
       auto states = problem.starts(start, starts, rng);
       for (std::size_t k = 0; k < penalties.size(); ++k) {
         problem.descend(states, penalties[k]);
-        images[k](held_out, Eigen::indexing::all) =
-            problem.apply(states[0], a(held_out, Eigen::indexing::all));
+        const matrix<Real> moved = problem.apply(states[0], a);
+        for (index_t i = fold; i < a.rows(); i += folds) set_row(images[k], i, row_of(moved, i));
       }
     }
     for (index_t k = 0; k < scores.rows(); ++k) {

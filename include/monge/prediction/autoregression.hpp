@@ -63,10 +63,11 @@ class autoregression {
           detail::mass_outside(grid_measure<Real>(center.col(0)), model_.model().domain);
       push(center, model_.mean_curve(describe(center)));
       for (index_t k = 0; k < paths; ++k) {
-        push(mean_paths[k], model_.draw_means(describe(mean_paths[k]), k, 1));
+        push(mean_paths[k], model_.draw_means(describe(mean_paths[k]), k, 1).col(0));
         const covariate<Real> x = describe(unit_paths[k]);
-        push(unit_paths[k], model_.project(model_.draw_means(x, k, 1) +
-                                           model_.noise(x, draw_index(rng, residuals))));
+        push(unit_paths[k], model_.project(detail::plus_scaled<vector<Real>>(
+                                model_.draw_means(x, k, 1).col(0), 1,
+                                model_.noise(x, draw_index(rng, residuals)))));
       }
       forecasts.push_back(summarize(center.col(0), mean_paths, unit_paths, p));
       forecasts.back().mass_outside = outside;
@@ -116,14 +117,15 @@ class autoregression {
     // A curve at the levels, and then its average.
     const auto read = [&](const vector<Real>& curve) {
       vector<Real> values(count + 1);
-      values << detail::at_levels(curve, levels), curve.dot(level_grid<Real>::get().weights);
+      values.head(count) = detail::at_levels(curve, levels);
+      values[count] = detail::dot(curve, level_grid<Real>::get().weights);
       return values;
     };
     matrix<Real> means(std::ssize(mean_paths), count + 1);
     matrix<Real> units(means.rows(), count + 1);
     for (index_t k = 0; k < means.rows(); ++k) {
-      means.row(k) = read(mean_paths[k].col(0));
-      units.row(k) = read(unit_paths[k].col(0));
+      detail::set_row(means, k, read(mean_paths[k].col(0)));
+      detail::set_row(units, k, read(unit_paths[k].col(0)));
     }
     const vector<Real> values = read(center);
     const auto estimate_at = [&](index_t j) {

@@ -7,7 +7,20 @@
 #include <algorithm>
 #include <vector>
 
-namespace monge::detail {
+namespace monge {
+
+/// The entries at `indices`. An empty vector, which stands for a default, stays empty.
+template <class T>
+[[nodiscard]] std::vector<T> chosen_values(const std::vector<T>& all,
+                                           const std::vector<index_t>& indices) {
+  std::vector<T> chosen;
+  if (all.empty()) return chosen;
+  chosen.reserve(indices.size());
+  for (const index_t i : indices) chosen.push_back(all[i]);
+  return chosen;
+}
+
+namespace detail {
 
 /// Some of a range's measures, without copies. It must not outlive the range or the indices.
 template <MeasureRange Measures>
@@ -22,17 +35,6 @@ struct chosen_measures {
   const std::vector<index_t>* indices;
 };
 
-/// The entries at `indices`. An empty vector, which stands for a default, stays empty.
-template <class T>
-[[nodiscard]] std::vector<T> chosen_values(const std::vector<T>& all,
-                                           const std::vector<index_t>& indices) {
-  std::vector<T> chosen;
-  if (all.empty()) return chosen;
-  chosen.reserve(indices.size());
-  for (const index_t i : indices) chosen.push_back(all[i]);
-  return chosen;
-}
-
 /// At most `most` of the indices below `count`, evenly spaced.
 [[nodiscard]] inline std::vector<index_t> evenly_chosen(index_t count, index_t most) {
   std::vector<index_t> chosen(static_cast<std::size_t>(std::min(count, most)));
@@ -42,4 +44,5 @@ template <class T>
   return chosen;
 }
 
-}  // namespace monge::detail
+}  // namespace detail
+}  // namespace monge

@@ -1,51 +1,67 @@
-// Sums and products over matrices that have a column for each unit. They all go through one of
-// Eigen's kernels, or none, as each kind of product takes about a second to compile.
+// Sums and products over matrices that have a column for each unit, in the terms of core/dense.hpp.
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/inner_products.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 
 #include <string_view>
+#include <utility>
 
 namespace monge::detail {
-
-/// a' b.
-template <class Real>
-[[nodiscard]] matrix<Real> inner_products(const matrix<Real>& a, const matrix<Real>& b) {
-  return product<Real>(a.transpose(), b);
-}
 
 /// columns' v.
 template <class Real>
 [[nodiscard]] vector<Real> column_dots(const matrix<Real>& columns, const vector<Real>& v) {
   vector<Real> dots(columns.cols());
-  for (index_t i = 0; i < columns.cols(); ++i) dots[i] = columns.col(i).dot(v);
+  for (index_t i = 0; i < columns.cols(); ++i) dots[i] = dot(column(columns, i), v);
   return dots;
 }
 
-/// columns amounts.
+/// a + factor b, for two vectors or two matrices.
+template <class Plain>
+[[nodiscard]] Plain plus_scaled(Plain a, const scalar_t<Plain>& factor, const Plain& b) {
+  add_scaled(a, factor, b);
+  return a;
+}
+
+/// a diag(factors).
 template <class Real>
-[[nodiscard]] vector<Real> combination(const matrix<Real>& columns, const vector<Real>& amounts) {
-  vector<Real> sum = vector<Real>::Zero(columns.rows());
-  for (index_t i = 0; i < columns.cols(); ++i) sum += amounts[i] * columns.col(i);
-  return sum;
+[[nodiscard]] matrix<Real> scaled_columns(matrix<Real> a, const vector<Real>& factors) {
+  for (index_t i = 0; i < a.cols(); ++i) multiply(column(a, i), factors[i]);
+  return a;
 }
 
 /// The sum of weights[i] a_i b_i' over the columns of two matrices.
 template <class Real>
 [[nodiscard]] matrix<Real> cross_moment(const matrix<Real>& a, const matrix<Real>& b,
                                         const vector<Real>& weights) {
-  return product<Real>(a, weights.asDiagonal() * b.transpose());
+  return product(a, scaled_rows(weights, transposed(b)));
+}
+
+/// Each column less `center`.
+template <class Real>
+[[nodiscard]] matrix<Real> columns_less(matrix<Real> columns, const vector<Real>& center) {
+  for (index_t i = 0; i < columns.cols(); ++i) add_scaled(column(columns, i), -1, center);
+  return columns;
 }
 
 /// The mean of the columns, for weights that total 1. A constant row gives exactly that constant.
 template <class Real>
 [[nodiscard]] vector<Real> mean_column(const matrix<Real>& columns, const vector<Real>& weights) {
-  vector<Real> shift = vector<Real>::Zero(columns.rows());
-  for (index_t i = 1; i < columns.cols(); ++i) {
-    shift += weights[i] * (columns.col(i) - columns.col(0));
-  }
-  return columns.col(0) + shift;
+  const vector<Real> first = columns.col(0);
+  vector<Real> offset = filled<Real>(columns.rows(), 0);
+  for (index_t i = 1; i < columns.cols(); ++i) offset += weights[i] * (columns.col(i) - first);
+  return plus_scaled(first, 1, offset);
+}
+
+/// Each column less their mean.
+template <class Real>
+[[nodiscard]] matrix<Real> centered(matrix<Real> columns, const vector<Real>& weights) {
+  const vector<Real> center = mean_column(columns, weights);
+  return columns_less(std::move(columns), center);
 }
 
 /// The largest size of an entry, or 1 if all are zero: a unit in which squares neither overflow nor

@@ -1,11 +1,11 @@
 // The coordinates in which a linear model sees a unit's covariates.
 #pragma once
 
+#include <monge/core/principal_axes.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
-#include <monge/prediction/principal_components.hpp>
 #include <monge/prediction/training_set.hpp>
 
 #include <algorithm>
@@ -29,9 +29,8 @@ struct feature_map {
   vector<Real> center{};
   vector<Real> scale{};
   matrix<Real> landmarks{};  ///< A column for each.
-  matrix<Real>
-      whitening{};      ///< The inverse root of their kernel matrix, a column for each feature.
-  vector<Real> cuts{};  ///< They do not decrease.
+  matrix<Real> whitening{};  ///< Their kernel matrix's inverse root, a column for each feature.
+  vector<Real> cuts{};       ///< They do not decrease.
   Real cut_scale = 0;
 
   [[nodiscard]] index_t size() const { return center.size() + whitening.cols() + cuts.size(); }
@@ -39,7 +38,7 @@ struct feature_map {
   /// Each argument has a column for each unit.
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& features,
                                         const matrix<Real>& quantiles) const {
-    const matrix<Real> z = scale.asDiagonal() * (features.colwise() - center);
+    const matrix<Real> z = detail::scaled_rows(scale, detail::columns_less(features, center));
     matrix<Real> all(size(), z.cols());
     all.topRows(z.rows()) = z;
     if (whitening.cols() > 0) {
@@ -84,19 +83,21 @@ namespace detail {
 template <class Real>
 [[nodiscard]] vector<Real> feature_scales(const matrix<Real>& centered, const Real& size,
                                           const vector<Real>& weights, bool standardize) {
+  using std::sqrt;
   const index_t rows = centered.rows();
   const vector<Real> widths =
-      rows == 1 ? vector<Real>(vector<Real>::Ones(1)) : level_grid<Real>::get().block_weights;
+      rows == 1 ? filled<Real>(1, 1) : level_grid<Real>::get().block_weights;
   vector<Real> spreads(rows);
-  for (index_t j = 0; j < rows; ++j) spreads[j] = curve_norm<Real>(centered.row(j), weights);
+  for (index_t j = 0; j < rows; ++j) spreads[j] = curve_norm(row_of(centered, j), weights);
   const Real overall = curve_norm(spreads, widths);
-  if (!(overall > 64 * epsilon<Real>() * size)) return vector<Real>::Zero(rows);
+  if (!(overall > 64 * epsilon<Real>() * size)) return detail::filled<Real>(rows, 0);
 
   // The floor keeps a level that hardly varies from being blown up into noise.
-  vector<Real> scales = vector<Real>::Ones(rows);
-  if (standardize) scales = (spreads.array() / overall + Real(0.1)).inverse();
-  return scales.cwiseProduct(widths.cwiseSqrt()) /
-         curve_norm<Real>(scales.cwiseProduct(spreads), widths);
+  vector<Real> scales = filled<Real>(rows, 1);
+  for (index_t j = 0; standardize && j < rows; ++j) scales[j] /= spreads[j] / overall + Real(0.1);
+  const Real total = curve_norm<Real>(scales.cwiseProduct(spreads), widths);
+  for (index_t j = 0; j < rows; ++j) scales[j] *= sqrt(widths[j]) / total;
+  return scales;
 }
 
 }  // namespace detail
@@ -112,31 +113,32 @@ template <RealNumber Real>
                         .scale = vector<Real>(rows)};
   index_t start = 0;
   for (const index_t size : data.sizes()) {
-    const auto center = map.center.segment(start, size);
+    const vector<Real> center = map.center.segment(start, size);
     map.scale.segment(start, size) = detail::feature_scales<Real>(
-        data.features().middleRows(start, size).colwise() - center, center.cwiseAbs().maxCoeff(),
-        data.weights(), kind != feature_kind::wasserstein);
+        detail::columns_less(detail::rows_of(data.features(), start, size), center),
+        center.cwiseAbs().maxCoeff(), data.weights(), kind != feature_kind::wasserstein);
     start += size;
   }
   map.scale /= sqrt(Real(data.sizes().size()));
   if (kind == feature_kind::cdf) {
     map.cuts = data.pooled_cuts(level_grid<Real>::blocks);
-    matrix<Real> ranks = map.ranks(data.before());
-    ranks.colwise() -= detail::mean_column(ranks, data.weights());
-    const Real variance = ranks.colwise().squaredNorm().dot(data.weights());
+    const matrix<Real> ranks = detail::centered(map.ranks(data.before()), data.weights());
+    const Real variance = detail::dot(ranks, detail::scaled_columns(ranks, data.weights()));
     map.cut_scale = variance > 1e-12 ? Real(1 / sqrt(variance)) : Real(0);
   }
   if (kind != feature_kind::kernel) return map;
 
   const matrix<Real> z = map(data.features(), data.before());
-  const vector<Real> sums = z.colwise().sum();
+  const vector<Real> sums = detail::column_dots(z, detail::filled<Real>(z.rows(), 1));
   const std::vector<index_t> order = sorted_order(detail::as_span(sums));
   const auto chosen =
       detail::evenly_chosen(data.size(), std::clamp<index_t>(data.size() / 8, 32, 128));
   map.landmarks.resize(rows, std::ssize(chosen));
   for (index_t k = 0; k < map.landmarks.cols(); ++k) map.landmarks.col(k) = z.col(order[chosen[k]]);
   const detail::spectrum<Real> modes(map.kernel(map.landmarks));
-  map.whitening = modes.axes * (modes.values.array() + Real(1e-6)).rsqrt().matrix().asDiagonal();
+  vector<Real> factors = modes.values;
+  for (Real& factor : factors) factor = 1 / sqrt(factor + Real(1e-6));
+  map.whitening = detail::scaled_columns(modes.axes, factors);
   return map;
 }
 

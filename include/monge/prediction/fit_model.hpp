@@ -40,7 +40,7 @@ void reconcile(unit_options<Real>& units, fit_options& map) {
 }  // namespace detail
 
 /// Fits the regression of after[i] on before[i], and on any further covariates. Pass the result to
-/// a `predictor`. For `model_kind::map` this runs `fit`; check `converged` on the result.
+/// a `predictor`. For `model_kind::map` this runs `fit`. Check `converged` on the result.
 template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>>
 [[nodiscard]] fitted_model<Real> fit_model(const Before& before, const After& after,
                                            std::type_identity_t<model_options<Real>> options = {}) {

@@ -53,7 +53,7 @@ struct fitted_model {
   residual_model<Real> residuals;
   interval<Real> domain;       ///< What the main covariate spanned in training.
   std::vector<index_t> sizes;  ///< The number of features of each covariate, the main one first.
-  bool converged = true;       ///< False for a map whose chains did not.
+  bool converged = true;       ///< False if a map's chains, or a stack's weights, did not.
 
   [[nodiscard]] index_t features() const {
     return std::accumulate(sizes.begin(), sizes.end(), index_t{0});
@@ -65,7 +65,8 @@ namespace detail {
 template <class Real>
 void check_leverage(std::string_view name, const vector<Real>& values, index_t size) {
   check_shape("fitted_model", name, values, size);
-  if ((values.array() < 0).any()) reject("fitted_model", name, " has a negative entry");
+  if (std::ranges::any_of(as_span(values), [](const Real& x) { return x < 0; }))
+    reject("fitted_model", name, " has a negative entry");
 }
 
 template <class Real>
@@ -79,7 +80,8 @@ void check_part(const map_model<Real>& model, index_t /*features*/) {
   if (model.draws.size() == 0) return;
   check_shape("fitted_model", "draws", model.draws, model.mean.space().size(), model.draws.cols());
   for (index_t k = 0; k < model.draws.cols(); ++k) {
-    if (model.draws.col(k).minCoeff() < 0 || abs(model.draws.col(k).sum() - 1) > 1e-5) {
+    const auto draw = column(model.draws, k);
+    if (std::ranges::min(draw) < 0 || abs(sum(draw) - 1) > 1e-5) {
       reject("fitted_model", "draws[", k, "] must be non-negative and total 1");
     }
   }

@@ -37,7 +37,7 @@ struct level_grid {
   }
 
  private:
-  level_grid() : levels(size), weights(size), block_weights(vector<Real>::Zero(blocks)) {
+  level_grid() : levels(size), weights(size), block_weights(detail::filled<Real>(blocks, 0)) {
     for (index_t j = 0; j < size; ++j) {
       levels[j] = detail::square(std::sin(std::numbers::pi * (double(j) + 0.5) / (2 * size)));
     }
@@ -55,7 +55,9 @@ struct level_grid {
 template <RealNumber Real = double>
 [[nodiscard]] vector<Real> midpoint_levels(index_t count) {
   detail::check_positive("midpoint_levels", "count", count);
-  return (vector<Real>::LinSpaced(count, 0, Real(count - 1)).array() + Real(0.5)) / Real(count);
+  vector<Real> levels(count);
+  for (index_t j = 0; j < count; ++j) levels[j] = (Real(j) + Real(0.5)) / Real(count);
+  return levels;
 }
 
 /// The law of a non-decreasing curve on the grid.
@@ -66,12 +68,24 @@ template <RealNumber Real>
 
 namespace detail {
 
+template <class Real>
+[[nodiscard]] bool all_finite(vector<Real> values) {
+  multiply(values, 0);  // NaN exactly where a value is not finite.
+  return sum(values) == 0;
+}
+
+template <class Real>
+[[nodiscard]] vector<Real> clipped(vector<Real> values, const interval<Real>& range) {
+  values = values.cwiseMax(range.lower).cwiseMin(range.upper);
+  return values;
+}
+
 /// A law's quantiles, which must be finite. `name` and `unit` say which law it is.
 template <class Real, Measure M>
 [[nodiscard]] vector<Real> finite_quantiles(const M& m, const vector<Real>& levels,
                                             std::string_view name, index_t unit = 0) {
-  vector<Real> values = quantiles(m, levels).template cast<Real>();
-  if (!values.allFinite())
+  vector<Real> values = converted<Real>(quantiles(m, levels));
+  if (!all_finite(values))
     reject("quantiles", name, "[", unit, "] has a quantile that is not finite");
   return values;
 }
@@ -93,10 +107,11 @@ template <class Real>
   matrix<Real> means(Grid::blocks, curves.cols());
   for (index_t i = 0; i < curves.cols(); ++i) {
     for (index_t b = 0; b < Grid::blocks; ++b) {
-      const index_t start = b * Grid::block_size;
-      means(b, i) = grid.weights.template segment<Grid::block_size>(start).dot(
-                        curves.col(i).template segment<Grid::block_size>(start)) /
-                    grid.block_weights[b];
+      const Real* const weights = grid.weights.data() + b * Grid::block_size;
+      const Real* const values = column(curves, i).data() + b * Grid::block_size;
+      Real total = 0;
+      for (index_t j = 0; j < Grid::block_size; ++j) total += weights[j] * values[j];
+      means(b, i) = total / grid.block_weights[b];
     }
   }
   return means;
@@ -114,9 +129,7 @@ template <class Real>
 /// The quantile function with values in `range` that is nearest to a curve on the grid.
 template <class Real>
 [[nodiscard]] vector<Real> nearest_quantiles(vector<Real> curve, const interval<Real>& range) {
-  return isotonic_regression(std::move(curve), level_grid<Real>::get().weights)
-      .cwiseMax(range.lower)
-      .cwiseMin(range.upper);
+  return clipped(isotonic_regression(std::move(curve), level_grid<Real>::get().weights), range);
 }
 
 template <class Real>
@@ -131,4 +144,13 @@ template <class Real>
 }
 
 }  // namespace detail
+
+/// W_2 between two quantile functions on the grid.
+template <RealNumber Real>
+[[nodiscard]] Real grid_distance(const vector<Real>& a, const vector<Real>& b) {
+  detail::check_size("grid_distance", "a", a.size(), level_grid<Real>::size);
+  detail::check_size("grid_distance", "b", b.size(), level_grid<Real>::size);
+  return detail::curve_norm(detail::plus_scaled(a, -1, b));
+}
+
 }  // namespace monge

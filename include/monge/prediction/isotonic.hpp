@@ -27,8 +27,7 @@ struct isotonic_model {
 
   /// The mean leverage over the covariate, whose block means are the first of `features`.
   [[nodiscard]] Real leverage_at(const vector<Real>& features) const {
-    return detail::broken_line<Real>(map.knots(), knot_leverage,
-                                     features.head(level_grid<Real>::blocks))
+    return broken_line<Real>(map.knots(), knot_leverage, features.head(level_grid<Real>::blocks))
         .dot(level_grid<Real>::get().block_weights);
   }
 };

@@ -4,16 +4,18 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/principal_axes.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/features.hpp>
 #include <monge/prediction/grid.hpp>
-#include <monge/prediction/principal_components.hpp>
 #include <monge/prediction/training_set.hpp>
 
 #include <Eigen/Cholesky>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace monge {
@@ -31,7 +33,8 @@ struct linear_model {
   Real outside_leverage = 0;    ///< and that of the directions in which no training unit varied.
 
   [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
-    return detail::combination(coefficients, scores(centered(x))) + slope * x.quantiles;
+    return detail::plus_scaled(detail::times(coefficients, scores(centered(x))), slope,
+                               x.quantiles);
   }
 
   [[nodiscard]] Real leverage(const covariate<Real>& x) const {
@@ -43,11 +46,13 @@ struct linear_model {
 
  private:
   [[nodiscard]] vector<Real> centered(const covariate<Real>& x) const {
-    return features(x.features, x.quantiles) - center;
+    return detail::columns_less(
+               features(detail::as_column(x.features), detail::as_column(x.quantiles)), center)
+        .col(0);
   }
 
   [[nodiscard]] vector<Real> scores(const vector<Real>& z) const {
-    vector<Real> all = vector<Real>::Ones(1 + axes.cols());
+    vector<Real> all = detail::filled<Real>(1 + axes.cols(), 1);
     all.tail(axes.cols()) = detail::column_dots(axes, z);
     return all;
   }
@@ -67,7 +72,7 @@ class linear_design {
     blank_.features = make_features(data, kind);
     matrix<Real> z = blank_.features(data.features(), data.before());
     blank_.center = detail::mean_column(z, data.weights());
-    z.colwise() -= blank_.center;
+    z = detail::columns_less(std::move(z), blank_.center);
     const detail::spectrum<Real> modes(detail::cross_moment(z, z, data.weights()));
     blank_.axes = modes.axes;
     variances_ = modes.values;
@@ -81,33 +86,40 @@ class linear_design {
   /// likelihood, which is steadier than the single best penalty.
   [[nodiscard]] model_fit<linear_model<Real>> ridge(const training_set<Real>& data,
                                                     bool concurrent = false) const {
-    using std::pow;
+    using std::pow, std::sqrt;
     const Real slope = concurrent ? pooled_slope(data) : Real(0);
-    const matrix<Real> response = data.after() - slope * data.before();
+    const matrix<Real> response = detail::plus_scaled(data.after(), -slope, data.before());
     const matrix<Real> blocks = scaled_blocks(data, response);
     const matrix<Real> moments = detail::cross_moment(blocks, scores_, data.weights());
 
     constexpr index_t penalties = 25;
     const Real total = variances_.size() > 0 ? variances_.sum() : Real(1);
-    const vector<Real> exponents = vector<Real>::LinSpaced(penalties, -6, 2);
-    vector<Real> penalty(penalties);
-    vector<Real> losses(penalties);
-    matrix<Real> gains = matrix<Real>::Ones(scores_.rows(), penalties);
+    vector<Real> unseen_gain(penalties);  // Of a direction in which no unit varied.
+    vector<Real> losses = detail::filled(penalties, detail::epsilon<Real>());
+    matrix<Real> gains(scores_.rows(), penalties);
     for (index_t k = 0; k < penalties; ++k) {
-      penalty[k] = total * pow(Real(10), exponents[k]);
-      gains.col(k).tail(variances_.size()) = (variances_.array() + penalty[k]).inverse();
-      const matrix<Real> coefficients = moments * gains.col(k).asDiagonal();
-      const matrix<Real> errors =
-          held_out(data, gains.col(k), blocks - detail::product(coefficients, scores_));
-      losses[k] = errors.colwise().norm().dot(data.weights()) + detail::epsilon<Real>();
+      const Real penalty = total * pow(Real(10), Real(k) / 3 - 6);
+      unseen_gain[k] = 1 / penalty;
+      vector<Real> gain = detail::filled<Real>(scores_.rows(), 1);
+      for (index_t j = 0; j < variances_.size(); ++j) gain[1 + j] /= variances_[j] + penalty;
+      gains.col(k) = gain;
+      const matrix<Real> fitted = detail::product(detail::scaled_columns(moments, gain), scores_);
+      const matrix<Real> errors = held_out(data, gain, detail::plus_scaled(blocks, -1, fitted));
+      for (index_t i = 0; i < data.size(); ++i) {
+        const auto error = detail::column(errors, i);
+        losses[k] += data.weights()[i] * sqrt(detail::dot(error, error));
+      }
     }
-    vector<Real> shares = (losses.minCoeff() / losses.array()).pow(data.effective_size());
-    shares /= shares.sum();
+    const Real least = std::ranges::min(detail::as_span(losses));
+    const Real groups = data.effective_size();
+    vector<Real> shares = losses;
+    for (Real& share : shares) share = pow(least / share, groups);
+    detail::multiply(shares, 1 / detail::sum(shares));
 
-    auto result = fit(data, response, detail::combination(gains, shares));
+    auto result = fit(data, response, detail::times(gains, shares));
     result.model.slope = slope;
-    result.model.outside_leverage = shares.dot(penalty.cwiseInverse()) / data.effective_size();
-    result.held_out.quantiles += slope * data.before();
+    result.model.outside_leverage = detail::dot(shares, unseen_gain) / groups;
+    detail::add_scaled(result.held_out.quantiles, slope, data.before());
     return result;
   }
 
@@ -116,34 +128,38 @@ class linear_design {
   /// components of all the training units.
   [[nodiscard]] model_fit<linear_model<Real>> tangent(const training_set<Real>& data,
                                                       const Real& share = Real(0.95)) const {
+    using std::sqrt;
     detail::check_between("linear_design::tangent", "share", share, 0, 1);
     // Leaving out a group must leave a residual degree of freedom.
     const index_t most = std::max<index_t>(0, std::ssize(data.groups()) - 3);
-    const index_t count = std::min(detail::components_for(variances_, share), most);
-    vector<Real> gain = vector<Real>::Ones(1 + count);
-    gain.tail(count) = (variances_.head(count) * Real(1 + 1e-9)).cwiseInverse();
+    const index_t count =
+        std::min(detail::components_for<Real>(variances_, share * detail::sum(variances_)), most);
+    vector<Real> gain = detail::filled<Real>(1 + count, 1);
+    for (index_t j = 0; j < count; ++j) gain[1 + j] /= variances_[j] * Real(1 + 1e-9);
 
     const matrix<Real> blocks = scaled_blocks(data, data.after());
     detail::spectrum<Real> modes(detail::cross_moment(blocks, blocks, data.weights()));
-    modes.keep(detail::components_for(modes.values, share));
-    matrix<Real> unit_scores = detail::inner_products(modes.axes, blocks);
-    unit_scores = modes.values.cwiseSqrt().cwiseInverse().asDiagonal() * unit_scores;
-    const matrix<Real> centered =
-        data.after().colwise() - detail::mean_column(data.after(), data.weights());
+    modes.keep(detail::components_for<Real>(modes.values, share * detail::sum(modes.values)));
+    for (Real& value : modes.values) value = 1 / sqrt(value);
+    const matrix<Real> unit_scores =
+        detail::scaled_rows(modes.values, detail::inner_products(modes.axes, blocks));
     const matrix<Real> kept =
-        detail::product(detail::cross_moment(centered, unit_scores, data.weights()), unit_scores);
+        detail::product(detail::cross_moment(detail::centered(data.after(), data.weights()),
+                                             unit_scores, data.weights()),
+                        unit_scores);
 
     // The part of the response outside its components is predicted by its mean.
     auto result = leading(count).fit(data, kept, gain);
-    const auto rest = leading(0).fit(data, data.after() - kept, vector<Real>::Ones(1));
-    result.model.coefficients.col(0) += rest.model.coefficients;
-    result.held_out.quantiles += rest.held_out.quantiles;
+    const auto rest = leading(0).fit(data, detail::plus_scaled(data.after(), -1, kept),
+                                     detail::filled<Real>(1, 1));
+    detail::add_scaled(detail::column(result.model.coefficients, 0), 1, rest.model.coefficients);
+    detail::add_scaled(result.held_out.quantiles, 1, rest.held_out.quantiles);
     return result;
   }
 
   /// The responses' barycentre, whatever the covariates.
   [[nodiscard]] model_fit<linear_model<Real>> barycenter(const training_set<Real>& data) const {
-    return leading(0).fit(data, data.after(), vector<Real>::Ones(1));
+    return leading(0).fit(data, data.after(), detail::filled<Real>(1, 1));
   }
 
  private:
@@ -152,9 +168,9 @@ class linear_design {
   [[nodiscard]] linear_design leading(index_t count) const {
     linear_design part;
     part.blank_ = blank_;
-    part.blank_.axes = blank_.axes.leftCols(count);
+    part.blank_.axes.conservativeResize(Eigen::NoChange, count);
     part.variances_ = variances_.head(count);
-    part.scores_ = scores_.topRows(1 + count);
+    part.scores_ = detail::rows_of(scores_, 0, 1 + count);
     return part;
   }
 
@@ -164,12 +180,13 @@ class linear_design {
     const Real unit = detail::magnitude(center_x);
     Real cross = 0;
     Real square = 0;
-    vector<Real> x;
     for (index_t i = 0; i < data.size(); ++i) {
-      x = (data.before().col(i) - center_x).cwiseProduct(level_grid<Real>::get().weights) *
-          Real(data.weights()[i] / unit);
-      cross += x.dot(data.after().col(i) - center_y);
-      square += x.dot(data.before().col(i) - center_x);
+      const vector<Real> x = data.before().col(i) - center_x;
+      const vector<Real> y = data.after().col(i) - center_y;
+      vector<Real> weighted = x.cwiseProduct(level_grid<Real>::get().weights);
+      detail::multiply(weighted, data.weights()[i] / unit);
+      cross += detail::dot(weighted, y);
+      square += detail::dot(weighted, x);
     }
     return square > detail::square<Real>(64 * detail::epsilon<Real>()) * unit ? Real(cross / square)
                                                                               : Real(0);
@@ -179,10 +196,11 @@ class linear_design {
   [[nodiscard]] matrix<Real> scaled_blocks(const training_set<Real>& data,
                                            const matrix<Real>& curves) const {
     detail::check_size("linear_design", "data", data.size(), scores_.cols());
-    matrix<Real> blocks = detail::block_means(curves);
-    blocks.colwise() -= detail::mean_column(blocks, data.weights());
-    blocks = level_grid<Real>::get().block_weights.cwiseSqrt().asDiagonal() * blocks;
-    return blocks / detail::magnitude(blocks);
+    matrix<Real> blocks =
+        detail::scaled_rows<Real>(level_grid<Real>::get().block_weights.cwiseSqrt(),
+                                  detail::centered(detail::block_means(curves), data.weights()));
+    detail::multiply(blocks, 1 / detail::magnitude(blocks));
+    return blocks;
   }
 
   /// 1 - h_i, for the diagonal h_i = weight_i score_i' diag(gain) score_i of the hat matrix.
@@ -196,10 +214,12 @@ class linear_design {
     return free;
   }
 
-  /// (I - hat)^-1 right. The shift keeps it finite where a group alone decides a coefficient.
-  [[nodiscard]] static matrix<Real> solve_hat(const matrix<Real>& hat, const matrix<Real>& right) {
-    matrix<Real> complement = -hat;
-    complement.diagonal().array() += 1 + 1000 * detail::epsilon<Real>();
+  /// (I - H)^-1 right, given H. The shift keeps it finite where a group alone decides a
+  /// coefficient.
+  [[nodiscard]] static matrix<Real> solve_hat(matrix<Real> complement, const matrix<Real>& right) {
+    detail::multiply(complement, -1);
+    for (index_t k = 0; k < complement.rows(); ++k)
+      complement(k, k) += 1 + 1000 * detail::epsilon<Real>();
     const Eigen::LDLT<matrix<Real>> factors(complement);
     matrix<Real> result(right.rows(), right.cols());
     vector<Real> column;
@@ -220,25 +240,28 @@ class linear_design {
     for (const auto& group : data.groups()) {
       const auto size = static_cast<index_t>(group.size());
       if (size == 1) {
-        residuals.col(group[0]) *= Real(1 / free[group[0]]);
+        detail::multiply(detail::column(residuals, group[0]), 1 / free[group[0]]);
         continue;
       }
       matrix<Real> b(scores_.rows(), size);
-      matrix<Real> r(size, residuals.rows());
+      matrix<Real> r(residuals.rows(), size);
+      vector<Real> roots(size);
       for (index_t k = 0; k < size; ++k) {
-        const Real root = sqrt(data.weights()[group[k]]);
-        b.col(k) = root * scores_.col(group[k]).cwiseProduct(gain.cwiseSqrt());
-        r.row(k) = root * residuals.col(group[k]).transpose();
+        roots[k] = sqrt(data.weights()[group[k]]);
+        b.col(k) = scores_.col(group[k]);
+        r.col(k) = residuals.col(group[k]);
       }
+      b = detail::scaled_rows<Real>(gain.cwiseSqrt(), detail::scaled_columns(b, roots));
+      r = detail::transposed(detail::scaled_columns(r, roots));
       if (size <= b.rows()) {
         r = solve_hat(detail::inner_products(b, b), r);
       } else {
-        const matrix<Real> outer = detail::product<Real>(b, b.transpose());
-        r += detail::inner_products(b, solve_hat(outer, detail::product(b, r)));
+        const matrix<Real> outer = detail::product(b, detail::transposed(b));
+        detail::add_scaled(r, 1,
+                           detail::inner_products(b, solve_hat(outer, detail::product(b, r))));
       }
-      for (index_t k = 0; k < size; ++k) {
-        residuals.col(group[k]) = r.row(k).transpose() / sqrt(data.weights()[group[k]]);
-      }
+      r = detail::scaled_columns<Real>(detail::transposed(r), roots.cwiseInverse());
+      for (index_t k = 0; k < size; ++k) residuals.col(group[k]) = r.col(k);
     }
     return residuals;
   }
@@ -248,19 +271,22 @@ class linear_design {
                                                   const vector<Real>& gain) const {
     detail::check_size("linear_design", "data", data.size(), scores_.cols());
     const vector<Real> center = detail::mean_column(response, data.weights());
-    matrix<Real> residuals = response.colwise() - center;
+    matrix<Real> residuals = detail::columns_less(response, center);
     linear_model<Real> model = blank_;
     model.coefficients =
-        detail::cross_moment(residuals, scores_, data.weights()) * gain.asDiagonal();
-    residuals -= detail::product(model.coefficients, scores_);
-    model.coefficients.col(0) += center;
+        detail::scaled_columns(detail::cross_moment(residuals, scores_, data.weights()), gain);
+    detail::add_scaled(residuals, -1, detail::product(model.coefficients, scores_));
+    detail::add_scaled(detail::column(model.coefficients, 0), 1, center);
     model.score_leverage = gain / data.effective_size();
 
     vector<Real> leverage = freedom(data, gain);
     for (index_t i = 0; i < data.size(); ++i) {
       leverage[i] = scores_.col(i).cwiseAbs2().dot(model.score_leverage) / leverage[i];
     }
-    return {std::move(model), {response - held_out(data, gain, std::move(residuals)), leverage}};
+    matrix<Real> predicted = held_out(data, gain, std::move(residuals));
+    detail::multiply(predicted, -1);
+    detail::add_scaled(predicted, 1, response);
+    return {std::move(model), {std::move(predicted), leverage}};
   }
 
   linear_model<Real> blank_;  // The features and axes, without coefficients.

@@ -6,6 +6,7 @@
 #include <monge/basis/monotone_map.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/columns.hpp>
+#include <monge/prediction/monotone.hpp>
 #include <monge/prediction/training_set.hpp>
 
 #include <algorithm>
@@ -25,9 +26,7 @@ struct map_model {
   matrix<Real> draws;  ///< Coefficients, a column for each draw.
 
   [[nodiscard]] vector<Real> transport(const vector<Real>& x) const {
-    const interval<Real>& range = mean.space().response_domain();
-    return range.lower +
-           range.width() * detail::column_dots(design(x), mean.coefficients()).array();
+    return values(design(x), detail::as_column(mean.coefficients())).col(0);
   }
   [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
     return transport(x.quantiles);
@@ -42,7 +41,8 @@ struct map_model {
     for (index_t j = 0; j < x.size(); ++j) {
       const Real t = space.domain().to_unit(x[j]);
       const Real inside = std::clamp<Real>(t, 0, 1);
-      columns.col(j) = space.functions(inside) + (t - inside) * chord;
+      columns.col(j) =
+          detail::plus_scaled<vector<Real>>(space.functions(inside), t - inside, chord);
     }
     return columns;
   }
@@ -52,8 +52,10 @@ struct map_model {
   [[nodiscard]] matrix<Real> values(const matrix<Real>& columns,
                                     const matrix<Real>& coefficients) const {
     const interval<Real>& range = mean.space().response_domain();
-    const matrix<Real> on_unit_square = detail::inner_products(columns, coefficients);
-    return range.lower + range.width() * on_unit_square.array();
+    matrix<Real> result = detail::product(detail::transposed(columns), coefficients);
+    detail::multiply(result, range.width());
+    detail::shift(result, range.lower);
+    return result;
   }
 
   /// Points between which the map and its draws are straight to plotting accuracy: about a thousand
@@ -75,6 +77,12 @@ struct map_model {
     for (Real& t : points) t = mean.space().domain().from_unit(t);
     points.erase(std::unique(points.begin(), points.end(), std::greater_equal<>()), points.end());
     return detail::to_vector<Real>(points);
+  }
+
+  /// The mean map through those points, which is much quicker to apply.
+  [[nodiscard]] piecewise_map<Real> table() const {
+    const vector<Real> points = mesh();
+    return {points, detail::running_maximum(transport(points))};
   }
 };
 

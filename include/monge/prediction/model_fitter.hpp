@@ -89,9 +89,10 @@ class model_fitter {
   }
 
   [[nodiscard]] fitted_model<Real> identity() const {
-    const vector<Real> ends = vector<Real>::LinSpaced(2, 0, 1);
-    return finish(model_kind::identity, isotonic_model<Real>{{ends, ends}, vector<Real>::Zero(2)},
-                  {data_.before(), vector<Real>::Zero(data_.size())}, detail::whole_line<Real>());
+    const auto ends = detail::to_vector<Real>(std::array{0, 1});
+    return finish(
+        model_kind::identity, isotonic_model<Real>{{ends, ends}, detail::filled<Real>(2, 0)},
+        {data_.before(), detail::filled<Real>(data_.size(), 0)}, detail::whole_line<Real>());
   }
 
   [[nodiscard]] fitted_model<Real> stack(model_kind kind, std::initializer_list<part> parts,
@@ -106,7 +107,10 @@ class model_fitter {
     if (with_isotonic) add("isotonic", isotonic());
 
     auto fitted = fit_stack(data_, std::move(model), fits);
-    return finish(kind, std::move(fitted.model), fitted.held_out, data_.response_range());
+    fitted_model<Real> result =
+        finish(kind, std::move(fitted.model), fitted.held_out, data_.response_range());
+    result.converged = fitted.status == solver_status::converged;
+    return result;
   }
 
   template <DistributionModel Model>

@@ -1,6 +1,7 @@
 // Maps that are straight between knots.
 #pragma once
 
+#include <monge/core/broken_line.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/isotonic.hpp>
 #include <monge/core/types.hpp>
@@ -11,27 +12,6 @@
 namespace monge {
 
 namespace detail {
-
-/// The broken line through (knots[k], values[k]) at each of `x`, level beyond its ends. Knots
-/// increase strictly. The search walks on from the previous point, so sorted `x` cost one pass.
-template <class Real>
-[[nodiscard]] vector<Real> broken_line(const vector<Real>& knots, const vector<Real>& values,
-                                       vector<Real> x) {
-  const index_t last = knots.size() - 1;
-  index_t k = 0;
-  for (Real& point : x) {
-    if (!(point > knots[0] && point < knots[last])) {
-      point = values[point <= knots[0] ? 0 : last];
-      continue;
-    }
-    while (point >= knots[k + 1]) ++k;
-    while (point < knots[k]) --k;
-    const Real fraction = (point - knots[k]) / (knots[k + 1] - knots[k]);
-    point = std::min<Real>(values[k] + fraction * (values[k + 1] - values[k]),
-                           std::max(values[k], values[k + 1]));
-  }
-  return x;
-}
 
 /// Raises each value to the largest before it, which undoes falls that come of rounding.
 template <class Real>
@@ -69,13 +49,14 @@ class piecewise_map {
   [[nodiscard]] const vector<Real>& values() const { return values_; }
 
   [[nodiscard]] vector<Real> operator()(const vector<Real>& x) const {
-    return detail::broken_line(knots_, values_, x) +
-           slope_ * (x - x.cwiseMax(knots_[0]).cwiseMin(knots_[knots_.size() - 1]));
+    vector<Real> y = broken_line(knots_, values_, x);
+    for (index_t j = 0; j < x.size(); ++j) {
+      y[j] += slope_ * (x[j] - std::clamp(x[j], knots_[0], knots_[knots_.size() - 1]));
+    }
+    return y;
   }
 
-  [[nodiscard]] Real operator()(const Real& x) const {
-    return (*this)(vector<Real>(vector<Real>::Constant(1, x)))[0];
-  }
+  [[nodiscard]] Real operator()(const Real& x) const { return (*this)(detail::filled(1, x))[0]; }
 
  private:
   vector<Real> knots_;

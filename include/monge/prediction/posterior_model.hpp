@@ -25,13 +25,13 @@ inline constexpr index_t max_model_draws = 1000;
 template <RealNumber Real>
 [[nodiscard]] fitted_model<Real> with_bands(map_model<Real> map, const training_set<Real>& data,
                                             const model_fit<isotonic_model<Real>>& isotonic) {
-  const vector<Real> mesh = map.mesh();
-  const piecewise_map<Real> table(mesh, detail::running_maximum(map.transport(mesh)));
+  const piecewise_map<Real> table = map.table();
   const index_t count = isotonic.held_out.quantiles.cols();
-  held_out_fit<Real> held_out{isotonic.held_out.quantiles, vector<Real>::Zero(count)};
+  held_out_fit<Real> held_out{isotonic.held_out.quantiles, detail::filled<Real>(count, 0)};
   for (index_t i = 0; i < count; ++i) {
     const vector<Real> x = data.before().col(i);
-    held_out.quantiles.col(i) += table(x) - isotonic.model.transport(x);
+    detail::add_scaled(detail::column(held_out.quantiles, i), 1,
+                       detail::plus_scaled(table(x), -1, isotonic.model.transport(x)));
   }
   const interval<Real> domain = map.mean.space().domain();
   const interval<Real> reach = map.mean.space().response_domain();
@@ -78,12 +78,12 @@ template <BuiltinBasis Basis, MeasureRange Before, MeasureRange After,
   for (index_t i = 0; i < count; ++i) {
     if (units.weights.empty() || units.weights[i] != 0) chosen.push_back(i);
   }
-  chosen = detail::chosen_values(
+  chosen = chosen_values(
       chosen, detail::evenly_chosen(std::ssize(chosen), residual_model<Real>::max_curves));
   const training_set<Real> data(detail::chosen_measures(before, chosen),
                                 detail::chosen_measures(after, chosen),
-                                {.weights = detail::chosen_values(units.weights, chosen),
-                                 .groups = detail::chosen_values(units.groups, chosen),
+                                {.weights = chosen_values(units.weights, chosen),
+                                 .groups = chosen_values(units.groups, chosen),
                                  .response_domain = units.response_domain});
   fitted_model<Real> model = with_bands(std::move(map), data, fit_isotonic(data));
   model.converged = fitted.converged();

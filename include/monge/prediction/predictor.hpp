@@ -3,6 +3,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
@@ -52,7 +53,9 @@ struct prediction {
 /// The levels 0.01, 0.02, ..., 0.99.
 template <RealNumber Real = double>
 [[nodiscard]] vector<Real> percent_levels() {
-  return vector<Real>::LinSpaced(99, 1, 99) / Real(100);
+  vector<Real> levels(99);
+  for (index_t j = 0; j < 99; ++j) levels[j] = Real(j + 1) / 100;
+  return levels;
 }
 
 namespace detail {
@@ -166,15 +169,15 @@ class predictor {
     constexpr index_t size = level_grid<Real>::size;
     const vector<Real>& weights = level_grid<Real>::get().weights;
     const interval<Real>& range = fitted_.residuals.range;
-    const auto clip = [&](const vector<Real>& v) -> vector<Real> {
-      return v.cwiseMax(range.lower).cwiseMin(range.upper);
-    };
+    const auto clip = [&](vector<Real> v) { return detail::clipped(std::move(v), range); };
     const vector<Real> center = mean_curve(x);
-    const Real average = center.dot(weights);
+    const Real average = detail::dot(center, weights);
     const error_scales scale = scales(x, center);
     const auto band = [&](const vector<Real>& offsets, const Real& factor, const Real& unknown) {
-      if (!has_residuals()) return vector<Real>(vector<Real>::Constant(levels.size(), unknown));
-      return detail::at_levels(project(center + factor * offsets.head(size)), levels);
+      if (!has_residuals()) return detail::filled(levels.size(), unknown);
+      vector<Real> curve = center;
+      detail::add_scaled(curve, factor, detail::as_span(offsets).first(size));
+      return detail::at_levels(project(std::move(curve)), levels);
     };
     const auto around = [&](const vector<Real>& below, const vector<Real>& above,
                             const Real& factor) {
@@ -201,11 +204,11 @@ class predictor {
     if (const auto* map = posterior()) {
       result.lower = clip((*lower_map_)(x_at_levels));
       result.upper = clip((*upper_map_)(x_at_levels));
-      const matrix<Real> averages =
-          map->values(detail::combination(map->design(x.quantiles), weights), map->draws);
-      average_band = detail::central_interval(clip(averages.transpose()), options_.level);
+      const matrix<Real> averages = map->values(
+          detail::as_column(detail::times(map->design(x.quantiles), weights)), map->draws);
+      average_band = detail::central_interval(clip(detail::row_of(averages, 0)), options_.level);
     } else {
-      result.lower = band(-mean_reach_, scale.mean, range.lower);
+      result.lower = band(mean_reach_, -scale.mean, range.lower);
       result.upper = band(mean_reach_, scale.mean, range.upper);
       average_band = around(-mean_reach_, mean_reach_, scale.mean);
     }
@@ -231,23 +234,18 @@ class predictor {
                                         index_t count) const {
     detail::check_between("draw_means", "first", first, 0, mean_draws());
     detail::check_between("draw_means", "count", count, 0, mean_draws() - first);
-    matrix<Real> draws;
     if (const auto* map = posterior()) {
-      draws = map->values(map->design(x.quantiles), map->draws.middleCols(first, count));
-    } else {
-      const vector<Real> center = mean_curve(x);
-      draws = (scales(x, center).mean * mean_errors_.middleCols(first, count)).colwise() + center;
+      return outcomes(detail::filled<Real>(level_grid<Real>::size, 0), 1,
+                      map->values(map->design(x.quantiles), map->draws.middleCols(first, count)));
     }
-    for (index_t k = 0; k < count; ++k) draws.col(k) = project(draws.col(k));
-    return draws;
+    const vector<Real> center = mean_curve(x);
+    return outcomes(center, scales(x, center).mean, mean_errors_.middleCols(first, count));
   }
 
   /// What the new unit would be if it erred as each held-out unit did, as columns.
   [[nodiscard]] matrix<Real> draw_units(const covariate<Real>& x) const {
     const vector<Real> center = mean_curve(x);
-    matrix<Real> draws = (scales(x, center).unit * fitted_.residuals.curves).colwise() + center;
-    for (index_t k = 0; k < draws.cols(); ++k) draws.col(k) = project(draws.col(k));
-    return draws;
+    return outcomes(center, scales(x, center).unit, fitted_.residuals.curves);
   }
 
   /// Held-out residual number `k`, at the size that a unit's own noise has at x.
@@ -283,17 +281,25 @@ class predictor {
     return {scale * sqrt(leverage), scale * sqrt(1 + leverage)};
   }
 
+  /// The projection of center + scale error, for each column of `errors`.
+  [[nodiscard]] matrix<Real> outcomes(const vector<Real>& center, const Real& scale,
+                                      matrix<Real> errors) const {
+    for (index_t k = 0; k < errors.cols(); ++k) {
+      errors.col(k) = project(detail::plus_scaled<vector<Real>>(center, scale, errors.col(k)));
+    }
+    return errors;
+  }
+
   void tabulate_residuals() {
     constexpr index_t size = level_grid<Real>::size;
     const residual_model<Real>& residuals = fitted_.residuals;
-    matrix<Real> errors(residuals.curves.cols(), size + 1);
-    errors.leftCols(size) = residuals.curves.transpose();
-    errors.col(size) = detail::column_dots(residuals.curves, level_grid<Real>::get().weights);
-    const detail::jackknife_rule<Real> rule(errors.rows(), options_.predictive_level);
+    const detail::jackknife_rule<Real> rule(residuals.curves.cols(), options_.predictive_level);
     const Real student = detail::student_factor(residuals.freedom, options_.level);
-    below_ = above_ = mean_reach_ = vector<Real>::Zero(size + 1);
+    below_ = above_ = mean_reach_ = detail::filled<Real>(size + 1, 0);
     for (index_t j = 0; j <= size; ++j) {
-      const vector<Real> at_level = errors.col(j);
+      const vector<Real> at_level =
+          j < size ? detail::row_of(residuals.curves, j)
+                   : detail::column_dots(residuals.curves, level_grid<Real>::get().weights);
       const interval<Real> offsets = rule(at_level);
       below_[j] = offsets.lower;
       above_[j] = offsets.upper;
@@ -304,7 +310,7 @@ class predictor {
   void tabulate_posterior() {
     const map_model<Real>& map = *posterior();
     const vector<Real> mesh = map.mesh();
-    const matrix<Real> draws = map.values(map.design(mesh), map.draws).transpose();
+    const matrix<Real> draws = detail::transposed(map.values(map.design(mesh), map.draws));
     vector<Real> lower(mesh.size());
     vector<Real> upper(mesh.size());
     for (index_t j = 0; j < mesh.size(); ++j) {
@@ -326,8 +332,10 @@ class predictor {
     for (index_t k = 0; k < mixtures.cols(); k += 2) {
       const double size =
           sqrt(freedom / (2 * draw_gamma(rng, freedom / 2) * double(mixtures.rows())));
-      for (Real& entry : mixtures.col(k)) entry = size * draw_normal(rng);
-      if (k + 1 < mixtures.cols()) mixtures.col(k + 1) = -mixtures.col(k);
+      for (index_t i = 0; i < mixtures.rows(); ++i) {
+        mixtures(i, k) = size * draw_normal(rng);
+        if (k + 1 < mixtures.cols()) mixtures(i, k + 1) = -mixtures(i, k);
+      }
     }
     mean_errors_ = detail::product(residuals.curves, mixtures);
   }

@@ -3,51 +3,17 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/principal_axes.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/piecewise.hpp>
 #include <monge/prediction/grid.hpp>
 
-#include <Eigen/Eigenvalues>
-
-#include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace monge {
-namespace detail {
-
-/// The eigenvalues of a positive semi-definite matrix that stand clear of rounding, largest first,
-/// and their eigenvectors.
-template <class Real>
-struct spectrum {
-  vector<Real> values;
-  matrix<Real> axes;
-
-  explicit spectrum(const matrix<Real>& symmetric) {
-    const Eigen::SelfAdjointEigenSolver<matrix<Real>> solver(symmetric);
-    if (solver.info() != Eigen::Success) reject("spectrum", "the eigenvalues did not converge");
-    values = solver.eigenvalues().reverse();
-    axes = solver.eigenvectors().rowwise().reverse();
-    keep((values.array() > std::max<Real>(values[0], 0) * 10'000 * epsilon<Real>()).count());
-  }
-
-  void keep(index_t count) {
-    values.conservativeResize(count);
-    axes.conservativeResize(Eigen::NoChange, count);
-  }
-};
-
-/// How many of the leading `variances` it takes to hold `share` of their total.
-template <class Real>
-[[nodiscard]] index_t components_for(const vector<Real>& variances, const Real& share) {
-  index_t count = 0;
-  for (Real rest = share * variances.sum(); count < variances.size() && rest > 0; ++count) {
-    rest -= variances[count];
-  }
-  return count;
-}
-
-}  // namespace detail
 
 struct principal_component_options {
   double share = 0.95;                  ///< Keep the fewest that hold this share of the variance,
@@ -74,12 +40,11 @@ struct principal_components {
   /// The law nearest to the barycentre moved by `amounts` of the components.
   [[nodiscard]] piecewise_measure<Real> reconstruct(const vector<Real>& amounts) const {
     detail::check_shape("reconstruct", "amounts", amounts, components.cols());
-    return grid_measure(detail::nearest_quantiles<Real>(
-        center + detail::combination(components, amounts), detail::whole_line<Real>()));
+    return grid_measure(detail::nearest_quantiles<Real>(center + detail::times(components, amounts),
+                                                        detail::whole_line<Real>()));
   }
 };
 
-/// Decomposes the covariance over levels, or the Gram matrix over units where that is smaller.
 template <MeasureRange Measures, class Real = model_scalar_t<Measures>>
 [[nodiscard]] principal_components<Real> wasserstein_principal_components(
     const Measures& measures, const principal_component_options& options = {}) {
@@ -90,27 +55,29 @@ template <MeasureRange Measures, class Real = model_scalar_t<Measures>>
   if (options.components) detail::check_non_negative(function, "components", *options.components);
 
   const vector<Real> roots = level_grid<Real>::get().weights.cwiseSqrt();
-  const vector<Real> equal = vector<Real>::Constant(count, 1 / Real(count));
-  matrix<Real> tangents = detail::grid_quantiles<Real>(measures, "measures");
-  const vector<Real> center = detail::mean_column(tangents, equal);
-  tangents = roots.asDiagonal() * (tangents.colwise() - center);
-  const Real unit = detail::magnitude(tangents);
-  tangents /= unit;
+  matrix<Real> curves = detail::grid_quantiles<Real>(measures, "measures");
+  const vector<Real> center =
+      detail::mean_column(curves, detail::filled<Real>(count, 1 / Real(count)));
+  const Real unit = detail::magnitude(curves);
+  // Scaled by the roots of the weights, the tangent space becomes Euclidean.
+  const vector<Real> scales = roots / unit;
+  for (index_t i = 0; i < count; ++i) curves.col(i) = (curves.col(i) - center).cwiseProduct(scales);
 
-  const bool few = count < tangents.rows();
-  detail::spectrum<Real> modes(
-      few ? matrix<Real>(detail::inner_products(tangents, tangents) / Real(count))
-          : detail::cross_moment(tangents, tangents, equal));
-  const Real total = modes.values.sum();
-  modes.keep(options.components ? std::min(*options.components, modes.values.size())
-                                : detail::components_for(modes.values, Real(options.share)));
-  matrix<Real> axes = few ? detail::product(tangents, modes.axes) : modes.axes;
-  for (index_t k = 0; k < axes.cols(); ++k) {
-    axes.col(k) /= (axes.col(k).dot(roots) < 0 ? -1 : 1) * axes.col(k).norm();
+  auto [modes, total] = detail::principal_axes<Real>(
+      curves.rows(), count,
+      [&](index_t first, index_t size) {
+        return detail::transposed<Real>(curves.middleCols(first, size));
+      },
+      Real(options.components ? 1 : options.share), options.components.value_or(count));
+  for (index_t k = 0; k < modes.axes.cols(); ++k) {
+    const auto axis = detail::column(modes.axes, k);
+    if (detail::dot(axis, roots) < 0) detail::multiply(axis, -1);
   }
-  const matrix<Real> scores = detail::inner_products(tangents, axes);
-  return {center, roots.cwiseInverse().asDiagonal() * axes, modes.values * unit * unit,
-          total * unit * unit, scores * unit};
+  matrix<Real> scores = detail::inner_products(curves, modes.axes);
+  detail::multiply(scores, unit);
+  detail::multiply(modes.values, unit / Real(count) * unit);
+  return {center, detail::scaled_rows<Real>(roots.cwiseInverse(), modes.axes),
+          std::move(modes.values), total / Real(count) * unit * unit, std::move(scores)};
 }
 
 }  // namespace monge

@@ -5,7 +5,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/sort.hpp>
+#include <monge/core/order_statistics.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
@@ -32,9 +32,9 @@ struct residual_model {
   interval<Real> range = detail::whole_line<Real>();  ///< The values that a response can take.
 
   /// The standard deviation of the law with these quantiles.
-  [[nodiscard]] static Real spread(const vector<Real>& quantiles) {
-    return detail::curve_norm<Real>(quantiles.array() -
-                                    quantiles.dot(level_grid<Real>::get().weights));
+  [[nodiscard]] static Real spread(vector<Real> quantiles) {
+    detail::shift(quantiles, -detail::dot(quantiles, level_grid<Real>::get().weights));
+    return detail::curve_norm(quantiles);
   }
 
   [[nodiscard]] Real scale(const vector<Real>& quantiles) const {
@@ -49,12 +49,13 @@ namespace detail {
 /// slope that the data do not show counts as zero.
 template <class Real>
 [[nodiscard]] Real evident_slope(vector<Real> x, vector<Real> y) {
-  x.array() -= x.mean();
-  y.array() -= y.mean();
-  const Real squares = x.squaredNorm();
-  if (x.size() < 5 || !(squares > 1e-12 && x.dot(y) > 0)) return 0;
-  const Real slope = x.dot(y) / squares;
-  const Real variance = (y - slope * x).squaredNorm() / Real(x.size() - 2) / squares;
+  shift(x, -sum(x) / Real(x.size()));
+  shift(y, -sum(y) / Real(y.size()));
+  const Real squares = dot(x, x);
+  if (x.size() < 5 || !(squares > 1e-12 && dot(x, y) > 0)) return 0;
+  const Real slope = dot(x, y) / squares;
+  add_scaled(y, -slope, x);
+  const Real variance = dot(y, y) / Real(x.size() - 2) / squares;
   return std::clamp<Real>(slope - variance / slope, 0, 1);
 }
 
@@ -68,30 +69,17 @@ template <class Real>
       (1 + level) / 2);
 }
 
-/// The order statistics of rank (n + 1) tail from each end of sorted values, interpolated. A new
-/// exchangeable value falls beyond each with probability `tail`. Ranks below 1 give the extremes.
+/// The central interval that holds `level` of some draws. Its ends have rank (n + 1) (1 - level) /
+/// 2 from each side, so a new exchangeable draw falls inside with probability `level`.
 template <class Real>
-[[nodiscard]] interval<Real> rank_interval(const vector<Real>& sorted, double tail) {
-  const index_t last = sorted.size() - 1;
-  const double position = std::max(0.0, double(last + 2) * tail - 1);
-  const auto k = static_cast<index_t>(position);
-  const index_t next = std::min(k + 1, last);
-  const Real fraction(position - double(k));
-  return {sorted[k] + fraction * (sorted[next] - sorted[k]),
-          sorted[last - k] + fraction * (sorted[last - next] - sorted[last - k])};
-}
-
-/// The central interval that holds `level` of some draws.
-template <class Real>
-[[nodiscard]] interval<Real> central_interval(vector<Real> draws, double level) {
-  if (!draws.allFinite()) reject("predictor", "a draw of the prediction overflows");
-  sort_values(as_span(draws));
-  return rank_interval(draws, (1 - level) / 2);
+[[nodiscard]] interval<Real> central_interval(const vector<Real>& draws, double level) {
+  if (!all_finite(draws)) reject("predictor", "a draw of the prediction overflows");
+  return inner_interval(as_span(draws), double(draws.size() + 1) * (1 - level) / 2 - 1);
 }
 
 template <class Real>
 [[nodiscard]] Real root_mean_square(const vector<Real>& values) {
-  return curve_norm<Real>(values, vector<Real>::Constant(values.size(), 1 / Real(values.size())));
+  return curve_norm<Real>(values, filled<Real>(values.size(), 1 / Real(values.size())));
 }
 
 /// Where a new error falls with probability `level`, given held-out errors. If there are too few
@@ -123,17 +111,17 @@ template <RealNumber Real>
 [[nodiscard]] residual_model<Real> fit_residuals(const training_set<Real>& data,
                                                  const held_out_fit<Real>& held_out,
                                                  const interval<Real>& range) {
-  using std::sqrt;
+  using std::exp, std::log, std::sqrt;
   const auto chosen =
       detail::evenly_chosen(held_out.quantiles.cols(), residual_model<Real>::max_curves);
   const auto count = static_cast<index_t>(chosen.size());
-  residual_model<Real> model{.curves = matrix<Real>(level_grid<Real>::size, count),
-
-                             .range = range};
+  residual_model<Real> model{.curves = matrix<Real>(level_grid<Real>::size, count), .range = range};
   if (count == 0) return model;
   detail::check_size("fit_residuals", "held_out", held_out.quantiles.cols(), data.size());
 
-  const Real unused = (held_out.leverage.array() + 1).inverse().matrix().dot(data.weights());
+  Real unused = 0;
+  for (index_t i = 0; i < data.size(); ++i)
+    unused += data.weights()[i] / (1 + held_out.leverage[i]);
   model.freedom = std::clamp<Real>(data.effective_size() * unused, 1,
                                    std::max<Real>(1, data.effective_size() - 1));
 
@@ -143,19 +131,24 @@ template <RealNumber Real>
     const index_t i = chosen[k];
     const vector<Real> predicted =
         detail::nearest_quantiles<Real>(held_out.quantiles.col(i), range);
-    model.curves.col(k) =
-        (data.after().col(i) - predicted) * Real(1 / sqrt(1 + held_out.leverage[i]));
+    vector<Real> curve = data.after().col(i) - predicted;
+    detail::multiply(curve, 1 / sqrt(1 + held_out.leverage[i]));
+    model.curves.col(k) = curve;
     spreads[k] = residual_model<Real>::spread(predicted);
-    sizes[k] = detail::curve_norm<Real>(model.curves.col(k));
+    sizes[k] = detail::curve_norm(curve);
   }
   const Real typical = detail::central_interval(spreads, 0).lower;
-  if (!(typical > 1e-12 * detail::magnitude(data.after()) && sizes.maxCoeff() > 0)) return model;
+  if (!(typical > 1e-12 * detail::magnitude(data.after()) && detail::largest(sizes) > 0))
+    return model;
 
-  const vector<Real> logs = (spreads.array() / typical + Real(0.1)).log();
+  const Real mean_size = detail::sum(sizes) / Real(count);
+  for (Real& spread : spreads) spread = log(spread / typical + Real(0.1));
+  for (Real& size : sizes) size = log(size / mean_size + Real(0.01));
   model.typical_spread = typical;
-  model.spread_power =
-      detail::evident_slope<Real>(logs, (sizes.array() / sizes.mean() + Real(0.01)).log());
-  model.curves *= (-model.spread_power * logs).array().exp().matrix().asDiagonal();
+  model.spread_power = detail::evident_slope(spreads, sizes);
+  for (index_t k = 0; k < count; ++k) {
+    detail::multiply(detail::column(model.curves, k), exp(-model.spread_power * spreads[k]));
+  }
   return model;
 }
 

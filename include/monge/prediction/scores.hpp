@@ -66,7 +66,7 @@ struct validation {
   [[nodiscard]] mean_estimate<Real> average(const vector<Real>& values) const {
     detail::check_size("validation::average", "values", values.size(), weights.size());
     const Real mean = values.dot(weights);
-    vector<Real> totals = vector<Real>::Zero(std::ssize(groups));
+    vector<Real> totals = detail::filled<Real>(std::ssize(groups), 0);
     for (index_t g = 0; g < totals.size(); ++g) {
       for (const index_t i : groups[g]) totals[g] += weights[i] * (values[i] - mean);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/least_squares.hpp>
 #include <monge/loss/quadratic_loss.hpp>
@@ -26,11 +27,11 @@ namespace detail {
 template <class Real>
 [[nodiscard]] Real stack_leverage(const matrix<Real>& curves, const vector<Real>& leverages,
                                   const vector<Real>& weights, const Real& error_size) {
-  Real leverage = square<Real>(weights.dot(leverages.cwiseSqrt()));
+  Real leverage = square<Real>(dot(weights, vector<Real>(leverages.cwiseSqrt())));
   if (error_size == 0) return leverage;
-  const vector<Real> sum = combination(curves, weights);
+  const vector<Real> sum = times(curves, weights);
   for (index_t k = 0; k < weights.size(); ++k) {
-    leverage += square<Real>(weights[k] * curve_norm<Real>(curves.col(k) - sum) / error_size);
+    leverage += square<Real>(weights[k] * grid_distance<Real>(curves.col(k), sum) / error_size);
   }
   return leverage;
 }
@@ -50,7 +51,7 @@ struct stacked_model {
   Real error_size = 0;  ///< The root mean square of the held-out W_2.
 
   [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
-    return detail::combination(curves(x), weights());
+    return detail::times(curves(x), weights());
   }
 
   [[nodiscard]] Real leverage(const covariate<Real>& x) const {
@@ -77,50 +78,62 @@ struct stacked_model {
   }
 };
 
+template <RealNumber Real>
+struct stacking_result {
+  vector<Real> weights;
+  solver_status status = solver_status::converged;  ///< Of the least squares behind them.
+};
+
 /// Weights w on the simplex that nearly minimise log(mean held-out W_2) + 7.5 |w|^2 / n, for n
 /// groups. The penalty draws small samples towards the plain average. Starting from that average,
 /// each of two rounds bounds every distance by a parabola and minimises their sum.
 template <RealNumber Real>
-[[nodiscard]] vector<Real> stacking_weights(const training_set<Real>& data,
-                                            const std::vector<const held_out_fit<Real>*>& fits) {
+[[nodiscard]] stacking_result<Real> stacking_weights(
+    const training_set<Real>& data, const std::vector<const held_out_fit<Real>*>& fits) {
   using std::sqrt;
   const auto count = static_cast<index_t>(fits.size());
   if (count == 0) detail::reject("stacking_weights", "fits is empty");
   for (const auto* fit : fits) {
     detail::check_size("stacking_weights", "a fit", fit->quantiles.cols(), data.size());
   }
-  vector<Real> shares = vector<Real>::Constant(count, 1 / Real(count));
-  if (count == 1) return shares;
+  stacking_result<Real> result{detail::filled<Real>(count, 1 / Real(count))};
+  if (count == 1) return result;
 
   // Column i of `grams` holds the inner products of the members' errors on unit i.
-  const vector<Real> roots =
-      level_grid<Real>::get().weights.cwiseSqrt() / detail::magnitude(data.after());
+  vector<Real> roots = level_grid<Real>::get().weights.cwiseSqrt();
+  roots /= detail::magnitude(data.after());
   matrix<Real> grams(count * count, data.size());
-  matrix<Real> errors(roots.size(), count);
+  std::vector<vector<Real>> errors(fits.size());
   for (index_t i = 0; i < data.size(); ++i) {
     for (index_t a = 0; a < count; ++a) {
-      errors.col(a) = (fits[a]->quantiles.col(i) - data.after().col(i)).cwiseProduct(roots);
+      errors[a] = (fits[a]->quantiles.col(i) - data.after().col(i)).cwiseProduct(roots);
       for (index_t b = 0; b <= a; ++b) {
-        grams(a * count + b, i) = grams(b * count + a, i) = errors.col(a).dot(errors.col(b));
+        grams(a * count + b, i) = grams(b * count + a, i) = detail::dot(errors[a], errors[b]);
       }
     }
   }
 
-  for (int round = 0; round < 2; ++round) {
-    const vector<Real> pairs = detail::product<Real>(shares, shares.transpose()).reshaped();
-    const vector<Real> squares = detail::column_dots(grams, pairs).cwiseMax(Real(0));
-    const Real typical = squares.cwiseSqrt().dot(data.weights());
+  for (int round = 0; round < 2 && result.status == solver_status::converged; ++round) {
+    vector<Real> pairs(count * count);
+    for (index_t k = 0; k < pairs.size(); ++k)
+      pairs[k] = result.weights[k / count] * result.weights[k % count];
+    vector<Real> squares = detail::column_dots(grams, pairs);
+    for (Real& square : squares) square = std::max<Real>(square, 0);
+    const Real typical = detail::dot(vector<Real>(squares.cwiseSqrt()), data.weights());
     if (!(typical > 0)) break;
     // The floor keeps a unit that happens to fit exactly from taking all the weight.
-    const vector<Real> pull =
-        data.weights().array() * (squares.array() + detail::square<Real>(typical / 4)).rsqrt();
-    matrix<Real> gram =
-        detail::combination<Real>(grams, pull / squares.dot(pull)).reshaped(count, count);
-    gram.diagonal().array() += 15 / data.effective_size();
-    shares = simplex_least_squares(quadratic_loss<Real>(gram, vector<Real>::Zero(count)), shares)
-                 .coefficients;
+    vector<Real> pull = data.weights();
+    for (index_t i = 0; i < data.size(); ++i)
+      pull[i] /= sqrt(squares[i] + detail::square<Real>(typical / 4));
+    pull /= detail::dot(squares, pull);
+    matrix<Real> gram(count, count);
+    std::copy_n(detail::times(grams, pull).data(), gram.size(), gram.data());
+    for (index_t k = 0; k < count; ++k) gram(k, k) += 15 / data.effective_size();
+    const auto solution = simplex_least_squares(
+        quadratic_loss<Real>(gram, detail::filled<Real>(count, 0)), result.weights);
+    result = {solution.coefficients, solution.status};
   }
-  return shares;
+  return result;
 }
 
 /// Weighs the members of `model`, whose held-out fits are `fits`, and drops those of weight zero.
@@ -129,20 +142,25 @@ template <RealNumber Real>
     const training_set<Real>& data, stacked_model<Real> model,
     const std::vector<const held_out_fit<Real>*>& fits) {
   detail::check_size("fit_stack", "fits", fits.size(), model.members.size());
-  const vector<Real> weights = stacking_weights(data, fits);
-  held_out_fit<Real> held_out{matrix<Real>::Zero(level_grid<Real>::size, data.size()),
+  const stacking_result<Real> found = stacking_weights(data, fits);
+  const vector<Real>& weights = found.weights;
+  held_out_fit<Real> held_out{detail::zeros<Real>(level_grid<Real>::size, data.size()),
                               vector<Real>(data.size())};
   for (index_t k = 0; k < weights.size(); ++k) {
     model.members[k].weight = weights[k];
-    held_out.quantiles += weights[k] * fits[k]->quantiles;
+    detail::add_scaled(held_out.quantiles, weights[k], fits[k]->quantiles);
   }
   std::erase_if(model.members, [](const auto& member) { return member.weight == 0; });
 
   vector<Real> errors(data.size());
   for (index_t i = 0; i < data.size(); ++i) {
-    errors[i] = detail::curve_norm<Real>(data.after().col(i) - held_out.quantiles.col(i));
+    errors[i] = grid_distance<Real>(data.after().col(i), held_out.quantiles.col(i));
   }
   model.error_size = detail::curve_norm(errors, data.weights());
+  if (weights.size() == 1) {
+    held_out.leverage = fits[0]->leverage;
+    return {std::move(model), std::move(held_out), found.status};
+  }
   matrix<Real> curves(level_grid<Real>::size, weights.size());
   vector<Real> leverages(weights.size());
   for (index_t i = 0; i < data.size(); ++i) {
@@ -152,7 +170,7 @@ template <RealNumber Real>
     }
     held_out.leverage[i] = detail::stack_leverage(curves, leverages, weights, model.error_size);
   }
-  return {std::move(model), std::move(held_out)};
+  return {std::move(model), std::move(held_out), found.status};
 }
 
 }  // namespace monge

@@ -12,6 +12,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace monge {
@@ -35,7 +36,7 @@ class covariate_table {
   covariate_table& add_scalars(const Values& values) {
     const vector<Real> numbers = detail::to_vector<Real>(values);
     detail::check_all_finite("covariate_table", "values", numbers);
-    append(numbers.transpose(), "values");
+    append(detail::transposed(detail::as_column(numbers)), "values");
     return *this;
   }
 
@@ -72,7 +73,9 @@ struct covariate {
 
   covariate(vector<Real> on_grid, const vector<Real>& others) : quantiles(std::move(on_grid)) {
     features.resize(level_grid<Real>::blocks + others.size());
-    features << detail::block_means<Real>(quantiles), others;
+    const matrix<Real> means = detail::block_means(detail::as_column(quantiles));
+    std::copy_n(others.data(), others.size(),
+                std::copy_n(means.data(), means.size(), features.data()));
   }
 };
 
@@ -104,6 +107,7 @@ template <DistributionModel Model>
 struct model_fit {
   Model model;
   held_out_fit<scalar_t<Model>> held_out;
+  solver_status status = solver_status::converged;
 };
 
 /// What is known about the units beside their two distributions.
@@ -126,7 +130,7 @@ class training_set {
     const auto count = static_cast<index_t>(std::size(before));
     if (count == 0) detail::reject(function, "before is empty");
     detail::check_size(function, "after", std::size(after), count);
-    weights_ = options.weights.empty() ? vector<Real>(vector<Real>::Ones(count))
+    weights_ = options.weights.empty() ? detail::filled<Real>(count, 1)
                                        : detail::to_vector<Real>(options.weights);
     detail::check_size(function, "weights", weights_.size(), count);
     detail::check_masses(function, "weights", weights_);
@@ -157,13 +161,17 @@ class training_set {
       after_bounds_.push_back(bounds(after[i]).template cast<Real>());
       if (weights_[i] == 0) continue;
       weighed.push_back(i);
-      if (response_domain_ && !(response_domain_->contains(after_.col(i).minCoeff()) &&
-                                response_domain_->contains(after_.col(i).maxCoeff()))) {
+      if (response_domain_ && !(response_domain_->contains(after_(0, i)) &&
+                                response_domain_->contains(after_(after_.rows() - 1, i)))) {
         detail::reject(function, "after[", i, "] reaches outside response_domain [",
                        response_domain_->lower, ", ", response_domain_->upper, "]");
       }
     }
-    *this = subset(weighed);
+    if (std::ssize(weighed) < count) {
+      *this = subset(weighed);
+    } else {
+      settle();
+    }
   }
 
   /// The given columns alone. Nothing of the others remains.
@@ -175,7 +183,6 @@ class training_set {
     part.after_.resize(after_.rows(), count);
     part.features_.resize(features_.rows(), count);
     part.weights_.resize(count);
-    std::map<index_t, std::size_t> group_of_label;
     for (index_t k = 0; k < count; ++k) {
       const index_t i = columns[k];
       detail::check_between("training_set", "a column", i, 0, size() - 1);
@@ -187,11 +194,8 @@ class training_set {
       part.labels_.push_back(labels_[i]);
       part.before_bounds_.push_back(before_bounds_[i]);
       part.after_bounds_.push_back(after_bounds_[i]);
-      const auto [group, is_new] = group_of_label.try_emplace(labels_[i], part.groups_.size());
-      if (is_new) part.groups_.emplace_back();
-      part.groups_[group->second].push_back(k);
     }
-    part.weights_ /= part.weights_.sum();
+    part.settle();
     part.sizes_ = sizes_;
     part.response_domain_ = response_domain_;
     return part;
@@ -240,12 +244,13 @@ class training_set {
   /// Evenly spaced order statistics of the main covariates' block means. They are nudged up, since
   /// tied data would otherwise sit on them, and tip over with a change of units.
   [[nodiscard]] vector<Real> pooled_cuts(index_t count) const {
-    vector<Real> pooled = features_.topRows(level_grid<Real>::blocks).reshaped();
-    sort_values(detail::as_span(pooled));
-    const Real nudge = (pooled[pooled.size() - 1] - pooled[0]) * Real(1e-9);
+    matrix<Real> means = detail::rows_of(features_, 0, level_grid<Real>::blocks);
+    const std::span<Real> pooled = detail::as_span(means);
+    sort_values(pooled);
+    const Real nudge = (pooled.back() - pooled.front()) * Real(1e-9);
     vector<Real> cuts(count);
     for (index_t k = 0; k < count; ++k)
-      cuts[k] = pooled[(2 * k + 1) * pooled.size() / (2 * count)] + nudge;
+      cuts[k] = pooled[(2 * k + 1) * means.size() / (2 * count)] + nudge;
     return cuts;
   }
 
@@ -268,6 +273,17 @@ class training_set {
 
  private:
   training_set() = default;
+
+  /// Scales the weights to total 1, and gathers the groups.
+  void settle() {
+    weights_ /= weights_.sum();
+    std::map<index_t, std::size_t> group_of_label;
+    for (index_t i = 0; i < size(); ++i) {
+      const auto [group, is_new] = group_of_label.try_emplace(labels_[i], groups_.size());
+      if (is_new) groups_.emplace_back();
+      groups_[group->second].push_back(i);
+    }
+  }
 
   matrix<Real> before_;
   matrix<Real> after_;

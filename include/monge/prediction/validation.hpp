@@ -181,7 +181,8 @@ void run_folds(
     const std::optional<fold_maps<Real>>& maps, const validation_options<Real>& options,
     const std::function<std::array<vector<Real>, 2>(index_t, const vector<Real>&)>& quantiles_of) {
   vector<Real> levels(options.levels + options.curve_levels);
-  levels << midpoint_levels<Real>(options.levels), result.levels;
+  levels.head(options.levels) = midpoint_levels<Real>(options.levels);
+  levels.tail(options.curve_levels) = result.levels;
   std::mutex guard;
   index_t done = 0;
   parallel_for(result.folds, options.threads, [&](index_t fold, int /*worker*/) {

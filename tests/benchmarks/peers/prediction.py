@@ -6,7 +6,7 @@ def cases():
     import numpy as np
     from sklearn.decomposition import PCA
     from sklearn.isotonic import IsotonicRegression
-    from sklearn.linear_model import RidgeCV
+    from sklearn.linear_model import LinearRegression, RidgeCV
 
     edges = np.arange(51.0)
     levels = np.sin(np.pi * (np.arange(256) + 0.5) / 512) ** 2
@@ -25,6 +25,10 @@ def cases():
     def ridge(x, y):
         return RidgeCV(alphas=np.logspace(-4, 4, 25)).fit(x * np.sqrt(weights), y)
 
+    def components(curves):
+        solver = "covariance_eigh" if len(curves) > len(levels) else "full"  # The faster of the two.
+        return PCA(0.95, svd_solver=solver).fit_transform(curves * np.sqrt(weights))
+
     def leave_one_out(x, y):
         return [ridge(np.delete(x, i, 0), np.delete(y, i, 0)).predict(x[[i]] * np.sqrt(weights))
                 for i in range(len(x))]
@@ -34,8 +38,9 @@ def cases():
         yield f"prediction/fit_isotonic/{count}", "scikit-learn", lambda: IsotonicRegression().fit(
             on_grid(x).ravel(), on_grid(y).ravel(), np.tile(weights, count))
         yield f"prediction/fit_linear/{count}", "scikit-learn", lambda: ridge(on_grid(x), on_grid(y))
-        yield f"prediction/principal_components/{count}", "scikit-learn", lambda: PCA(
-            0.95).fit_transform(on_grid(x) * np.sqrt(weights))
+        yield f"prediction/fit_tangent/{count}", "scikit-learn", lambda: LinearRegression().fit(
+            components(on_grid(x)), components(on_grid(y)))
+        yield f"prediction/principal_components/{count}", "scikit-learn", lambda: components(on_grid(x))
     for count in (20, 100):
         x, y = histogram_pairs(count)
         yield f"prediction/validate_linear/{count}", "scikit-learn", lambda: leave_one_out(

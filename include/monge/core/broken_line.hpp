@@ -1,0 +1,64 @@
+// Linear interpolation between knots, level beyond the first and the last.
+#pragma once
+
+#include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
+#include <monge/core/types.hpp>
+
+#include <algorithm>
+
+namespace monge {
+namespace detail {
+
+/// Calls `visit(j, from, to, fraction)` for each point x[j], which lies that fraction of the way
+/// from one knot to the next. Beyond an end, both are that end. A point a few knots past the one
+/// before is found by walking, and any other by bisection.
+template <class Real, class Visit>
+void for_each_segment(const vector<Real>& knots, const vector<Real>& x, Visit visit) {
+  const Real* const knot = knots.data();
+  const index_t last = knots.size() - 1;
+  index_t k = 0;
+  for (index_t j = 0; j < x.size(); ++j) {
+    const Real& point = x.data()[j];
+    if (!(point > knot[0] && point < knot[last])) {
+      const index_t end = point <= knot[0] ? 0 : last;
+      visit(j, end, end, Real(0));
+      continue;
+    }
+    if (point < knot[k] || point > knot[std::min(k + 32, last)]) {
+      k = std::upper_bound(knot, knot + last, point) - knot - 1;
+    }
+    while (point >= knot[k + 1]) ++k;
+    visit(j, k, k + 1, Real((point - knot[k]) / (knot[k + 1] - knot[k])));
+  }
+}
+
+/// A broken line for each row of `values`, which has a column for each knot.
+template <class Real>
+[[nodiscard]] matrix<Real> broken_lines(const vector<Real>& knots, const matrix<Real>& values,
+                                        const vector<Real>& x) {
+  matrix<Real> result = zeros<Real>(values.rows(), x.size());
+  for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& fraction) {
+    add_scaled(column(result, j), 1 - fraction, column(values, from));
+    add_scaled(column(result, j), fraction, column(values, to));
+  });
+  return result;
+}
+
+}  // namespace detail
+
+/// The broken line through (knots[k], values[k]) at each of `x`. The knots must increase strictly.
+/// If the values do not decrease, rounding never makes the line do so.
+template <RealNumber Real>
+[[nodiscard]] vector<Real> broken_line(const vector<Real>& knots, const vector<Real>& values,
+                                       vector<Real> x) {
+  if (knots.size() == 0) detail::reject("broken_line", "knots is empty");
+  detail::check_size("broken_line", "values", values.size(), knots.size());
+  const Real* const y = values.data();
+  detail::for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& part) {
+    x.data()[j] = std::min<Real>(y[from] + part * (y[to] - y[from]), std::max(y[from], y[to]));
+  });
+  return x;
+}
+
+}  // namespace monge
