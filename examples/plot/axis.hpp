@@ -21,7 +21,6 @@ struct axis {
   std::optional<double> lower{};  ///< By default, a little beyond the data.
   std::optional<double> upper{};
   std::vector<std::string> categories{};  ///< Name i stands at coordinate i; top down on y.
-  bool hidden = false;                    ///< No ticks and no grid.
 };
 
 namespace detail {
@@ -162,7 +161,6 @@ class scale {
 
   /// Ticks at least about `spacing` apart on an axis of `length` pixels.
   [[nodiscard]] std::vector<tick> ticks(double length, double spacing) const {
-    if (axis_->hidden) return {};
     const double most = std::max((1 - blank_share_) * length / spacing, 1.0);
     const std::vector<std::string>& names = axis_->categories;
     if (names.empty()) {

@@ -19,11 +19,9 @@ namespace monge::plot {
 
 struct figure_options {
   std::string title{};
-  std::string description{};  ///< What the figure shows, for those who cannot see it.
   int columns = 1;
   double panel_width = 460;  ///< In pixels, with labels and legend.
   double panel_height = 320;
-  bool show_title = true;   ///< If not, the title is only read out.
   bool one_legend = false;  ///< Merges the panels' legends even where they differ.
 };
 
@@ -55,7 +53,7 @@ class figure {
     const std::size_t columns = std::clamp<std::size_t>(panels_.size(), 1, options_.columns);
     const std::size_t rows = (panels_.size() + columns - 1) / columns;
     const double width = static_cast<double>(columns) * options_.panel_width;
-    const bool titled = options_.show_title && !options_.title.empty();
+    const bool titled = !options_.title.empty();
     const detail::legend shared = shared_legend();
     const double legend_top = titled ? 30 : 4;
     const double top = legend_top + shared.height(width - 20);
@@ -64,7 +62,6 @@ class figure {
     detail::svg_writer out;
     open(out, {0, 0, width, height}, R"( xmlns="http://www.w3.org/2000/svg" role="img")");
     out << "<title>" << escape(options_.title) << "</title>";
-    if (!options_.description.empty()) out << "<desc>" << escape(options_.description) << "</desc>";
     (out << "<rect").position({0, 0, width, height}) << " fill=\"#ffffff\"/>\n";
     if (titled) {
       // A long title is set smaller before it is cut. Bold letters are wider by a tenth.

@@ -14,33 +14,25 @@ inline void open_group(svg_writer& svg, shape kind, const style& look) {
   const color ink = look.color.value_or(black);
   const double width = look.width.value_or(1);
   svg << "<g";
-  if ((is_filled(kind) || kind == shape::points) && !look.hollow) {
+  if (is_filled(kind) || kind == shape::points) {
     svg.attribute("fill", ink).opacity("fill-opacity", look.opacity.value_or(1));
   } else {
     svg.attribute("fill", "none").attribute("stroke", ink).attribute("stroke-width", width);
     svg.opacity("stroke-opacity", look.opacity.value_or(1));
-    if (look.dash != stroke::solid) {
-      svg << " stroke-dasharray=\"" << (look.dash == stroke::dashed ? 3 + 1.5 * width : 0.1) << " "
-          << 2 + 1.6 * width << "\"";
+    if (look.dash == stroke::dashed) {
+      svg << " stroke-dasharray=\"" << 3 + 1.5 * width << " " << 2 + 1.6 * width << "\"";
     }
   }
   svg << ">";
 }
 
-/// The arrowhead or the caps on a segment, as path data.
-inline void draw_ends(svg_writer& svg, shape kind, point from, point to) {
+/// The caps on a segment, as path data.
+inline void draw_caps(svg_writer& svg, point from, point to) {
   const double length = std::hypot(to.x - from.x, to.y - from.y);
   if (!(length > 0 && std::isfinite(length))) return;
-  const double size = kind == shape::arrows ? std::min(2.5, length / 5) : 3;
-  const point along{size * (to.x - from.x) / length, size * (to.y - from.y) / length};
-  const auto beside = [&](point at, double side) {
-    return point{at.x + side * along.y, at.y - side * along.x};
-  };
-  if (kind == shape::arrows) {
-    const point neck{to.x - 2 * along.x, to.y - 2 * along.y};
-    svg.polyline(std::array{beside(neck, 1), to, beside(neck, -1)});
-  } else {
-    for (const point end : {from, to}) svg.segment(beside(end, 1), beside(end, -1));
+  const point across{3 * (to.y - from.y) / length, -3 * (to.x - from.x) / length};
+  for (const point end : {from, to}) {
+    svg.segment({end.x + across.x, end.y + across.y}, {end.x - across.x, end.y - across.y});
   }
 }
 
@@ -61,7 +53,7 @@ inline void draw_mark(svg_writer& svg, shape kind, const style& look,
     } else if (run.size() >= (kind == shape::line ? 1U : 2U)) {
       svg << "<path d=\"";
       svg.polyline(run);
-      if (kind == shape::arrows || kind == shape::errors) draw_ends(svg, kind, run[0], run[1]);
+      if (kind == shape::errors) draw_caps(svg, run[0], run[1]);
       svg << (is_filled(kind) ? "z\"/>" : "\"/>");
     }
   }

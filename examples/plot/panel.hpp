@@ -52,7 +52,6 @@ enum class shape {
   rug,   ///< The same, with y as a share of the panel's height.
   span,  ///< As a rug, but with no room set aside for it.
   points,
-  arrows,  ///< Lines with a head at their end.
   errors,  ///< Lines with a cap at each end.
   rule,    ///< Across the panel at the one coordinate given, or y = x if none is.
   text
@@ -118,22 +117,12 @@ class panel {
   void horizontal_band(const numbers& y, const numbers& lower, const numbers& upper,
                        const style& look = {}) {
     band(y, lower, upper, look);
-    transpose_last();
+    for (detail::point& corner : marks_.back().points) std::swap(corner.x, corner.y);
   }
 
   void segments(const numbers& x0, const numbers& y0, const numbers& x1, const numbers& y1,
                 const style& look = {}) {
     add_pairs(shape::line, x0, y0, x1, y1, look);
-  }
-
-  void arrows(const numbers& x0, const numbers& y0, const numbers& x1, const numbers& y1,
-              const style& look = {}) {
-    add_pairs(shape::arrows, x0, y0, x1, y1, look);
-  }
-
-  void error_bars(const numbers& x, const numbers& lower, const numbers& upper,
-                  const style& look = {}) {
-    add_pairs(shape::errors, x, lower, x, upper, look);
   }
 
   void horizontal_error_bars(const numbers& y, const numbers& lower, const numbers& upper,
@@ -149,17 +138,23 @@ class panel {
     }
   }
 
-  void histogram(const numbers& edges, const numbers& heights, const style& look = {}) {
-    add_bins(shape::bars, edges, heights, 1, look);
-  }
-
   /// A histogram along the bottom of the panel, on a scale of its own.
   void rug(const numbers& edges, const numbers& heights, const style& look = {}) {
     double tallest = std::numeric_limits<double>::min();
     for (std::size_t i = 0; i < heights.size(); ++i) {
       if (std::isfinite(heights[i])) tallest = std::max(tallest, heights[i]);
     }
-    add_bins(shape::rug, edges, heights, detail::rug_height / tallest, look);
+    // One polygon, so that no seams show between the bins.
+    detail::mark& added = add(shape::rug, look, {edges.size(), heights.size() + 1});
+    double end = detail::gap;
+    for (std::size_t i = 0; i < heights.size(); ++i) {
+      if (!std::isfinite(edges[i] + edges[i + 1] + heights[i])) continue;
+      if (edges[i] != end) added.add({{end, 0}, {edges[i], 0}});
+      end = edges[i + 1];
+      const double top = detail::rug_height / tallest * heights[i];
+      added.add({{edges[i], top}, {end, top}});
+    }
+    added.add({{end, 0}});
   }
 
   /// Shades the panel from bottom to top between two values of x.
@@ -168,18 +163,13 @@ class panel {
   }
 
   /// Here `look.width` is in the data's units, 0.7 by default.
-  void bars(const numbers& x, const numbers& heights, const style& look = {}) {
-    detail::mark& added = add(shape::bars, look, {x.size(), heights.size()});
+  void horizontal_bars(const numbers& y, const numbers& lengths, const style& look = {}) {
+    detail::mark& added = add(shape::bars, look, {y.size(), lengths.size()});
     const double half = look.width.value_or(0.7) / 2;
     added.look.width = 1;
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      added.add_rectangle({x[i] - half, 0}, {x[i] + half, heights[i]});
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      added.add_rectangle({0, y[i] - half}, {lengths[i], y[i] + half});
     }
-  }
-
-  void horizontal_bars(const numbers& y, const numbers& lengths, const style& look = {}) {
-    bars(y, lengths, look);
-    transpose_last();
   }
 
   void horizontal_line(double y, const style& look = {}) {
@@ -221,15 +211,11 @@ class panel {
       }
     }
     const double fill = kind == shape::bars ? 0.75 : 0.25;
-    look.opacity = look.opacity.value_or(is_filled(kind) && !look.hollow ? fill : 1);
+    look.opacity = look.opacity.value_or(is_filled(kind) ? fill : 1);
     look.width = look.width.value_or(kind == shape::line ? 1.8 : 1.2);
     look.dash = look.dash.value_or(kind == shape::rule ? stroke::dashed : stroke::solid);
     marks_.push_back({.kind = kind, .look = std::move(look)});
     return marks_.back();
-  }
-
-  void transpose_last() {
-    for (detail::point& corner : marks_.back().points) std::swap(corner.x, corner.y);
   }
 
   void add_pairs(shape kind, const numbers& x0, const numbers& y0, const numbers& x1,
@@ -238,20 +224,6 @@ class panel {
     for (std::size_t i = 0; i < x0.size(); ++i) {
       added.add({{x0[i], y0[i]}, {x1[i], y1[i]}, {detail::gap, detail::gap}});
     }
-  }
-
-  /// One polygon, so that no seams show between the bins.
-  void add_bins(shape kind, const numbers& edges, const numbers& heights, double factor,
-                const style& look) {
-    detail::mark& added = add(kind, look, {edges.size(), heights.size() + 1});
-    double end = detail::gap;
-    for (std::size_t i = 0; i < heights.size(); ++i) {
-      if (!std::isfinite(edges[i] + edges[i + 1] + heights[i])) continue;
-      if (edges[i] != end) added.add({{end, 0}, {edges[i], 0}});
-      end = edges[i + 1];
-      added.add({{edges[i], factor * heights[i]}, {end, factor * heights[i]}});
-    }
-    added.add({{end, 0}});
   }
 
   panel_options options_;

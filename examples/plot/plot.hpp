@@ -1,4 +1,4 @@
-// SVG figures for the examples and the program's report, on the standard library alone.
+// SVG figures for the examples and the program's report, on the standard library and Boost.
 //
 //   plot::figure figure({.title = "The fitted map"});
 //   plot::panel& panel = figure.add({.x = {.label = "Age"}, .y = {.label = "T(age)"}});

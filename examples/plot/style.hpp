@@ -31,7 +31,7 @@ inline constexpr color gray{0x808080};
   return colors[static_cast<std::size_t>(index) % colors.size()];
 }
 
-enum class stroke { solid, dashed, dotted };
+enum class stroke { solid, dashed };
 
 /// Whatever is not given suits the kind of mark. Lengths are in pixels.
 struct style {
@@ -42,7 +42,6 @@ struct style {
   std::optional<stroke> dash{};
   std::optional<double> opacity{};
   double radius = 2.5;  ///< Of points.
-  bool hollow = false;  ///< Points and areas get an outline and no fill.
 
   bool operator==(const style&) const = default;
 };

@@ -4,8 +4,11 @@
 #include "plot/style.hpp"
 #include "plot/text.hpp"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
+#include <cstdio>
 #include <span>
 #include <string>
 #include <string_view>
@@ -45,13 +48,12 @@ class svg_writer {
     return *this;
   }
 
-  svg_writer& operator<<(double pixels) { return decimal(tenths(pixels), 1); }
+  svg_writer& operator<<(double pixels) { return decimal(tenths(pixels), 10); }
 
   [[gnu::noinline]] svg_writer& operator<<(color ink) {
-    out_ += '#';
-    for (int shift = 20; shift >= 0; shift -= 4)
-      out_ += "0123456789abcdef"[(ink.rgb >> shift) & 15];
-    return *this;
+    std::array<char, 8> digits{};
+    std::snprintf(digits.data(), digits.size(), "#%06x", ink.rgb & 0xffffff);
+    return *this << digits.data();
   }
 
   template <class Value>
@@ -62,7 +64,7 @@ class svg_writer {
   void opacity(std::string_view name, double value) {
     if (!(value < 1)) return;
     *this << " " << name << "=\"";
-    decimal(tenths(100 * value), 3) << "\"";
+    decimal(tenths(100 * value), 1000) << "\"";
   }
 
   /// The attributes that put an element in `place`.
@@ -91,8 +93,8 @@ class svg_writer {
     for (std::size_t from = 0; from + 1 < points.size();) {
       const std::size_t to = end_of_straight(points, from);
       if (from > 0) *this << " ";
-      decimal(tenths(points[to].x) - tenths(points[from].x), 1) << " ";
-      decimal(tenths(points[to].y) - tenths(points[from].y), 1);
+      decimal(tenths(points[to].x) - tenths(points[from].x), 10) << " ";
+      decimal(tenths(points[to].y) - tenths(points[from].y), 10);
       from = to;
     }
   }
@@ -122,14 +124,14 @@ class svg_writer {
     return to;
   }
 
-  /// `scaled` / 10^places, without trailing zeros.
-  [[gnu::noinline]] svg_writer& decimal(long scaled, std::size_t places) {
-    std::string digits = std::to_string(std::abs(scaled));
-    if (digits.size() <= places) digits.insert(0, places + 1 - digits.size(), '0');
-    digits.insert(digits.size() - places, 1, '.');
-    digits.erase(digits.find_last_not_of('0') + 1);
-    if (digits.back() == '.') digits.pop_back();
-    return *this << (scaled < 0 ? "-" : "") << digits;
+  /// `scaled` / `unit`, with no more digits than it has.
+  [[gnu::noinline]] svg_writer& decimal(long scaled, double unit) {
+    std::array<char, 32> digits{};
+    const double value = static_cast<double>(scaled) / unit;
+    out_.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value,
+                                             std::chars_format::fixed)
+                                   .ptr);
+    return *this;
   }
 
   std::string out_;

@@ -1,9 +1,9 @@
 // Text for XML: escaping, measuring and shortening.
 #pragma once
 
-#include <algorithm>
+#include <boost/locale/utf.hpp>
+
 #include <array>
-#include <bit>
 #include <string>
 #include <string_view>
 
@@ -13,19 +13,13 @@ namespace detail {
 /// Takes the first character off non-empty UTF-8 `text`. Bytes that are not a character of XML 1.0
 /// give U+FFFD, and control characters give a space.
 inline std::string_view take_character(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto length = static_cast<std::size_t>(std::max(1, std::countl_one(lead)));
-  const std::string_view character = text.substr(0, length);
-  bool valid = lead < 0x80 || (length >= 2 && length <= 4 && character.size() == length);
-  char32_t code = lead < 0x80 ? lead : lead & (0x7fU >> length);
-  for (const char byte : character.substr(1)) {
-    valid = valid && (byte & 0xc0) == 0x80;
-    code = (code << 6) | (byte & 0x3f);
-  }
-  constexpr std::array<char32_t, 5> least_code{0, 0, 0x80, 0x800, 0x10000};
-  valid = valid && code >= least_code[length] && code <= 0x10ffff &&
-          (code < 0xd800 || code > 0xdfff) && code != 0xfffe && code != 0xffff;
-  text.remove_prefix(valid ? length : 1);
+  namespace utf = boost::locale::utf;
+  auto end = text.begin();
+  const utf::code_point code = utf::utf_traits<char>::decode(end, text.end());
+  const bool valid =
+      code != utf::illegal && code != utf::incomplete && code != 0xfffe && code != 0xffff;
+  const std::string_view character(text.begin(), valid ? end : text.begin() + 1);
+  text.remove_prefix(character.size());
   if (!valid) return "\ufffd";
   return code < 0x20 || code == 0x7f ? " " : character;
 }

@@ -51,13 +51,13 @@ TEST_CASE("any bytes become XML text") {
 
 TEST_CASE("users' words stay text wherever a figure shows them") {
   const std::string words = "<b>";
-  plot::figure figure({.title = words, .description = words});
+  plot::figure figure({.title = words});
   plot::panel& panel =
       figure.add({.title = words, .x = {.label = words}, .y = {.categories = {words}}});
   panel.points({0}, {0}, {.label = words});
   panel.text(0, 0, words);
   CHECK(occurrences(figure.svg(), words) == 0);
-  CHECK(occurrences(figure.svg(), "&lt;b&gt;") == 8);
+  CHECK(occurrences(figure.svg(), "&lt;b&gt;") == 7);
 }
 
 TEST_CASE("a path keeps corners and turns, and drops what lies on a straight") {
@@ -97,10 +97,10 @@ TEST_CASE("extreme data give a small figure with finite coordinates") {
     panel.diagonal();
     if (trial % 7 < 3) {
       panel.band(a, a, b);
-      panel.arrows(a, b, b, a);
-      panel.error_bars(a, a, b);
+      panel.segments(a, b, b, a);
+      panel.horizontal_error_bars(a, a, b);
       panel.rug(a, {b[0]});
-      panel.bars(a, b);
+      panel.horizontal_bars(a, b);
     }
     const std::string svg = figure.svg();
     CAPTURE(trial, a, b);
@@ -114,7 +114,7 @@ TEST_CASE("a figure rejects what it cannot draw or write") {
   CHECK_THROWS_WITH(plot::figure({.columns = 0}), mentions("columns"));
   plot::figure figure;
   CHECK_THROWS_WITH(figure.add().line({1, 2}, {1}), mentions("sizes"));
-  CHECK_THROWS_WITH(figure.add().histogram({1, 2}, {1, 2}), mentions("sizes"));
+  CHECK_THROWS_WITH(figure.add().steps({1, 2}, {1, 2}), mentions("sizes"));
   CHECK_THROWS_WITH(figure.save("."), mentions("cannot write"));
   figure.add({.x = {.lower = 2, .upper = 1}});
   CHECK_THROWS_WITH(figure.svg(), mentions("lower above upper"));
