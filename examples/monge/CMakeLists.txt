@@ -17,12 +17,14 @@ target_link_libraries(monge_program
   PUBLIC monge::monge monge_native monge_plot fmt::fmt ICU::uc nlohmann_json::nlohmann_json ${CSV_LIBRARY}
   PRIVATE monge_warnings CLI11::CLI11 FastFloat::fast_float)
 
-# The many small files of input/ and output/ are compiled as one, which reads their headers once.
-# So are those of report/.
-file(GLOB small_sources CONFIGURE_DEPENDS input/*.cpp output/*.cpp)
-set_source_files_properties(${small_sources} PROPERTIES UNITY_GROUP tables)
-file(GLOB report_sources CONFIGURE_DEPENDS report/*.cpp)
-set_source_files_properties(${report_sources} PROPERTIES UNITY_GROUP report)
+# The sources are compiled in three groups, each of which reads its headers and instantiates the
+# library's templates once. 
+foreach(group IN ITEMS "commands;model" "input;output" report)
+  list(GET group 0 name)
+  list(TRANSFORM group APPEND /*.cpp)
+  file(GLOB members ${group})
+  set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${name})
+endforeach()
 set_target_properties(monge_program PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 add_executable(monge_cli main.cpp)

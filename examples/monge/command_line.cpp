@@ -1,16 +1,15 @@
 #include "command_line.hpp"
 
-#include <CLI/CLI.hpp>
-
-#include <charconv>
-#include <cmath>
-#include <map>
+#include <algorithm>
+#include <cctype>
+#include <limits>
 #include <new>
 #include <string_view>
 
 #include "commands/commands.hpp"
 #include "input/text.hpp"
 #include "limits.hpp"
+#include "option_group.hpp"
 
 namespace monge::program {
 namespace {
@@ -21,11 +20,7 @@ constexpr const char* examples = R"(Examples:
   monge fit glucose.csv --unit patient --pair visit before after --values glucose --out out/glucose
 
 The exit status is 0 on success, 1 if results could not be written, 2 for bad input, and 3 if
-results were written but the chains did not converge.)";
-
-constexpr double smallest_positive = std::numeric_limits<double>::min();
-
-using words = std::vector<std::string>;
+results were written but the fit did not converge.)";
 
 std::string shell_words(const words& arguments) {
   std::string line = "monge";
@@ -39,108 +34,6 @@ std::string shell_words(const words& arguments) {
   }
   return line;
 }
-
-/// A number in decimal notation from `least` to `most`. CLI11 by itself takes NaN to be in any
-/// range, 010 for 8 and -1 for a large seed.
-template <class Number>
-Number to_number(std::string_view option, const std::string& text, Number least, Number most,
-                 std::string_view expected = {}) {
-  Number value{};
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec == std::errc() && result.ptr == end && value >= least && value <= most)
-    return value;
-  refuse("{} is {}, but must be {}", option, quote(text),
-         expected.empty() ? fmt::format("a whole number from {} to {}", least, most) : expected);
-}
-
-/// Adds options to one section of a command's help.
-class option_group {
- public:
-  option_group(CLI::App& command, std::string title)
-      : command_(&command), title_(std::move(title)) {}
-
-  /// An option with `count` words, or up to `most`, that is given at most once.
-  CLI::Option* add(const std::string& name, const std::string& meta, const std::string& help,
-                   const std::function<void(const words&)>& take, int count = 1, int most = 0) {
-    const auto callback = [take](const words& given) {
-      take(given);
-      return true;
-    };
-    CLI::Option* option = command_->add_option(name, callback, help);
-    return option->type_size(count, std::max(count, most))->option_text(meta)->group(title_);
-  }
-
-  CLI::Option* text(const std::string& name, const std::string& meta, const std::string& help,
-                    std::string& target) {
-    return add(name, meta, help, [&target](const words& given) { target = given[0]; });
-  }
-
-  /// Calls `take` with the index of the word among `choices`.
-  void choice(const std::string& name, const words& choices, const std::string& help,
-              const std::function<void(std::size_t)>& take) {
-    add(name, CLI::detail::join(choices, "|"), help, [=](const words& given) {
-      const auto found = std::ranges::find(choices, fold(given[0]));
-      if (found == choices.end()) {
-        refuse("{} is {}, but must be one of {}", name, quote(given[0]), quote_list(choices));
-      }
-      take(static_cast<std::size_t>(found - choices.begin()));
-    });
-  }
-
-  void choice(const std::string& name, const words& choices, const std::string& help,
-              std::string& target) {
-    choice(name, choices, help, [choices, &target](std::size_t i) { target = choices[i]; });
-  }
-
-  template <class Target, class Number>
-  void whole(const std::string& name, const std::string& help, Target& target, Number least,
-             Number most) {
-    add(name, "N", help,
-        [=, &target](const words& given) { target = to_number(name, given[0], least, most); });
-  }
-
-  template <class Target>
-  void probability(const std::string& name, const std::string& help, Target& target) {
-    add(name, "P", help, [name, &target](const words& given) {
-      target = to_number(name, given[0], smallest_positive, 1.0, "above 0 and at most 1");
-    });
-  }
-
-  void band_level(const std::string& name, const std::string& help, double& target) {
-    add(name, "P", help, [name, &target](const words& given) {
-      target = to_number(name, given[0], 0.001, 0.9999, "from 0.001 to 0.9999");
-    });
-  }
-
-  /// Numbers with commas between them.
-  void list(const std::string& name, const std::string& meta, const std::string& help,
-            std::vector<double>& target, double least, double most, const std::string& expected) {
-    add(name, meta, help, [=, &target](const words& given) {
-      for (const std::string& word : CLI::detail::split(given[0], ',')) {
-        target.push_back(to_number(name, word, least, most, expected));
-      }
-    });
-  }
-
-  void range(const std::string& name, const std::string& help,
-             std::optional<std::array<double, 2>>& target) {
-    const auto end = [name](const std::string& text) {
-      constexpr double largest = std::numeric_limits<double>::max();
-      return to_number(name, text, -largest, largest, "a finite number");
-    };
-    add(
-        name, "LO HI", help,
-        [end, &target](const words& given) {
-          target = {end(given[0]), end(given[1])};
-        },
-        2);
-  }
-
- private:
-  CLI::App* command_;
-  std::string title_;
-};
 
 void add_row_options(CLI::App& command, input_options& input, bool has_pairs) {
   option_group rows(command, "Which rows go together");
@@ -225,9 +118,10 @@ void add_model_options(CLI::App& command, model_settings& model) {
              model.basis);
   map.choice("--top", {"free", "pinned"},
              "Pinned maps the top of the domain to the top (default: free)", model.top);
-  map.probability("--inclusion",
-                  "The prior probability that a coefficient is active (default: learned)",
-                  model.inclusion);
+  map.probability(
+      "--inclusion",
+      "The chance that a coefficient is active (default: learned, or 1 on very uneven knots)",
+      model.inclusion);
   map.add("--learning-rate", "auto|NUMBER", "On the unit interval (default: auto, from the data)",
           [&](const words& given) {
             if (fold(given[0]) == "auto") return;
@@ -328,16 +222,16 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
       add_command(app, "predict", "Predict the responses of new covariates", predict.out, messages);
   add_predict_options(predict_app, predict);
 
-  simulate_command simulate{.invocation = fit.invocation};
+  simulate_command simulate{.fit = {.invocation = fit.invocation}};
   CLI::App& simulate_app = add_command(
-      app, "simulate", "Simulate pairs as in the paper, and fit them", simulate.out, messages);
+      app, "simulate", "Simulate pairs as in the paper, and fit them", simulate.fit.out, messages);
   option_group(simulate_app, "Options")
       .whole("--pairs", "Default: 100", simulate.pairs, 1, limits::simulated_pairs);
   option_group(simulate_app, "Options")
       .probability("--true-inclusion", "Of the true map's coefficients (default: 0.2)",
                    simulate.true_inclusion);
-  add_model_options(simulate_app, simulate.model);
-  add_calibration_option(simulate_app, simulate.model);
+  add_model_options(simulate_app, simulate.fit.model);
+  add_calibration_option(simulate_app, simulate.fit.model);
 
   try {
     app.parse(words(arguments.rbegin(), arguments.rend()));
@@ -359,7 +253,10 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
     return run_validate(validate, messages);
   }
   if (predict_app.parsed()) return run_predict(predict, messages);
-  if (simulate_app.parsed()) return run_simulate(simulate, messages);
+  if (simulate_app.parsed()) {
+    simulate.fit.input.threads = simulate.fit.model.threads;
+    return run_simulate(simulate, messages);
+  }
   refuse("a command is needed\n\n{}", app.help());
 }
 

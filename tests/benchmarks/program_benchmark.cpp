@@ -1,4 +1,4 @@
-// The program, from a file to its results.
+// The program, from a file to its results. A size is a number of rows, or for `simulate` of pairs.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
@@ -6,52 +6,58 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <string>
+#include <vector>
 
 #include "program/support.hpp"
 
 namespace {
 
-using monge::program::input_options;
+struct table_kind {
+  bool has_bins;  ///< Distributions of 100 bins each, or else of 500 sample values.
+  bool shuffled;
+};
 
-/// Distributions of 500 values each.
-std::string sample_rows(std::int64_t rows) {
+std::string table_text(table_kind kind, std::int64_t rows) {
   monge::random_engine rng(1);
-  std::string text = "id,role,value\n";
-  for (std::int64_t i = 0; i < rows; ++i) {
-    const std::int64_t unit = i / 1000;
-    const std::int64_t side = i / 500 % 2;
-    const double value = std::sin(static_cast<double>(unit)) + static_cast<double>(side) +
-                         4 * monge::draw_uniform(rng);
-    text += fmt::format("u{},{},{:.6f}\n", unit, side == 0 ? 'x' : 'y', value);
+  std::vector<int> order(static_cast<std::size_t>(rows));
+  std::iota(order.begin(), order.end(), 0);
+  if (kind.shuffled) shuffle(rng, order);
+  const int size = kind.has_bins ? 100 : 500;
+  std::string text = kind.has_bins ? "id,role,age,deaths\n" : "id,role,value\n";
+  for (const int i : order) {
+    const int unit = i / size / 2;
+    const int side = i / size % 2;
+    const double noise = monge::draw_uniform(rng);
+    text +=
+        kind.has_bins
+            ? fmt::format("u{},{},{},{:.2f}\n", unit, "xy"[side], i % size, 1000 * noise)
+            : fmt::format("u{},{},{:.6f}\n", unit, "xy"[side], std::sin(unit) + side + 4 * noise);
   }
   return text;
 }
 
-/// Distributions of 100 bins each.
-std::string bin_rows(std::int64_t rows) {
-  monge::random_engine rng(1);
-  std::string text = "id,role,age,deaths\n";
-  for (std::int64_t i = 0; i < rows; ++i) {
-    text += fmt::format("u{},{},{},{:.2f}\n", i / 200, i / 100 % 2 == 0 ? 'x' : 'y', i % 100,
-                        1000 * monge::draw_uniform(rng));
-  }
-  return text;
-}
-
-void read_file(benchmark::State& state, std::string (*make_rows)(std::int64_t),
-               input_options options) {
+void read_file(benchmark::State& state, table_kind kind) {
   const program_test::scratch_folder folder;
-  options.files = {folder.write("table.csv", make_rows(state.range(0)))};
-  options.unit = {"id"};
-  options.pair = {"role", "x", "y"};
-  options.threads = 1;
+  monge::program::input_options options{
+      .files = {folder.write("table.csv", table_text(kind, state.range(0)))},
+      .unit = {"id"},
+      .pair = {"role", "x", "y"},
+      .threads = 1};
+  if (kind.has_bins) {
+    options.bins = {"age"};
+    options.mass = "deaths";
+  } else {
+    options.values = "value";
+  }
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(read_data_set(options));
 }
 
 void run_command(benchmark::State& state, const std::string& line) {
+  const program_test::scratch_folder folder;
   for ([[maybe_unused]] auto _ : state) {
-    const program_test::outcome done = program_test::run(line);
+    const auto done = program_test::run(fmt::format("{} --out \"{}\"", line, folder / "out"));
     if (done.status != 0) {
       state.SkipWithError(done.messages.c_str());
       break;
@@ -59,28 +65,51 @@ void run_command(benchmark::State& state, const std::string& line) {
   }
 }
 
-void read_samples(benchmark::State& state) { read_file(state, sample_rows, {.values = "value"}); }
-BENCHMARK(read_samples)->Name("program/read_samples")->Arg(10'000)->Arg(2'000'000);
-
-void read_bins(benchmark::State& state) {
-  read_file(state, bin_rows, {.bins = {"age"}, .mass = "deaths"});
+/// Writes a table, and returns the words that read it.
+std::string table_words(const program_test::scratch_folder& folder, bool has_bins,
+                        std::int64_t rows) {
+  return fmt::format(" \"{}\" --unit id {} --threads 1",
+                     folder.write(fmt::format("{}.csv", rows), table_text({has_bins, false}, rows)),
+                     has_bins ? "--bins age --mass deaths" : "--values value");
 }
-BENCHMARK(read_bins)->Name("program/read_bins")->Arg(10'000)->Arg(2'000'000);
 
-void fit_samples(benchmark::State& state) {
+void on_pairs(benchmark::State& state, const std::string& command, bool has_bins) {
   const program_test::scratch_folder folder;
-  run_command(
-      state,
-      fmt::format("fit \"{}\" --unit id --pair role x y --values value --threads 1 --out \"{}\"",
-                  folder.write("table.csv", sample_rows(state.range(0))), folder / "out"));
+  run_command(state, command + table_words(folder, has_bins, state.range(0)) + " --pair role x y");
 }
-BENCHMARK(fit_samples)->Name("program/fit")->Arg(10'000)->Arg(2'000'000);
+
+/// Half of the rows are covariates. The model is of 50 pairs.
+void predict_file(benchmark::State& state, const std::string& model) {
+  const program_test::scratch_folder folder;
+  program_test::run(fmt::format("fit {} --pair role x y --model {} --out \"{}\"",
+                                table_words(folder, true, 10'000), model, folder / "fit"));
+  run_command(state, fmt::format("predict \"{}\" {} --select role x", folder / "fit/model.json",
+                                 table_words(folder, true, state.range(0))));
+}
 
 void simulate_and_fit(benchmark::State& state) {
-  const program_test::scratch_folder folder;
-  run_command(state, fmt::format("simulate --pairs {} --threads 1 --out \"{}\"", state.range(0),
-                                 folder / "out"));
+  run_command(state, fmt::format("simulate --pairs {} --threads 1", state.range(0)));
 }
+
+template <class... Arguments>
+void add_case(const char* name, std::int64_t large, Arguments... arguments) {
+  benchmark::RegisterBenchmark(name, arguments...)->Arg(10'000)->Arg(large);
+}
+
+[[maybe_unused]] const bool registered = [] {
+  add_case("program/read_samples", 1'000'000, read_file, table_kind{false, false});
+  add_case("program/read_samples_shuffled", 1'000'000, read_file, table_kind{false, true});
+  add_case("program/read_bins", 1'000'000, read_file, table_kind{true, false});
+  add_case("program/read_bins_shuffled", 1'000'000, read_file, table_kind{true, true});
+  add_case("program/fit_samples", 1'000'000, on_pairs, "fit", false);
+  add_case("program/fit_bins", 1'000'000, on_pairs, "fit", true);
+  add_case("program/fit_auto", 200'000, on_pairs, "fit --model auto", true);
+  add_case("program/validate", 100'000, on_pairs, "validate --folds 5", true);
+  add_case("program/predict_map", 200'000, predict_file, "map");
+  add_case("program/predict_auto", 200'000, predict_file, "auto");
+  return true;
+}();
+
 BENCHMARK(simulate_and_fit)->Name("program/simulate")->Arg(20)->Arg(1000);
 
 }  // namespace

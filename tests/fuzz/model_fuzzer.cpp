@@ -12,7 +12,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "commands/model_file.cpp"  // NOLINT(bugprone-suspicious-include)
+#include "model/model_file.cpp"  // NOLINT(bugprone-suspicious-include)
 
 namespace {
 

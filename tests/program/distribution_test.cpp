@@ -213,5 +213,17 @@ TEST_CASE("the mortality database's files give its life expectancies", "[.data]"
   CHECK(belgium.rows == 222);
 }
 
+TEST_CASE("an error names its line however far into a distribution, in any order of rows") {
+  const bool interleaved = GENERATE(false, true);
+  std::string text = "id,age,n\n";
+  for (int row = 0; row < 6000; ++row) {
+    const int unit = interleaved ? row % 2 : row / 3000;
+    const int age = interleaved ? 2999 - row / 2 : row % 3000;
+    text += std::to_string(unit) + "," + std::to_string(row == 5500 ? 1 : age) + ",1\n";
+  }
+  CHECK_THROWS_WITH(read_text(text, {.unit = {"id"}, .bins = {"age"}, .mass = "n"}),
+                    mentions("line 5502") && mentions(interleaved ? "line 5998" : "line 3003"));
+}
+
 }  // namespace
 }  // namespace program_test

@@ -29,7 +29,7 @@ TEST_CASE("fit recovers a linear map, and its files agree with each other") {
   CAPTURE(done.messages);
   REQUIRE(done.status == 0);
   CHECK(done.output.empty());
-  CHECK_THAT(done.messages, mentions("2 pairs") && mentions("Converged") && !mentions("\r"));
+  CHECK_THAT(done.messages, mentions("2 pairs") && mentions("chains converged") && !mentions("\r"));
 
   const auto map = folder.table("out/map.csv");
   REQUIRE(map.size() == 202);
@@ -66,7 +66,8 @@ TEST_CASE("chains that did not converge give status 3, a warning and results") {
   const outcome done =
       run(fit_linear_pairs(folder) + " --learning-rate 100 --quiet --draws " + draws);
   CHECK(done.status == 3);
-  CHECK(done.messages.starts_with("Warning: the chains did not converge"));
+  CHECK(done.messages.starts_with("Warning: The chains did not converge"));
+  CHECK_THAT(done.messages, !mentions("nan") && mentions(draws == "1" ? "too few" : "R-hat"));
   CHECK(nlohmann::json::parse(folder.read("out/summary.json"))["converged"] == false);
 }
 

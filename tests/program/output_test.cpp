@@ -4,8 +4,10 @@
 #include <csignal>
 #include <filesystem>
 #include <iterator>
+#include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "output/csv.hpp"
 #include "output/folder.hpp"
@@ -54,7 +56,7 @@ TEST_CASE("files appear only when they are committed") {
   CHECK(count_entries(folder / "") == 0);
   out.commit();
   CHECK(folder.read("new/out/figures/b.svg") == "b");
-  CHECK(count_entries(folder / "new/out") == 2);
+  CHECK(count_entries(folder / "new/out") == 3);  // With the list of results.
 }
 
 TEST_CASE("a failed write leaves the earlier results as they were") {
@@ -82,6 +84,55 @@ TEST_CASE("a failed write leaves the earlier results as they were") {
   CHECK_THAT(message, mentions("large.txt"));
   CHECK(folder.read("small.txt") == "old");
   CHECK(count_entries(folder / "") == 1);
+}
+
+void write_results(const std::string& path, std::initializer_list<const char*> names,
+                   const std::vector<std::string>& inputs = {}) {
+  output_folder out(path, inputs);
+  for (const char* name : names) out.add(name, name);
+  out.commit();
+}
+
+/// The files in a folder and below it that are not hidden.
+std::set<std::string> files_in(const std::string& folder) {
+  std::set<std::string> names;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_directory() || entry.path().filename().string().starts_with('.')) continue;
+    names.insert(entry.path().lexically_relative(folder).string());
+  }
+  return names;
+}
+
+TEST_CASE("earlier results are moved aside, and the user's files are not") {
+  const scratch_folder folder;
+  const std::string out = folder / "out";
+  folder.write("out/scores.csv", "the user's");
+  write_results(out, {"map.csv", "model.json", "figures/map.svg"});
+  write_results(out, {"map.csv", "model.json", "figures/map.svg"});
+  write_results(out, {"model.json"});
+  write_results(out, {"validation.json"});
+  CHECK(files_in(out) == std::set<std::string>{"scores.csv", "validation.json", "earlier-1/map.csv",
+                                               "earlier-1/figures/map.svg",
+                                               "earlier-2/model.json"});
+}
+
+TEST_CASE("an input stays, with the results that describe it, until it is no longer one") {
+  const scratch_folder folder;
+  const std::string out = folder / "out";
+  write_results(out, {"map.csv", "model.json", "pairs.csv", "truth.csv"});
+  write_results(out, {"cdf.csv"}, {out + "/../out/model.json", out + "/pairs.csv"});
+  CHECK(files_in(out).size() == 5);
+  write_results(out, {"model.json"}, {out + "/pairs.csv"});
+  CHECK(files_in(out) == std::set<std::string>{"model.json", "pairs.csv", "truth.csv",
+                                               "earlier-1/map.csv", "earlier-1/cdf.csv"});
+}
+
+TEST_CASE("a damaged list of results moves nothing from outside the folder") {
+  const scratch_folder folder;
+  const std::string other = folder.write("other.csv", "kept");
+  folder.write("out/.monge-results", "../other.csv\n" + other + "\n\n.\nabsent.csv\n");
+  write_results(folder / "out", {"map.csv"});
+  CHECK(files_in(folder / "") == std::set<std::string>{"other.csv", "out/map.csv"});
 }
 
 TEST_CASE("results never replace the input") {

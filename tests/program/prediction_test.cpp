@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "commands/model_file.hpp"
+#include "model/model_file.hpp"
 #include "program/support.hpp"
 #include "support/catch.hpp"
 #include "support/data.hpp"
@@ -137,6 +137,30 @@ TEST_CASE("a model whose chains did not converge says so when it predicts", "[pr
   const outcome done = predict_one(folder, folder / "out/model.json");
   CHECK(done.status == 3);
   CHECK_THAT(done.messages, mentions("did not converge"));
+}
+
+TEST_CASE("a stack whose weights did not converge says so when it predicts", "[prediction]") {
+  const scratch_folder folder;
+  monge::program::saved_model saved = monge::program::load_model(kept_model("auto_v1.json"));
+  saved.fitted.converged = false;
+  const outcome done = predict_one(folder, folder.write("model.json", write_model(saved)));
+  CHECK(done.status == 3);
+  CHECK_THAT(done.messages, mentions("weights") && !mentions("chains"));
+  CHECK_THAT(folder.read("new/report.html"), mentions("did not converge"));
+}
+
+TEST_CASE("a folder that is used again holds no stale result", "[prediction]") {
+  const scratch_folder folder;
+  const std::string fit = "fit " + six_pairs(folder) + " --out " + folder / "new";
+  run(fit + " --degree 2 --learning-rate 100 --draws 8");
+  predict_one(folder, folder / "new/model.json");
+  CHECK(std::filesystem::exists(folder / "new/map.csv"));
+  CHECK_THAT(run(fit + " --model isotonic").messages,
+             mentions("moved to " + folder / "new/earlier-1"));
+  for (const std::string name : {"map.csv", "draws.csv", "quantiles.csv", "figures/map.svg"}) {
+    CHECK_FALSE(std::filesystem::exists(folder / ("new/" + name)));
+    CHECK(std::filesystem::exists(folder / ("new/earlier-1/" + name)));
+  }
 }
 
 TEST_CASE("validate scores every model, by least squares or by chains", "[prediction]") {

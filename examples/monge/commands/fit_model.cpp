@@ -6,10 +6,10 @@
 #include <variant>
 
 #include "commands/commands.hpp"
-#include "commands/model_file.hpp"
 #include "commands/models.hpp"
 #include "input/data_set.hpp"
 #include "input/text.hpp"
+#include "model/model_file.hpp"
 #include "output/folder.hpp"
 #include "report/report.hpp"
 
@@ -30,7 +30,7 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
       {"model", command.kind},
       {"pairs", data.units.size()},
       {"rows", data.rows},
-      {"converged", true},
+      {"converged", saved.fitted.converged},
       {"covariate", data.before.name},
       {"response", data.after.name},
       {"domain", std::array{saved.fitted.domain.lower, saved.fitted.domain.upper}}};
@@ -49,14 +49,17 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
   out.add("model.json", write_model(saved));
   out.add("summary.json", summary.dump(2) + '\n');
   const predictor<double> model(saved.fitted, {.draws = 0});
-  add_model_report(out, command, data, saved.fitted, predictor_of_units(model, data));
+  add_model_report(out, command, data, saved.fitted, [&](const vector<double>& x) {
+    return model.mean_curve({x, {}});
+  });
   out.commit();
   messages.line(fmt::format("Fitted the {} model from {} to {} on {}.", command.kind,
                             data.before.name, data.after.name,
                             count_of(data.units.size(), "pair")));
   if (!weights.empty()) messages.line(weights + '\n');
+  if (!saved.fitted.converged) messages.warning(direct_verdict(false).sentences());
   messages.line(out.describe());
-  return exit_status::success;
+  return saved.fitted.converged ? exit_status::success : exit_status::not_converged;
 }
 
 }  // namespace monge::program

@@ -70,7 +70,8 @@ map_posterior fit_map(const data_set& data, const fit_options& options,
     return make_loss(make_basis(before, options), before, after, options);
   });
   if (calibration == "bootstrap") return fit_loss_bootstrap(loss, options);
-  const spike_slab_prior<double> prior({.inclusion = options.inclusion});
+  const spike_slab_prior<double> prior(
+      {.inclusion = fixed_inclusion(loss.space().basis(), options)});
   return calibration == "syring-martin" ? fit_syring_martin(loss, prior, options)
                                         : fit(loss, prior, options);
 }

@@ -7,9 +7,9 @@
 
 #include <string_view>
 
-#include "commands/commands.hpp"
 #include "input/data_set.hpp"
 #include "output/console.hpp"
+#include "settings.hpp"
 
 namespace monge::program {
 

@@ -25,17 +25,15 @@ saved_model with_names(fitted_model<double> fitted, const data_set& data) {
 
 data_set chosen_units(const data_set& data, const std::vector<index_t>& units) {
   const auto choose = [&](const variable& side) {
-    const auto copy = [&](const auto& all) -> distributions {
-      return detail::chosen_values(all, units);
-    };
+    const auto copy = [&](const auto& all) -> distributions { return chosen_values(all, units); };
     return variable{side.name, std::visit(copy, side.measures), side.domain};
   };
   data_set part;
-  part.units = detail::chosen_values(data.units, units);
+  part.units = chosen_values(data.units, units);
   part.before = choose(data.before);
   part.after = choose(data.after);
-  part.groups = detail::chosen_values(data.groups, units);
-  part.weights = detail::chosen_values(data.weights, units);
+  part.groups = chosen_values(data.groups, units);
+  part.weights = chosen_values(data.weights, units);
   return part;
 }
 

@@ -3,10 +3,10 @@
 
 #include <monge/prediction/scores.hpp>
 
-#include "commands/commands.hpp"
 #include "commands/fitting.hpp"
-#include "commands/model_file.hpp"
 #include "input/data_set.hpp"
+#include "model/model_file.hpp"
+#include "settings.hpp"
 
 namespace monge::program {
 

@@ -6,15 +6,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "commands/commands.hpp"
-#include "commands/model_file.hpp"
 #include "input/data_set.hpp"
 #include "input/text.hpp"
+#include "model/model_file.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
 #include "report/report.hpp"
@@ -110,9 +111,7 @@ void print_predictions(const predictions& results, const data_set& data, const s
     messages.warning(
         "the model was fitted to one pair or group, so its predictive bands are unbounded");
   }
-  if (!saved.fitted.converged) {
-    messages.warning("the model's chains did not converge, so do not rely on these results");
-  }
+  if (!saved.fitted.converged) messages.warning(saved_verdict(saved).sentences());
 }
 
 }  // namespace
@@ -128,8 +127,10 @@ exit_status run_predict(const predict_command& command, console& messages) {
   messages.notes(data.notes);
 
   vector<double> levels = percent_levels();
-  if (!command.quantiles.empty()) levels = detail::to_vector<double>(command.quantiles);
-  sort_values(detail::as_span(levels));
+  if (!command.quantiles.empty()) {
+    levels = vector<double>::Map(command.quantiles.data(), std::ssize(command.quantiles));
+    sort_values(std::span(levels.data(), command.quantiles.size()));
+  }
   const int threads = command.input.threads;
   const predictions results =
       std::visit([&](const auto& all) { return model.predict(all, levels, {}, threads); },
@@ -147,7 +148,11 @@ exit_status run_predict(const predict_command& command, console& messages) {
               return predict_density(model, x, command.density);
             }));
   }
-  add_prediction_report(out, command, data, saved, results, predictor_of_units(model, data));
+  add_prediction_report(
+      out, command, data, saved, results, [&](index_t unit, const vector<double>& at) {
+        return std::visit([&](const auto& all) { return model.predict(all[unit], at); },
+                          data.before.measures);
+      });
   out.commit();
   print_predictions(results, data, saved, command, messages);
   messages.line(out.describe());

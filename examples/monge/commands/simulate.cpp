@@ -6,8 +6,6 @@
 #include <vector>
 
 #include "commands/commands.hpp"
-#include "commands/fit_results.hpp"
-#include "commands/fitting.hpp"
 #include "input/data_set.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
@@ -33,14 +31,6 @@ std::string pairs_table(const simulation<double>& study) {
   return std::move(csv).finish();
 }
 
-std::string truth_table(const fit_results& results) {
-  csv_writer csv{"x", "truth"};
-  for (index_t j = 0; j < results.truth.size(); ++j) {
-    csv.number(results.bands.x[j]).number(results.truth[j]).end_row();
-  }
-  return std::move(csv).finish();
-}
-
 data_set to_data_set(std::vector<piecewise_measure<double>> before,
                      std::vector<piecewise_measure<double>> after) {
   data_set data;
@@ -56,20 +46,14 @@ data_set to_data_set(std::vector<piecewise_measure<double>> before,
 }  // namespace
 
 exit_status run_simulate(const simulate_command& command, console& messages) {
-  output_folder out(command.out);
+  output_folder out(command.fit.out);
   simulation<double> study = simulate({.pairs = command.pairs,
                                        .inclusion = command.true_inclusion,
-                                       .seed = command.model.seed,
-                                       .threads = command.model.threads});
+                                       .seed = command.fit.model.seed,
+                                       .threads = command.fit.model.threads});
   out.add("pairs.csv", pairs_table(study));
   const data_set data = to_data_set(std::move(study.before), std::move(study.after));
-
-  fit_results results = summarize_fit(
-      fit_map(data, to_fit_options(command.model, data, messages), command.model.calibration));
-  results.truth = results.bands.x;
-  for (double& x : results.truth) x = study.truth(x);
-  out.add("truth.csv", truth_table(results));
-  return publish_fit(results, data, {}, command.model, command.invocation, out, messages);
+  return publish_map(command.fit, data, out, messages, [&](double x) { return study.truth(x); });
 }
 
 }  // namespace monge::program

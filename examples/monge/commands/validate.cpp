@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -94,8 +95,10 @@ void print_validation(const validation<double>& result, const data_set& data,
         &score == &result.best()
             ? "best"
             : fmt::format("{:.3g} ({:.2g})", score.excess.value, score.excess.standard_error);
-    messages.line(fmt::format("{:<11} {:>#10.4g} {:>24} {:>7.2f} {:>11.0f}%", score.name,
-                              score.mean_w2.value, excess, score.r_squared, 100 * score.coverage));
+    const std::string r_squared =
+        std::isnan(score.r_squared) ? "none" : fmt::format("{:.2f}", score.r_squared);
+    messages.line(fmt::format("{:<11} {:>#10.4g} {:>24} {:>7} {:>11.0f}%", score.name,
+                              score.mean_w2.value, excess, r_squared, 100 * score.coverage));
   }
   messages.line(
       runs_chains(command)
@@ -117,14 +120,11 @@ exit_status run_validate(const validate_command& command, console& messages) {
   add_validation_report(out, command, data, result, runs_chains(command));
   out.commit();
   print_validation(result, data, command, messages);
-  const index_t unconverged = result["map"].unconverged_folds;
-  if (unconverged > 0) {
-    messages.warning(
-        fmt::format("the map did not converge in {} of {} folds, so do not rely on its scores",
-                    unconverged, result.folds));
-  }
+  const verdict judgement = folds_verdict(result, runs_chains(command));
+  const bool failed = judgement.kind == tone::warning;
+  if (failed) messages.warning(judgement.sentences());
   messages.line(out.describe());
-  return unconverged == 0 ? exit_status::success : exit_status::not_converged;
+  return failed ? exit_status::not_converged : exit_status::success;
 }
 
 }  // namespace monge::program

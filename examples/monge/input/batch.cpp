@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 #include <unordered_map>
 #include <utility>
 
 #include "errors.hpp"
 #include "input/row_reader.hpp"
+#include "input/series_index.hpp"
 #include "input/text.hpp"
 #include "limits.hpp"
 
@@ -18,10 +20,10 @@ namespace {
 class block_parser {
  public:
   block_parser(const text_block& block, const table_header& header, const input_options& options,
-               const series_index& index, number_reader& numbers, batch& result)
+               number_reader& numbers, batch& result)
       : header_(header),
-        index_(index),
         form_(form_of(options)),
+        step_(options.wide ? 0 : 1),
         domains_{domain_of(options, 0), domain_of(options, 1)},
         row_(block.text, block.first_line, header.separator),
         numbers_(numbers),
@@ -35,9 +37,11 @@ class block_parser {
     for (const wide_column& column : header.wide) wide_labels_.push_back(read_wide_label(column));
   }
 
-  void parse() {
+  void parse(std::size_t likely_rows) {
+    result_.runs.reserve(likely_rows);
+    result_.numbers.reserve(2 * likely_rows);
     while (row_.next()) {
-      check_shape();
+      if (!has_plain_shape()) check_shape();
       if (!is_selected()) continue;
       continue_run();
       if (header_.position) {
@@ -45,8 +49,8 @@ class block_parser {
       } else {
         read_wide_row();
       }
-      result_.runs.back().end = static_cast<std::uint32_t>(result_.numbers.position.size());
     }
+    for (run& rows : result_.runs) rows.key_hash = series_index::hash(result_.key_of(rows));
     for (const row_filter& filter : filters_) result_.tally.filters.push_back(filter.others());
     result_.unfinished = {.text = std::string(row_.rest()), .first_line = row_.rest_line()};
   }
@@ -56,19 +60,27 @@ class block_parser {
     refuse("{}: {}", header_.place(row_.line(), column), problem);
   }
 
+  [[noreturn]] void refuse_text(std::size_t column, std::string_view problem) const {
+    refuse_cell(column, fmt::format("{} is {}", quote(row_[column]), problem));
+  }
+
   [[noreturn]] void refuse_row(std::string_view problem) const {
     refuse("{}, line {}: {}", header_.file, row_.line(), problem);
   }
 
+  [[nodiscard]] bool has_plain_shape() const {
+    return row_.size() == header_.cells && !row_.is_misquoted() &&
+           row_.text().size() <= limits::row_bytes;
+  }
+
   /// Refuses a row whose cells may have slipped into other columns. One that no filter could pick,
   /// such as a footnote, may have any shape.
-  void check_shape() {
+  [[gnu::noinline]] void check_shape() {
     if (row_.is_misquoted()) refuse_row("a quotation mark is not closed where its cell ends");
     if (row_.text().size() > limits::row_bytes) {
       refuse_row(fmt::format("longer than the limit of {} bytes", limits::row_bytes));
     }
     const std::size_t expected = header_.names.size();
-    if (row_.size() == header_.cells) return;
     const std::size_t found = row_.width();
     if (found == expected) return;
 
@@ -105,7 +117,7 @@ class block_parser {
     return true;
   }
 
-  std::string_view name_in(std::size_t column) const {
+  [[gnu::always_inline]] std::string_view name_in(std::size_t column) const {
     const std::string_view name = row_[column];
     if (name.empty()) refuse_cell(column, "the name is missing");
     return name;
@@ -126,23 +138,26 @@ class block_parser {
     if (header_.weight) owner.weight = amount(*header_.weight, field::weight);
     if (!result_.runs.empty() && owner == last_owner_) return;
 
-    owner.write_key(key_);
-    last_owner_ = owner;  // Its text must outlive the row, so it points into the key.
-    last_owner_.unit = std::string_view(key_).substr(0, owner.unit.size());
-    last_owner_.group = std::string_view(key_).substr(owner.unit.size() + 1, owner.group.size());
-    const std::uint32_t series = index_.find(key_);
-    if (series == series_index::none) {
-      result_.new_owners.push_back({std::string(owner.unit), std::string(owner.group), owner.weight,
-                                    owner.side, row_.line(), result_.runs.size()});
-    }
-    result_.runs.push_back({.series = series});
+    const std::size_t start = result_.keys.size();
+    owner.append_key(result_.keys);
+    const char* const key = result_.keys.data() + start;
+    // Its text must outlive the row, so it points into the key.
+    last_owner_ = {{key, owner.unit.size()},
+                   {key + owner.unit.size(), owner.group.size()},
+                   owner.weight,
+                   owner.side};
+    run& added = result_.runs.emplace_back();
+    added.key_start = start;
+    added.key_length = static_cast<std::uint32_t>(result_.keys.size() - start);
+    added.shape.line = static_cast<std::uint32_t>(row_.line());
+    added.shape.step = step_;
   }
 
   /// A finite number, or NaN where the cell is missing.
-  double number_or_missing(std::size_t column, field kind) {
+  [[gnu::always_inline]] double number_or_missing(std::size_t column, field kind) {
     const double value = numbers_.read(row_[column], {row_.line(), column, kind});
     if (!std::isfinite(value) && !is_missing(row_[column])) {
-      refuse_cell(column, quote(row_[column]) + " is not a finite number");
+      refuse_text(column, "not a finite number");
     }
     return value;
   }
@@ -160,7 +175,7 @@ class block_parser {
   double amount(std::size_t column, field kind) {
     const bool is_rate = kind == field::mass && form_ == table_form::rates;
     const double value = is_rate ? number_or_missing(column, kind) : number(column, kind);
-    if (value < 0) refuse_cell(column, quote(row_[column]) + " is negative");
+    if (value < 0) refuse_text(column, "negative");
     return value;
   }
 
@@ -172,8 +187,8 @@ class block_parser {
     const std::size_t mass = header_.mass.value_or(0);
     if (form_ == table_form::quantiles) {
       const double level = read_level(row_[mass], numbers_, {row_.line(), mass, field::mass});
-      if (std::isnan(level)) refuse_cell(mass, quote(row_[mass]) + " is not a level");
-      add({number(position, field::position), not_a_number}, level);
+      if (std::isnan(level)) refuse_text(mass, "not a level");
+      add(std::array{number(position, field::position), level});
     } else {
       const bin_label bin =
           header_.upper ? read_edges(position, *header_.upper) : read_bin(position);
@@ -198,17 +213,24 @@ class block_parser {
           fmt::format("{}: {} is outside the given domain, {} to {}",
                       header_.place(row_.line(), column), value, (*domain)[0], (*domain)[1])));
     }
-    result_.numbers.position.push_back(value);
-    if (header_.mass) result_.numbers.mass.push_back(mass);
+    if (header_.mass) {
+      add(std::array{value, mass});
+    } else {
+      add(std::array{value});
+    }
     ++result_.tally.used;
   }
 
-  bin_label read_bin(std::size_t column) {
+  [[gnu::always_inline]] bin_label read_bin(std::size_t column) {
     const std::string_view text = row_[column];
     const cell_place place{row_.line(), column, field::position};
     if (const double lower = numbers_.read_plain(text, place); std::isfinite(lower)) {
       return {lower, not_a_number};
     }
+    return known_label(text, place);
+  }
+
+  [[gnu::noinline]] bin_label known_label(std::string_view text, const cell_place& place) {
     const auto [known, is_new] = known_labels_.try_emplace(std::string(text));
     if (is_new) known->second = read_label(text, place);
     return known->second;
@@ -231,7 +253,7 @@ class block_parser {
     double upper = numbers_.read(row_[upper_column], {row_.line(), upper_column, field::upper});
     if (std::isnan(upper)) {
       if (!is_missing(row_[upper_column])) {
-        refuse_cell(upper_column, quote(row_[upper_column]) + " is not a number");
+        refuse_text(upper_column, "not a number");
       }
       upper = infinity;
     }
@@ -253,7 +275,7 @@ class block_parser {
     for (std::size_t i = 0; i < wide_labels_.size(); ++i) {
       const std::size_t column = header_.wide[i].column;
       if (form_ == table_form::quantiles) {
-        add({number(column, field::position), not_a_number}, wide_labels_[i].lower);
+        add(std::array{number(column, field::position), wide_labels_[i].lower});
       } else {
         add(wide_labels_[i], amount(column, field::mass));
       }
@@ -262,19 +284,30 @@ class block_parser {
   }
 
   void add(const bin_label& bin, double mass) {
-    entries& to = result_.numbers;
-    if (!std::isnan(bin.upper)) {
-      to.upper.resize(to.position.size(), not_a_number);
-      to.upper.push_back(bin.upper);
+    if (std::isnan(bin.upper)) {
+      add(std::array{bin.lower, mass});
+    } else {
+      add(std::array{bin.lower, mass, bin.upper});
     }
-    to.position.push_back(bin.lower);
-    to.mass.push_back(mass);
-    to.line.push_back(static_cast<std::uint32_t>(row_.line()));
+  }
+
+  /// Adds an entry to the last run, or to a new one of the same owner if it does not fit its shape.
+  template <std::size_t Width>
+  [[gnu::always_inline]] void add(const std::array<double, Width>& numbers) {
+    run_shape* shape = &result_.runs.back().shape;
+    const auto line = static_cast<std::uint32_t>(row_.line());
+    if (line != shape->line + shape->size * step_ || (shape->size > 0 && shape->width != Width)) {
+      shape = &result_.runs.emplace_back(result_.runs.back()).shape;
+      *shape = {.line = line, .step = step_};
+    }
+    shape->width = Width;
+    ++shape->size;
+    for (const double number : numbers) result_.numbers.emplace_back(number);
   }
 
   const table_header& header_;
-  const series_index& index_;
   table_form form_;
+  std::uint8_t step_;
   std::array<std::optional<std::array<double, 2>>, 2> domains_;
   row_reader row_;
   number_reader& numbers_;
@@ -284,17 +317,39 @@ class block_parser {
   std::vector<bin_label> wide_labels_;
   std::unordered_map<std::string, bin_label> known_labels_;
   std::string joined_unit_;
-  std::string key_;
   row_owner last_owner_;
   std::size_t side_ = 0;
 };
 
 }  // namespace
 
-void row_owner::write_key(std::string& key) const {
-  // These two bytes are not UTF-8, so no name that is accepted holds them.
-  key.assign(unit) += side == 0 ? '\xfe' : '\xff';
-  if (!group.empty() || weight != 1) key += fmt::format("{}\xff{}", group, weight);
+// A key is the unit; then, unless they are the defaults, the group and a `key_tail`; and a byte
+// that is the side, plus 2 if there is a tail.
+struct key_tail {
+  double weight;
+  std::size_t group_length;
+};
+
+void row_owner::append_key(std::string& keys) const {
+  keys += unit;
+  const bool has_tail = !group.empty() || weight != 1;
+  if (has_tail) {
+    const key_tail tail{weight, group.size()};
+    keys.append(group).append(reinterpret_cast<const char*>(&tail), sizeof tail);
+  }
+  keys += static_cast<char>(side + (has_tail ? 2 : 0));
+}
+
+row_owner row_owner::of_key(std::string_view key) {
+  const auto last = static_cast<unsigned char>(key.back());
+  key.remove_suffix(1);
+  key_tail tail{1, 0};
+  if (last >= 2) {
+    key.remove_suffix(sizeof tail);
+    std::memcpy(&tail, key.data() + key.size(), sizeof tail);
+  }
+  const std::size_t unit_length = key.size() - tail.group_length;
+  return {key.substr(0, unit_length), key.substr(unit_length), tail.weight, last % 2U};
 }
 
 void row_tally::merge(const row_tally& later) {
@@ -307,11 +362,11 @@ void row_tally::merge(const row_tally& later) {
 }
 
 batch parse_block(const text_block& block, const table_header& header, const input_options& options,
-                  const series_index& index, decimal_mark mark, bool is_proven) {
+                  decimal_mark mark, bool is_proven) {
   batch result{.mark = mark};
   number_reader numbers(mark, is_proven);
   try {
-    block_parser(block, header, options, index, numbers, result).parse();
+    block_parser(block, header, options, numbers, result).parse(block.text.size() / 12);
   } catch (const std::invalid_argument&) {
     if (!result.error) result.error = std::current_exception();
   }

@@ -16,7 +16,6 @@
 #include "input/numbers.hpp"
 #include "input/options.hpp"
 #include "input/row_filter.hpp"
-#include "input/series_index.hpp"
 #include "input/text_source.hpp"
 
 namespace monge::program {
@@ -28,29 +27,24 @@ struct row_owner {
   double weight = 1;
   std::size_t side = 0;  ///< 0 for the covariate, 1 for the response.
 
-  /// Replaces `key` by a text that differs wherever the owners do.
-  void write_key(std::string& key) const;
+  /// Appends a text that differs wherever the owners do.
+  void append_key(std::string& keys) const;
+
+  /// The owner of that text, into which it points.
+  [[nodiscard]] static row_owner of_key(std::string_view key);
 
   friend bool operator==(const row_owner& a, const row_owner& b) {
-    return a.side == b.side && is_same(a.unit, b.unit) && is_same(a.group, b.group) &&
+    return is_same(a.unit, b.unit) && a.side == b.side && is_same(a.group, b.group) &&
            a.weight == b.weight;
   }
 };
 
-/// An owner that the index did not have.
-struct new_owner {
-  std::string unit{};
-  std::string group{};
-  double weight = 1;
-  std::size_t side = 0;
-  std::size_t line = 0;
-  std::size_t run = 0;
-};
-
-/// Neighbouring rows of one distribution.
+/// Neighbouring rows of one owner.
 struct run {
-  std::uint32_t series = 0;  ///< Yet to be filled in for a new owner.
-  std::uint32_t end = 0;     ///< Its entries end here, and start where those of the run before end.
+  std::size_t key_start = 0;  ///< In `batch::keys`.
+  std::uint32_t key_length = 0;
+  std::uint32_t key_hash = 0;
+  run_shape shape{};
 };
 
 /// What happened to the rows, for the summary.
@@ -66,18 +60,21 @@ struct row_tally {
 
 struct batch {
   decimal_mark mark = decimal_mark::point;  ///< The one that was assumed.
-  entries numbers{};
   std::vector<run> runs{};
-  std::vector<new_owner> new_owners{};
+  std::vector<double> numbers{};  ///< Of one run after another.
+  std::string keys{};
   row_tally tally{};
   decimal_evidence evidence{};
   text_block unfinished{};     ///< A last row whose quoted cell goes on in the next block.
   std::exception_ptr error{};  ///< The first. It stands only if the assumptions hold.
+
+  [[nodiscard]] std::string_view key_of(const run& rows) const {
+    return {keys.data() + rows.key_start, rows.key_length};
+  }
 };
 
 /// Assumes that `block` starts at the start of a row, and that numbers use `mark`.
 [[nodiscard]] batch parse_block(const text_block& block, const table_header& header,
-                                const input_options& options, const series_index& index,
-                                decimal_mark mark, bool is_proven);
+                                const input_options& options, decimal_mark mark, bool is_proven);
 
 }  // namespace monge::program

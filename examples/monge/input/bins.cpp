@@ -1,9 +1,10 @@
 #include "input/bins.hpp"
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <monge/core/sort.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <tuple>
 
 #include "errors.hpp"
@@ -27,6 +28,16 @@ constexpr auto comes_before = [](const bin& a, const bin& b) {
   return a.lower == b.lower ? wins_tie(a, b) : a.lower < b.lower;
 };
 
+void sort_bins(std::vector<bin>& bins) {
+  if (std::ranges::is_sorted(bins, comes_before)) return;
+  // Sorting by one number takes vector instructions, and ties are rare.
+  std::vector<double> lower(bins.size());
+  std::ranges::transform(bins, lower.begin(), &bin::lower);
+  std::ranges::transform(sorted_order(std::span(lower)), bins.begin(),
+                         [written = bins](index_t i) { return written[i]; });
+  if (!std::ranges::is_sorted(bins, comes_before)) std::ranges::sort(bins, comes_before);
+}
+
 std::string describe(const bin& written) {
   if (std::isnan(written.upper)) return fmt::format("at {}", written.lower);
   if (std::isinf(written.upper)) return fmt::format("{}+", written.lower);
@@ -41,16 +52,9 @@ std::string distribution_name::at(std::size_t line) const {
                      side->empty() ? "" : " (" + *side + ")");
 }
 
-std::vector<bin> bin_arranger::arrange(const entries& written, const distribution_name& name,
+std::vector<bin> bin_arranger::arrange(std::vector<bin> bins, const distribution_name& name,
                                        const std::optional<std::array<double, 2>>& domain) {
-  std::vector<bin> bins(written.position.size());
-  for (std::size_t i = 0; i < bins.size(); ++i) {
-    const double upper = i < written.upper.size() ? written.upper[i] : not_a_number;
-    bins[i] = {written.position[i], upper, written.mass[i], written.line[i]};
-  }
-  if (!std::ranges::is_sorted(bins, comes_before)) {
-    boost::sort::pdqsort_branchless(bins.begin(), bins.end(), comes_before);
-  }
+  sort_bins(bins);
   if (!has_upper_column_) compare_edges(bins, name);
 
   for (std::size_t i = 0; i + 1 < bins.size(); ++i) end_bin(bins[i], bins[i + 1], name);

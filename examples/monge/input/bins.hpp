@@ -8,17 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "input/batch.hpp"
+#include "input/entry_store.hpp"
 #include "input/units.hpp"
 
 namespace monge::program {
 
-struct bin {
-  double lower;
-  double upper;
-  double mass;
-  std::size_t line;
-};
+using bin = entry;
 
 /// One distribution, for messages.
 struct distribution_name {
@@ -39,7 +34,7 @@ class bin_arranger {
       : has_upper_column_(has_upper_column), overhang_(overhang) {}
 
   /// Refuses bins that are repeated or overlap.
-  [[nodiscard]] std::vector<bin> arrange(const entries& written, const distribution_name& name,
+  [[nodiscard]] std::vector<bin> arrange(std::vector<bin> bins, const distribution_name& name,
                                          const std::optional<std::array<double, 2>>& domain);
 
   void add_notes(std::vector<std::string>& notes) const;

@@ -74,9 +74,10 @@ variable describe_side(const gathered_rows& rows, const input_options& options, 
 template <class Build>
 void build_measures(gathered_rows& rows, const std::vector<std::size_t>& order, Build build,
                     data_set& data) {
-  using measure = std::invoke_result_t<Build, const entries&, const unit_rows&, std::size_t>;
+  using measure =
+      std::invoke_result_t<Build, const entry_store::series&, const unit_rows&, std::size_t>;
   std::vector<std::optional<measure>> built(rows.sides * rows.units.size());
-  rows.numbers.drain(built.size(), [&](std::size_t series, const entries& written) {
+  rows.numbers.drain(built.size(), [&](std::size_t series, const entry_store::series& written) {
     built[series] = build(written, rows.units[series / rows.sides], series % rows.sides);
   });
   std::array<std::vector<measure>, 2> ordered;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <span>
 #include <utility>
 
 #include "errors.hpp"
@@ -35,6 +35,13 @@ piecewise_measure<double> refine(const smooth_histogram<double>& smooth) {
   return piecewise_measure<double>(std::move(pieces));
 }
 
+vector<double> column_of(const entry_store::series& written, double entry::*member) {
+  vector<double> numbers(static_cast<index_t>(written.size()));
+  written.for_each(
+      [&, next = numbers.data()](const entry& each) mutable { *next++ = each.*member; });
+  return numbers;
+}
+
 }  // namespace
 
 measure_builder::measure_builder(const gathered_rows& rows, const input_options& options)
@@ -51,49 +58,51 @@ distribution_name measure_builder::name_of(const unit_rows& unit, std::size_t si
   return {rows_, &unit, &side_names_[side]};
 }
 
-void measure_builder::check_masses(const std::vector<double>& masses, const unit_rows& unit,
-                                   std::size_t side) const {
-  const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
+void measure_builder::check_total(double total, const unit_rows& unit, std::size_t side) const {
   if (total > 0 && std::isfinite(total)) return;
   refuse("{} the masses {}", name_of(unit, side).at(unit.first_line[side]),
          total == 0 ? "are all zero" : "are too large to add up");
 }
 
-empirical_measure<double> measure_builder::samples(const entries& written, const unit_rows& unit,
-                                                   std::size_t side) const {
-  if (written.position.empty()) {
+empirical_measure<double> measure_builder::samples(const entry_store::series& written,
+                                                   const unit_rows& unit, std::size_t side) const {
+  if (written.size() == 0) {
     refuse("{} every value is missing", name_of(unit, side).at(unit.first_line[side]));
   }
-  if (written.mass.empty()) return empirical_measure<double>(written.position);
-  check_masses(written.mass, unit, side);
+  vector<double> values = column_of(written, &entry::lower);
+  if (options_->mass.empty()) return empirical_measure<double>(std::move(values));
+  const vector<double> masses = column_of(written, &entry::mass);
+  check_total(masses.sum(), unit, side);
 
   // Equal values keep their order, so ordering by mass first makes sums round in one way only.
-  const std::vector<index_t> order = sorted_order(std::span(written.mass));
-  std::vector<double> values(order.size());
-  std::vector<double> masses(order.size());
+  const std::vector<index_t> order = sorted_order(std::span(masses.data(), written.size()));
+  std::vector<double> by_mass(order.size());
+  std::vector<double> rising(order.size());
   for (std::size_t i = 0; i < order.size(); ++i) {
-    values[i] = written.position[order[i]];
-    masses[i] = written.mass[order[i]];
+    by_mass[i] = values[order[i]];
+    rising[i] = masses[order[i]];
   }
-  return {values, masses};
+  return {by_mass, rising};
 }
 
-piecewise_measure<double> measure_builder::piecewise(const entries& written, const unit_rows& unit,
-                                                     std::size_t side) {
+piecewise_measure<double> measure_builder::piecewise(const entry_store::series& written,
+                                                     const unit_rows& unit, std::size_t side) {
   return form_of(*options_) == table_form::quantiles ? from_quantiles(written, unit, side)
                                                      : from_bins(written, unit, side);
 }
 
-piecewise_measure<double> measure_builder::from_bins(const entries& written, const unit_rows& unit,
-                                                     std::size_t side) {
+piecewise_measure<double> measure_builder::from_bins(const entry_store::series& written,
+                                                     const unit_rows& unit, std::size_t side) {
   const distribution_name name = name_of(unit, side);
   const auto domain = domain_of(*options_, side);
-  std::vector<bin> bins = arranger_.arrange(written, name, domain ? domain : options_->open_ends);
+  std::vector<bin> bins =
+      arranger_.arrange(written.entries(), name, domain ? domain : options_->open_ends);
   if (form_of(*options_) == table_form::rates && rates_to_deaths(bins, name)) ++closed_life_tables_;
 
   std::vector<double> lower(bins.size());
   std::vector<double> upper(bins.size());
   std::vector<double> masses(bins.size());
+  double total = 0;
   for (std::size_t i = 0; i < bins.size(); ++i) {
     const bin& each = bins[i];
     if (domain && each.mass > 0 && (each.lower < (*domain)[0] || each.upper > (*domain)[1])) {
@@ -105,23 +114,23 @@ piecewise_measure<double> measure_builder::from_bins(const entries& written, con
     lower[i] = each.lower;
     upper[i] = each.upper;
     masses[i] = each.mass;
+    total += each.mass;
   }
-  check_masses(masses, unit, side);
+  check_total(total, unit, side);
   return options_->smooth ? refine(smooth_histogram<double>(lower, upper, masses))
                           : histogram(lower, upper, masses);
 }
 
-piecewise_measure<double> measure_builder::from_quantiles(const entries& written,
+piecewise_measure<double> measure_builder::from_quantiles(const entry_store::series& written,
                                                           const unit_rows& unit, std::size_t side) {
   const distribution_name name = name_of(unit, side);
   const auto domain = domain_of(*options_, side);
   std::vector<double> levels;
   std::vector<double> values;
   std::size_t previous_line = 0;
-  for (const index_t i : sorted_order(std::span(written.mass))) {
-    const double level = written.mass[i];
-    const double value = written.position[i];
-    const std::size_t line = written.line[i];
+  std::vector<entry> rows = written.entries();
+  std::ranges::sort(rows, {}, [](const entry& row) { return std::pair(row.mass, row.line); });
+  for (const auto& [value, no_upper, level, line] : rows) {
     if (!(level >= 0 && level <= 1)) {
       refuse("{} the level {} is outside 0 to 1; write a percentage with its sign, as in 25%",
              name.at(line), level);

@@ -21,23 +21,22 @@ class measure_builder {
  public:
   measure_builder(const gathered_rows& rows, const input_options& options);
 
-  [[nodiscard]] empirical_measure<double> samples(const entries& written, const unit_rows& unit,
-                                                  std::size_t side) const;
+  [[nodiscard]] empirical_measure<double> samples(const entry_store::series& written,
+                                                  const unit_rows& unit, std::size_t side) const;
 
   /// A histogram, a life table's deaths or a quantile table.
-  [[nodiscard]] piecewise_measure<double> piecewise(const entries& written, const unit_rows& unit,
-                                                    std::size_t side);
+  [[nodiscard]] piecewise_measure<double> piecewise(const entry_store::series& written,
+                                                    const unit_rows& unit, std::size_t side);
 
   void add_notes(std::vector<std::string>& notes) const;
 
  private:
   [[nodiscard]] distribution_name name_of(const unit_rows& unit, std::size_t side) const;
-  void check_masses(const std::vector<double>& masses, const unit_rows& unit,
-                    std::size_t side) const;
-  piecewise_measure<double> from_bins(const entries& written, const unit_rows& unit,
+  void check_total(double total, const unit_rows& unit, std::size_t side) const;
+  piecewise_measure<double> from_bins(const entry_store::series& written, const unit_rows& unit,
                                       std::size_t side);
-  piecewise_measure<double> from_quantiles(const entries& written, const unit_rows& unit,
-                                           std::size_t side);
+  piecewise_measure<double> from_quantiles(const entry_store::series& written,
+                                           const unit_rows& unit, std::size_t side);
 
   const gathered_rows* rows_;
   const input_options* options_;

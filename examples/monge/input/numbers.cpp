@@ -10,15 +10,6 @@
 namespace monge::program {
 namespace {
 
-double parse_plain(std::string_view text, decimal_mark mark) {
-  double value = 0;
-  const char* const end = text.data() + text.size();
-  const fast_float::parse_options format(fast_float::chars_format::general,
-                                         static_cast<char>(mark));
-  const auto result = fast_float::from_chars_advanced(text.data(), end, value, format);
-  return result.ptr == end && result.ec != std::errc::invalid_argument ? value : not_a_number;
-}
-
 bool are_digits(std::string_view text) { return std::ranges::all_of(text, is_digit); }
 
 /// Where one to three digits, the first not 0, are followed by one of `separators`.
@@ -74,6 +65,15 @@ void keep_first(std::optional<number_example>& kept, std::string_view text,
 
 }  // namespace
 
+[[gnu::flatten]] double parse_plain(std::string_view text, decimal_mark mark) {
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const fast_float::parse_options format(fast_float::chars_format::general,
+                                         static_cast<char>(mark));
+  const auto result = fast_float::from_chars_advanced(text.data(), end, value, format);
+  return result.ptr == end && result.ec != std::errc::invalid_argument ? value : not_a_number;
+}
+
 void decimal_evidence::merge(const decimal_evidence& later) {
   if (!for_mark) for_mark = later.for_mark;
   if (!against_mark) against_mark = later.against_mark;
@@ -101,17 +101,6 @@ bool is_missing(std::string_view text) {
   if (text.empty() || text == "." || text == "NA") return true;
   const std::string word = fold(text);
   return word.empty() || word == "na" || word == "n/a" || word == "#n/a" || word == "null";
-}
-
-double number_reader::read(std::string_view text, const cell_place& place) {
-  const double value = read_plain(text, place);
-  return std::isnan(value) ? read_formatted(text, place) : value;
-}
-
-double number_reader::read_plain(std::string_view text, const cell_place& place) {
-  const double value = parse_plain(text, mark_);
-  if (!is_proven_ && std::isfinite(value)) observe(text, place);
-  return value;
 }
 
 double number_reader::read_formatted(std::string_view text, const cell_place& place) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -50,16 +51,26 @@ struct decimal_evidence {
 /// Empty, ".", "NA", "N/A", "#N/A" or "null".
 [[nodiscard]] bool is_missing(std::string_view text);
 
+/// The number that is the whole of `text`, in C's notation but for the mark, or else NaN.
+[[nodiscard]] double parse_plain(std::string_view text, decimal_mark mark);
+
 /// Reads numbers with an assumed decimal mark, and keeps the evidence for and against it.
 class number_reader {
  public:
   number_reader(decimal_mark mark, bool is_proven) : mark_(mark), is_proven_(is_proven) {}
 
   /// The number, which may be infinite, or NaN where `text` is none.
-  [[nodiscard]] double read(std::string_view text, const cell_place& place);
+  [[nodiscard]] double read(std::string_view text, const cell_place& place) {
+    const double value = read_plain(text, place);
+    return std::isnan(value) ? read_formatted(text, place) : value;
+  }
 
   /// The same for a number with no sign of grouping, percentage or typography, which is quick.
-  [[nodiscard]] double read_plain(std::string_view text, const cell_place& place);
+  [[nodiscard]] double read_plain(std::string_view text, const cell_place& place) {
+    const double value = parse_plain(text, mark_);
+    if (!is_proven_ && std::isfinite(value)) observe(text, place);
+    return value;
+  }
 
   [[nodiscard]] const decimal_evidence& evidence() const { return evidence_; }
 

@@ -1,9 +1,37 @@
 #include "input/row_reader.hpp"
 
+#include <boost/endian/conversion.hpp>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
 namespace monge::program {
 namespace {
 
 constexpr unsigned char parser_options = CSV_REPALL_NL | CSV_EMPTY_IS_NULL;
+
+constexpr std::size_t scan_bytes = 32;
+
+/// A bit for each of the first `scan_bytes` bytes that is a separator, line end or quotation mark.
+std::uint32_t find_marks(std::string_view rest, char separator) {
+  std::array<char, scan_bytes> padded;
+  const char* text = rest.data();
+  if (rest.size() < scan_bytes) {
+    padded = {};
+    rest.copy(padded.data(), scan_bytes);
+    text = padded.data();
+  }
+  std::array<unsigned char, scan_bytes> is_mark;
+  for (std::size_t i = 0; i < scan_bytes; ++i) {  // A few vector instructions.
+    is_mark[i] = int{text[i] == separator} | int{text[i] == '\n'} | int{text[i] == '"'};
+  }
+  // The product brings the lowest bits of eight bytes together in its top byte.
+  const auto eight = [&](std::size_t at) {
+    return (boost::endian::load_little_u64(&is_mark[at]) * 0x0102040810204080 >> 56) << at;
+  };
+  return static_cast<std::uint32_t>(eight(0) | eight(8) | eight(16) | eight(24));
+}
 
 }  // namespace
 
@@ -39,22 +67,26 @@ void row_reader::split_at_gaps() {
 }
 
 bool row_reader::cut_line() {
-  const std::size_t length = rest_.find('\n');
-  if (separator_ == aligned || length == std::string::npos) return false;
-  if (starts_.size() < length + 2) starts_.resize(length + 2);
-
+  if (separator_ == aligned) return false;
   const char* const line = rest_.data();
-  const char separator = separator_;
-  std::size_t* const starts = starts_.data();
-  std::size_t count = 1;
+  std::size_t count = 0;
   std::size_t quotes = 0;
-  for (std::size_t i = 0; i < length; ++i) {  // Free of branches, which could not be predicted.
-    const char c = line[i];
-    starts[count] = i + 1;
-    count += static_cast<std::size_t>(c == separator);
-    quotes += static_cast<std::size_t>(c == '"');
+  std::size_t length = 0;  // With the line's end.
+  for (std::size_t from = 0; length == 0; from += scan_bytes) {
+    if (from >= rest_.size()) return false;
+    if (starts_.size() <= count + scan_bytes) starts_.resize(2 * (count + scan_bytes));
+    for (auto marks = find_marks(rest_.substr(from), separator_); marks != 0; marks &= marks - 1) {
+      const std::size_t at = from + static_cast<std::size_t>(std::countr_zero(marks));
+      if (line[at] == '"') {
+        ++quotes;
+        continue;
+      }
+      starts_[++count] = at + 1;
+      if (line[at] != '\n') continue;
+      length = at + 1;
+      break;
+    }
   }
-  starts[count] = length + 1;
   cells_ = line;
   size_ = count;
 
@@ -64,7 +96,7 @@ bool row_reader::cut_line() {
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') quotes -= 2;
   }
   if (quotes > 0) return false;  // Some do more than enclose a cell.
-  take_row(length + 1, 1);
+  take_row(length, 1);
   return true;
 }
 

@@ -34,7 +34,7 @@ class row_reader {
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// Trimmed, and empty past the row's end.
-  [[nodiscard]] std::string_view operator[](std::size_t column) const {
+  [[nodiscard, gnu::always_inline]] std::string_view operator[](std::size_t column) const {
     if (column >= size_) return {};
     const std::string_view cell = raw_cell(column);
     return trim(has_quotes_ && cell.starts_with('"') ? cell.substr(1, cell.size() - 2) : cell);
@@ -53,7 +53,7 @@ class row_reader {
   [[nodiscard]] std::size_t rest_line() const { return rest_line_; }
 
  private:
-  [[nodiscard]] std::string_view raw_cell(std::size_t column) const {
+  [[nodiscard, gnu::always_inline]] std::string_view raw_cell(std::size_t column) const {
     return {cells_ + starts_[column], starts_[column + 1] - starts_[column] - 1};
   }
 

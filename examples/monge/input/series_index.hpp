@@ -1,6 +1,7 @@
 // From the cells that name a distribution to its number.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,50 +10,60 @@
 #include <utility>
 #include <vector>
 
-#include "input/text.hpp"
-
 namespace monge::program {
 
 /// A hash table with linear probing. A file in random order needs a look-up for every row, and
-/// with std::unordered_map, which follows pointers across the heap, that takes longer than parsing.
+/// waiting for memory would take longer than parsing. Unlike std::unordered_map, this one can
+/// fetch ahead.
 class series_index {
  public:
-  static constexpr std::uint32_t none = UINT32_MAX;
-
-  [[nodiscard]] std::uint32_t find(std::string_view key) const {
-    return slots_[locate(key)].series;
+  [[nodiscard]] static std::uint32_t hash(std::string_view key) {
+    return static_cast<std::uint32_t>(std::hash<std::string_view>{}(key));
   }
 
-  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Starts to load the slot of one hash, and the key of another whose slot has come meanwhile.
+  /// GCC would drop a call that it has not inlined, as having no effect.
+  [[gnu::always_inline]] void prefetch(std::uint32_t for_slot, std::uint32_t for_key) const {
+    __builtin_prefetch(&slots_[for_slot & mask()]);
+    const std::size_t start = slots_[for_key & mask()].start;
+    __builtin_prefetch(keys_.data() + start);
+    __builtin_prefetch(keys_.data() + std::min(start + 31, keys_.size()));  // memcmp reads as far.
+  }
 
-  /// `key` must be new.
-  void insert(std::string_view key, std::uint32_t series) {
-    if (3 * ++size_ > 2 * slots_.size()) {
-      for (const slot& old : std::exchange(slots_, std::vector<slot>(2 * slots_.size()))) {
-        if (old.series != none) slots_[locate(key_of(old))] = old;
+  /// The series of `key`, which is not empty. That of a new key is `number_new()`.
+  template <class NumberNew>
+  [[nodiscard]] std::uint32_t find(std::string_view key, std::uint32_t hash, NumberNew number_new) {
+    for (std::size_t at = hash & mask(); slots_[at].length > 0; at = (at + 1) & mask()) {
+      const slot& used = slots_[at];
+      if (used.hash == hash && std::string_view(keys_.data() + used.start, used.length) == key) {
+        return used.series;
       }
     }
-    slots_[locate(key)] = {keys_.size(), static_cast<std::uint32_t>(key.size()), series};
+    const std::uint32_t series = number_new();
+    if (2 * ++size_ > slots_.size()) {
+      for (const slot& old : std::exchange(slots_, std::vector<slot>(2 * slots_.size()))) {
+        if (old.length > 0) place(old);
+      }
+    }
+    place({keys_.size(), key.size(), hash, series});
     keys_ += key;
+    return series;
   }
 
  private:
   struct slot {
-    std::size_t start = 0;  ///< Of its key in `keys_`.
-    std::uint32_t length = 0;
-    std::uint32_t series = none;
+    std::uint64_t start : 40 = 0;  ///< Of its key in `keys_`.
+    std::uint64_t length : 24 = 0;
+    std::uint32_t hash = 0;
+    std::uint32_t series = 0;
   };
 
-  [[nodiscard]] std::string_view key_of(const slot& used) const {
-    return {keys_.data() + used.start, used.length};
-  }
+  [[nodiscard]] std::size_t mask() const { return slots_.size() - 1; }
 
-  /// The slot that has `key`, or else the free one where it belongs.
-  [[nodiscard]] std::size_t locate(std::string_view key) const {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t at = std::hash<std::string_view>{}(key)&mask;
-    while (slots_[at].series != none && !is_same(key_of(slots_[at]), key)) at = (at + 1) & mask;
-    return at;
+  void place(const slot& used) {
+    std::size_t at = used.hash & mask();
+    while (slots_[at].length > 0) at = (at + 1) & mask();
+    slots_[at] = used;
   }
 
   std::vector<slot> slots_ = std::vector<slot>(16);

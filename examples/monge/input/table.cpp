@@ -4,7 +4,6 @@
 
 #include <deque>
 #include <future>
-#include <memory>
 #include <optional>
 #include <utility>
 
@@ -33,33 +32,26 @@ text_block read_start(text_source& source) {
 /// where one was wrong.
 class block_queue {
  public:
-  block_queue(const table_header& header, const input_options& options, const series_index& index)
+  block_queue(const table_header& header, const input_options& options)
       : header_(&header),
         options_(&options),
-        index_(&index),
         mark_(options.decimal.value_or(header.separator == ';' ? decimal_mark::comma
                                                                : decimal_mark::point)) {}
 
   [[nodiscard]] std::size_t size() const { return jobs_.size(); }
 
   void push(text_block block, std::launch policy) {
-    // Threads read a copy of the index, as it grows meanwhile. The misses pay for each new copy.
-    if (2 * misses_ > index_->size()) {
-      shared_index_ = std::make_shared<const series_index>(*index_);
-      misses_ = 0;
-    }
     job& added = jobs_.emplace_back(job{std::move(block), {}});
-    added.result = std::async(policy, [this, &text = added.block, index = shared_index_,
-                                       mark = mark_, proven = is_proven()] {
-      return parse_block(text, *header_, *options_, *index, mark, proven);
-    });
+    added.result =
+        std::async(policy, [this, &text = added.block, mark = mark_, proven = is_proven()] {
+          return parse_block(text, *header_, *options_, mark, proven);
+        });
   }
 
   [[nodiscard]] batch pop() {
     batch parsed = jobs_.front().result.get();
     check(jobs_.front().block, parsed);
     jobs_.pop_front();
-    misses_ += parsed.new_owners.size();
     return parsed;
   }
 
@@ -81,7 +73,7 @@ class block_queue {
   };
 
   [[nodiscard]] batch parse(const text_block& block) const {
-    return parse_block(block, *header_, *options_, *index_, mark_, is_proven());
+    return parse_block(block, *header_, *options_, mark_, is_proven());
   }
 
   void check(text_block& block, batch& parsed) {
@@ -126,30 +118,24 @@ class block_queue {
 
   const table_header* header_;
   const input_options* options_;
-  const series_index* index_;
   decimal_mark mark_;
   decimal_evidence evidence_;
   text_block unfinished_;
-  std::shared_ptr<const series_index> shared_index_ = std::make_shared<const series_index>();
-  std::size_t misses_ = 0;
   std::deque<job> jobs_;
 };
 
 }  // namespace
 
 std::size_t read_table(std::istream& stream, const std::string& name, const input_options& options,
-                       const series_index& index, std::size_t most_lines, const batch_sink& sink) {
+                       std::size_t most_lines, const batch_sink& sink) {
   text_source source(stream, name, options.encoding, options.block_bytes);
   std::optional<text_block> block = read_start(source);
   const table_header header = take_header(*block, name, options);
 
   constexpr index_t most_threads = 8;  // More would wait for this one, which reads and collects.
   const auto threads = static_cast<std::size_t>(worker_count(most_threads, options.threads));
-  block_queue queue(header, options, index);
-  const auto collect = [&] {
-    batch parsed = queue.pop();
-    sink(header, parsed);
-  };
+  block_queue queue(header, options);
+  const auto collect = [&] { sink(header, queue.pop()); };
   // Most files are one block, for which no thread is started.
   for (bool in_place = true; block; block = source.next(), in_place = threads == 1) {
     if (source.lines() > most_lines) refuse("{}: past the limit of {} lines", name, limits::lines);

@@ -12,11 +12,11 @@
 
 namespace monge::program {
 
-using batch_sink = std::function<void(const table_header&, batch&)>;
+using batch_sink = std::function<void(const table_header&, const batch&)>;
 
-/// Parses a table on several threads, and hands its batches to `sink` in the file's order. `sink`
-/// may add to `index`. Refuses more than `most_lines` lines, and returns the number there were.
+/// Parses a table on several threads, and hands its batches to `sink` in the file's order.
+/// Refuses more than `most_lines` lines, and returns the number there were.
 std::size_t read_table(std::istream& stream, const std::string& name, const input_options& options,
-                       const series_index& index, std::size_t most_lines, const batch_sink& sink);
+                       std::size_t most_lines, const batch_sink& sink);
 
 }  // namespace monge::program

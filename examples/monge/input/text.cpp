@@ -1,6 +1,6 @@
 #include "input/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
@@ -77,8 +77,10 @@ std::string quote_list(std::span<const std::string> texts, std::size_t most) {
   return texts.size() > most ? list + ", ..." : list;
 }
 
+std::string with_commas(std::size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
 std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 bool natural_less(std::string_view a, std::string_view b) {

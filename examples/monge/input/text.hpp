@@ -1,7 +1,6 @@
 // Comparing, cleaning and quoting the user's text, which is UTF-8.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -10,16 +9,21 @@
 namespace monge::program {
 
 /// Without the spaces and control characters at either end.
-[[nodiscard]] inline std::string_view trim(std::string_view text) {
+[[nodiscard, gnu::always_inline]] inline std::string_view trim(std::string_view text) {
   const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
 }
 
-/// a == b, without the call that is most of the cost for a few letters.
+/// a == b, without the call that is most of the cost for a few letters, and without a branch on
+/// each letter, which could not be predicted in rows of random order.
 [[nodiscard]] inline bool is_same(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) { return x == y; });
+  if (a.size() != b.size()) return false;
+  if (a.size() > 8) return a == b;
+  int differences = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) differences |= a[i] ^ b[i];
+  return differences == 0;
 }
 
 [[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -41,7 +45,9 @@ namespace monge::program {
 /// The first few of `texts`, quoted, with commas between them.
 [[nodiscard]] std::string quote_list(std::span<const std::string> texts, std::size_t most = 12);
 
-/// "1 row", "2 rows".
+[[nodiscard]] std::string with_commas(std::size_t count);
+
+/// "1 row", "5,000 rows".
 [[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
 
 /// An order in which "w2" comes before "w10".

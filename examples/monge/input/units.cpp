@@ -10,6 +10,7 @@
 
 #include "errors.hpp"
 #include "input/files.hpp"
+#include "input/series_index.hpp"
 #include "input/table.hpp"
 #include "input/text.hpp"
 #include "limits.hpp"
@@ -27,8 +28,8 @@ class gatherer {
     if (options_->unit.empty()) index_ = {};  // The same cells now mean another unit.
     rows_.files[lines_ + 1] = file.name;
     row_tally tally;
-    lines_ += read_table(stream, file.name, *options_, index_, limits::lines - lines_,
-                         [&](const table_header& header, batch& parsed) {
+    lines_ += read_table(stream, file.name, *options_, limits::lines - lines_,
+                         [&](const table_header& header, const batch& parsed) {
                            add(file, header, parsed);
                            tally.merge(parsed.tally);
                          });
@@ -45,51 +46,52 @@ class gatherer {
   }
 
  private:
-  void add(const input_file& file, const table_header& header, batch& parsed) {
+  void add(const input_file& file, const table_header& header, const batch& parsed) {
     if (rows_.position_name.empty() && header.position) {
       rows_.position_name = clean(header.names[*header.position]);
     }
     rows_.ignored_columns.insert(header.ignored.begin(), header.ignored.end());
-    for (std::uint32_t& line : parsed.numbers.line) line += static_cast<std::uint32_t>(lines_);
 
-    std::string key;
-    for (const new_owner& owner : parsed.new_owners) {
-      row_owner{owner.unit, owner.group, owner.weight, owner.side}.write_key(key);
-      std::uint32_t& series = parsed.runs[owner.run].series;
-      series = index_.find(key);
-      if (series != series_index::none) continue;
-      series = find_series(file, header, owner);
-      index_.insert(key, series);
-    }
-    std::size_t begin = 0;
-    for (const run& rows : parsed.runs) {
-      rows_.numbers.add(rows.series, parsed.numbers, std::exchange(begin, rows.end), rows.end);
+    const std::vector<run>& runs = parsed.runs;
+    const double* numbers = parsed.numbers.data();
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (constexpr std::size_t ahead = 12; i + 2 * ahead < runs.size()) {
+        index_.prefetch(runs[i + 2 * ahead].key_hash, runs[i + ahead].key_hash);
+      }
+      const run_shape& shape = runs[i].shape;
+      const std::string_view key = parsed.key_of(runs[i]);
+      const std::uint32_t series = index_.find(key, runs[i].key_hash, [&] {
+        return number_series(file, header, row_owner::of_key(key), shape.line);
+      });
+      rows_.numbers.add(series, shape, numbers, lines_);
+      numbers += std::size_t{shape.size} * shape.width;
     }
   }
 
-  std::uint32_t find_series(const input_file& file, const table_header& header,
-                            const new_owner& owner) {
-    for (const std::string& text : {owner.unit, owner.group}) {
+  /// The series of an owner that is new as it is written, though its cleaned name may not be.
+  std::uint32_t number_series(const input_file& file, const table_header& header,
+                              const row_owner& owner, std::size_t line) {
+    for (const std::string_view text : {owner.unit, owner.group}) {
       if (is_utf8(text)) continue;
       refuse("{}, line {}: {} is not UTF-8; name the encoding, as in --encoding windows-1252",
-             header.file, owner.line, quote(text));
+             header.file, line, quote(text));
     }
     const std::string name = header.unit.empty() ? file.unit : clean(owner.unit);
-    if (name.empty()) refuse("{}: the name is missing", header.place(owner.line, header.unit[0]));
+    if (name.empty()) refuse("{}: the name is missing", header.place(line, header.unit[0]));
     const std::string group = clean(owner.group);
     const auto [entry, is_new] = by_name_.try_emplace(name, rows_.units.size());
     if (is_new) rows_.units.push_back({name, group, owner.weight});
 
     unit_rows& unit = rows_.units[entry->second];
     if (header.group && group != unit.group) {
-      refuse("{}: {} is in group {} here, but in {} above", header.place(owner.line, *header.group),
+      refuse("{}: {} is in group {} here, but in {} above", header.place(line, *header.group),
              quote(name), quote(group), quote(unit.group));
     }
     if (header.weight && owner.weight != unit.weight) {
-      refuse("{}: {} has weight {} here, but {} above", header.place(owner.line, *header.weight),
+      refuse("{}: {} has weight {} here, but {} above", header.place(line, *header.weight),
              quote(name), owner.weight, unit.weight);
     }
-    if (unit.first_line[owner.side] == 0) unit.first_line[owner.side] = lines_ + owner.line;
+    if (unit.first_line[owner.side] == 0) unit.first_line[owner.side] = lines_ + line;
     return static_cast<std::uint32_t>(rows_.sides * entry->second + owner.side);
   }
 

@@ -1,6 +1,7 @@
 #include "output/csv.hpp"
 
 #include <csv.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>
@@ -49,25 +50,17 @@ csv_writer& csv_writer::number(double value) {
 }
 
 csv_writer& csv_writer::integer(std::int64_t value) {
-  content_.append(std::to_string(value)) += ',';
+  const fmt::format_int digits(value);
+  content_.append(digits.data(), digits.size()) += ',';
   return *this;
 }
 
 csv_writer& csv_writer::fraction(double value) {
-  if (value == 0) {
-    content_ += '0';
-    content_ += ',';
-    return *this;
-  }
+  if (value == 0) return integer(0);
   if (!(value > 1e-6 && value < 0.999)) return number(value);
   // The digits of 10^9 + n are a 1 and then those of n, with its leading zeros.
-  std::array<char, 12> digits{};
-  std::to_chars(digits.data() + 1, digits.data() + 11,
-                static_cast<std::uint32_t>(std::lrint((1 + value) * 1e9)));
-  digits[0] = '0';
-  digits[1] = '.';
-  digits[11] = ',';
-  content_.append(digits.data(), digits.size());
+  const fmt::format_int digits(std::lrint((1 + value) * 1e9));
+  content_.append("0.").append(digits.data() + 1, 9) += ',';
   return *this;
 }
 

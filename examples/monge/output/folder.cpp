@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <fstream>
 #include <set>
 #include <system_error>
+#include <utility>
 
 #include "errors.hpp"
 #include "input/text.hpp"
@@ -17,6 +19,18 @@ namespace monge::program {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* list_of_results = ".monge-results";
+
+/// The file that a result describes, and is true of for as long as that file stays.
+fs::path subject_of(const fs::path& name) {
+  for (const char* of_model :
+       {"summary.json", "map.csv", "draws.csv", "figures/map.svg", "figures/chains.svg",
+        "figures/comparison.svg", "figures/data.svg", "figures/residuals.svg"}) {
+    if (name == of_model) return "model.json";
+  }
+  return name == "truth.csv" ? "pairs.csv" : name;
+}
 
 /// Holds back the signals that end a program, for as long as it lives. No other thread is running.
 class signal_delay {
@@ -68,30 +82,76 @@ void output_folder::add(const fs::path& name, std::string content) {
   const fs::path file = path_ / name;
   std::error_code error;
   if (fs::is_directory(file, error)) refuse("--out: {} is a folder", clean(file.string()));
-  for (const std::string& input : inputs_) {
-    if (fs::equivalent(input, file, error) ||
-        fs::equivalent(input / file.filename(), file, error)) {
-      refuse("the results would replace the input {}; choose another --out", clean(file.string()));
-    }
+  if (is_input(name)) {
+    refuse("the results would replace the input {}; choose another --out", clean(file.string()));
   }
-  files_.emplace_back(file, std::move(content));
+  files_[name] = std::move(content);
+}
+
+bool output_folder::is_input(const fs::path& name) const {
+  std::error_code error;
+  return std::ranges::any_of(inputs_, [&](const fs::path& input) {
+    return fs::equivalent(input, path_ / name, error) ||
+           fs::equivalent(input / name.filename(), path_ / name, error);
+  });
 }
 
 std::string output_folder::describe() const {
   std::set<std::string> names;
-  for (const auto& file : files_)
-    names.insert(file.first.lexically_relative(path_).begin()->string());
-  return fmt::format("Results are in {}: {}.", clean(path_.string()), fmt::join(names, ", "));
+  for (const auto& file : files_) names.insert(file.first.begin()->string());
+  names.erase(list_of_results);
+  return fmt::format(
+      "Results are in {}: {}.{}", clean(path_.string()), fmt::join(names, ", "),
+      aside_.empty() ? "" : fmt::format(" Earlier ones were moved to {}.", clean(aside_.string())));
+}
+
+/// Those that are still there, and that no new file replaces.
+std::vector<fs::path> output_folder::earlier_results() const {
+  std::set<fs::path> names;
+  std::ifstream list(path_ / list_of_results);
+  for (std::string line; std::getline(list, line);) {
+    const fs::path name = fs::path(line).lexically_normal();
+    std::error_code error;
+    const bool is_inside = !name.empty() && name.is_relative() && *name.begin() != "..";
+    if (is_inside && fs::is_regular_file(path_ / name, error) && !files_.contains(name)) {
+      names.insert(name);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+void output_folder::set_aside(const std::vector<fs::path>& names) {
+  if (names.empty()) return;
+  for (int number = 1; aside_.empty() || fs::exists(fs::symlink_status(aside_)); ++number) {
+    aside_ = path_ / fmt::format("earlier-{}", number);
+  }
+  for (const fs::path& name : names) {
+    fs::create_directories((aside_ / name).parent_path());
+    fs::rename(path_ / name, aside_ / name);
+  }
 }
 
 void output_folder::commit() {
+  std::string list;
+  std::vector<fs::path> stale;
+  for (const fs::path& name : earlier_results()) {
+    if (is_input(name) || is_input(subject_of(name))) {
+      list += name.string() + '\n';
+    } else {
+      stale.push_back(name);
+    }
+  }
+  for (const auto& file : files_) list += file.first.string() + '\n';
+  files_[list_of_results] = list;
+
   const signal_delay delay;
   try {
-    for (const auto& [file, content] : files_) write_draft(file, content);
-    for (const auto& file : files_) fs::rename(draft_of(file.first), file.first);
+    for (const auto& [name, content] : files_) write_draft(path_ / name, content);
+    set_aside(stale);
+    for (const auto& file : files_) fs::rename(draft_of(path_ / file.first), path_ / file.first);
   } catch (...) {
     std::error_code ignored;
-    for (const auto& file : files_) fs::remove(draft_of(file.first), ignored);
+    for (const auto& file : files_) fs::remove(draft_of(path_ / file.first), ignored);
     throw;
   }
 }

@@ -5,6 +5,8 @@
 #include <utility>
 #include <variant>
 
+#include "report/batches.hpp"
+
 namespace monge::program {
 
 vector<double> unit_shares(const data_set& data) {
@@ -34,8 +36,12 @@ std::vector<stretch> covariate_mass::runs(Predicate holds_in_cell) const {
   return found;
 }
 
-covariate_mass::covariate_mass(const data_set& data, vector<double> grid)
-    : data_(&data), shares_(unit_shares(data)), grid_(std::move(grid)), cells_(grid_.size() - 1) {
+covariate_mass::covariate_mass(const data_set& data, vector<double> grid, int threads)
+    : data_(&data),
+      threads_(threads),
+      shares_(unit_shares(data)),
+      grid_(std::move(grid)),
+      cells_(grid_.size() - 1) {
   const vector<double> reached = shares_up_to(grid_.tail(cells_.size()), 1);
   std::adjacent_difference(reached.begin(), reached.end(), cells_.begin());
   const index_t window = std::max<index_t>(1, cells_.size() / 20);
@@ -48,16 +54,14 @@ covariate_mass::covariate_mass(const data_set& data, vector<double> grid)
 }
 
 vector<double> covariate_mass::shares_up_to(const vector<double>& points, index_t stride) const {
-  vector<double> reached = vector<double>::Zero(points.size());
-  std::visit(
-      [&](const auto& measures) {
-        for (index_t i = 0; i < shares_.size(); i += stride) {
-          for (index_t j = 0; j < points.size(); ++j)
-            reached[j] += shares_[i] * cdf(measures[i], points[j]);
-        }
-      },
-      data_->before.measures);
-  return reached;
+  return sum_over((shares_.size() - 1) / stride + 1, threads_, [&](index_t k) {
+    vector<double> reached = points;
+    const auto fill = [&](const auto& measures) {
+      for (double& x : reached) x = shares_[k * stride] * cdf(measures[k * stride], x);
+    };
+    std::visit(fill, data_->before.measures);
+    return reached;
+  });
 }
 
 double covariate_mass::quantile(double level) const {

@@ -25,7 +25,7 @@ struct stretch {
 class covariate_mass {
  public:
   /// `data` must outlive this.
-  covariate_mass(const data_set& data, vector<double> grid);
+  covariate_mass(const data_set& data, vector<double> grid, int threads);
 
   [[nodiscard]] double quantile(double level) const;
 
@@ -46,6 +46,7 @@ class covariate_mass {
   [[nodiscard]] std::vector<stretch> runs(Predicate holds_in_cell) const;
 
   const data_set* data_;
+  int threads_;
   vector<double> shares_;
   vector<double> grid_;
   vector<double> cells_;

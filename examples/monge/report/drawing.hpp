@@ -1,10 +1,10 @@
 // The colours, sizes and small tools that the report's figures share.
 #pragma once
 
+#include <monge/core/broken_line.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
-#include <monge/prediction/monotone.hpp>
 
 #include <fmt/core.h>
 
@@ -87,7 +87,7 @@ inline void stretch_to(plot::axis& axis, double x) {
   if (shown > place.open_panels) {
     place.caption += fmt::format(" The first {} units are spread over all {}, {}.", open_panels,
                                  with_commas(all), order);
-    place.folded_as = "Show " + counted(shown - place.open_panels, "more unit");
+    place.folded_as = "Show " + count_of(shown - place.open_panels, "more unit");
   } else if (shown > 1) {
     place.caption += fmt::format(" The units run {}.", order);
   }
@@ -156,7 +156,7 @@ struct curve_bundle {
 
 /// The median of a law whose quantiles at increasing `levels` are `curve`.
 [[nodiscard]] inline double median_of(const vector<double>& levels, const vector<double>& curve) {
-  return detail::broken_line<double>(levels, curve, vector<double>::Constant(1, 0.5))[0];
+  return broken_line<double>(levels, curve, vector<double>::Constant(1, 0.5))[0];
 }
 
 /// The levels at which curves are drawn: closer together in the tails, which they follow to 0.3%.

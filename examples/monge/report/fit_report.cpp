@@ -1,6 +1,6 @@
 // The report of `monge fit` and `monge simulate` on the posterior of the map.
 #include <monge/prediction/map.hpp>
-#include <monge/prediction/monotone.hpp>
+#include <monge/regression/fit.hpp>
 
 #include <fmt/core.h>
 
@@ -130,6 +130,46 @@ void add_map_section(page& report, const study& about, const map_finding& findin
   }
 }
 
+page_table fit_settings(const fit_command& command, const study& about,
+                        const posterior<builtin_basis<double>>& fitted) {
+  const posterior_info& info = fitted.info();
+  const auto& space = fitted.space();
+  const auto ends = [](const interval<double>& range, bool given) {
+    return fmt::format("{:.7g} to {:.7g}, {}", range.lower, range.upper,
+                       given ? "as given" : "from the data");
+  };
+  model_settings applied = command.model;
+  if (applied.basis == "auto")
+    applied.basis = space.basis().knots().empty() ? "bernstein" : "ispline";
+  page_table table = basis_settings(applied);
+  table.rows.push_back({"Domain", ends(space.domain(), about.data->before.domain.has_value())});
+  table.rows.push_back(
+      {"Response domain", ends(space.response_domain(), about.data->after.domain.has_value())});
+  const auto inclusion = fixed_inclusion(space.basis(), {.inclusion = command.model.inclusion});
+  table.rows.push_back({"Inclusion probability",
+                        inclusion ? fmt::format("{}", *inclusion) : "learned from the data"});
+  if (!command.model.learning_rate)
+    table.rows.push_back({"Calibration", command.model.calibration});
+  if (info.learning_rate) {
+    table.rows.push_back(
+        {"Learning rate",
+         fmt::format("{:.6g}, {}", *info.learning_rate,
+                     command.model.learning_rate ? "as given" : "chosen from the data")});
+  }
+  if (info.corrected_for_sampling)
+    table.rows.push_back({"Finite samples", "the flattening that they cause is corrected"});
+  table.rows.push_back(
+      {"Sampler",
+       fmt::format("{}; {} of {}, thinned by {}", command.model.sampler,
+                   count_of(static_cast<std::size_t>(info.chains), "chain"),
+                   count_of(static_cast<std::size_t>(fitted.size() / info.chains), "draw"),
+                   info.thinning)});
+  table.rows.push_back({"Seed", std::to_string(command.model.seed)});
+  return table;
+}
+
+}  // namespace
+
 std::string truth_sentence(const map_bands<double>& bands, const vector<double>& truth) {
   const double error = (truth - bands.mean).cwiseAbs().maxCoeff();
   const auto inside =
@@ -141,77 +181,28 @@ std::string truth_sentence(const map_bands<double>& bands, const vector<double>&
       inside, truth.size(), rounding(error / 10)(error));
 }
 
-verdict bootstrap_verdict(bool converged) {
-  if (converged)
-    return {tone::good, "Every fit converged.",
-            "The draws are independent bootstrap fits, so no chains had to mix."};
-  return {tone::warning, "Some bootstrap fits did not converge.", "Do not rely on these results."};
+verdict fit_verdict(const posterior<builtin_basis<double>>& fitted, const model_settings& model) {
+  if (model.calibration == "bootstrap") return bootstrap_verdict(fitted.converged());
+  const auto& found = fitted.info().convergence;
+  return chains_verdict(fitted.converged(), found.rhat_max, found.ess_min);
 }
 
-page_table fit_settings(const run_record& run, const study& about,
-                        const posterior<builtin_basis<double>>& fitted) {
-  const posterior_info& info = fitted.info();
-  const auto& space = fitted.space();
-  const auto ends = [](const interval<double>& range, bool given) {
-    return fmt::format("{:.7g} to {:.7g}, {}", range.lower, range.upper,
-                       given ? "as given" : "from the data");
-  };
-  model_settings applied = run.model;
-  if (applied.basis == "auto")
-    applied.basis = space.basis().knots().empty() ? "bernstein" : "ispline";
-  page_table table = basis_settings(applied);
-  table.rows.push_back({"Domain", ends(space.domain(), about.data->before.domain.has_value())});
-  table.rows.push_back(
-      {"Response domain", ends(space.response_domain(), about.data->after.domain.has_value())});
-  table.rows.push_back({"Inclusion probability", run.model.inclusion
-                                                     ? fmt::format("{}", *run.model.inclusion)
-                                                     : "learned from the data"});
-  if (!run.model.learning_rate) table.rows.push_back({"Calibration", run.model.calibration});
-  if (info.learning_rate) {
-    table.rows.push_back(
-        {"Learning rate",
-         fmt::format("{:.6g}, {}", *info.learning_rate,
-                     run.model.learning_rate ? "as given" : "chosen from the data")});
-  }
-  if (info.corrected_for_sampling)
-    table.rows.push_back({"Finite samples", "the flattening that they cause is corrected"});
-  table.rows.push_back(
-      {"Sampler",
-       fmt::format("{}; {} of {}, thinned by {}", run.model.sampler,
-                   counted(static_cast<std::size_t>(info.chains), "chain"),
-                   counted(static_cast<std::size_t>(fitted.size() / info.chains), "draw"),
-                   info.thinning)});
-  table.rows.push_back({"Seed", std::to_string(run.model.seed)});
-  return table;
-}
-
-}  // namespace
-
-void add_fit_report(output_folder& out, const run_record& run, const data_set& data,
+void add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
                     const posterior<builtin_basis<double>>& fitted, const map_bands<double>& bands,
                     const vector<double>& truth) {
   const bool simulated = truth.size() > 0;
-  const study about(data, simulated ? common_units::yes : compare_units(run.input));
-  const covariate_mass mass(data, bands.x);
+  const study about(data, simulated ? common_units::yes : compare_units(command.input),
+                    command.input.threads);
+  const covariate_mass mass(data, bands.x, about.threads);
   const map_finding finding(about, fitted, mass);
 
-  const map_model<double> mean_map{fitted.mean_map(), {}};
-  const vector<double> mesh = mean_map.mesh();
-  const piecewise_map<double> table(mesh, detail::running_maximum(mean_map.transport(mesh)));
-  const in_sample_check check(about, "map", [&](index_t unit, const vector<double>& levels) {
-    return table(quantiles_of(data.before, unit, levels));
-  });
+  const in_sample_check check(about, "map", map_model<double>{fitted.mean_map(), {}}.table());
 
-  const posterior_info& info = fitted.info();
-  const bool resampled = run.model.calibration == "bootstrap";
   page report(out, "Distribution regression",
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());
-  report.opening(finding.headline(bands),
-                 resampled ? bootstrap_verdict(fitted.converged())
-                           : chains_verdict(fitted.converged(), info.convergence.rhat_max,
-                                            info.convergence.ess_min));
+  report.opening(finding.headline(bands), fit_verdict(fitted, command.model));
   check.add_warning(report);
-  if (run.model.learning_rate) {
+  if (command.model.learning_rate) {
     report.callout({tone::neutral, "The intervals are not calibrated.",
                     "Their width follows from the learning rate that was given, so they need not "
                     "hold the true map 95% of the time."});
@@ -222,9 +213,9 @@ void add_fit_report(output_folder& out, const run_record& run, const data_set& d
 
   add_map_section(report, about, finding, bands, truth, mass);
   check.add_sections(report);
-  if (!resampled) add_chains_section(report, fitted, mass);
+  if (command.model.calibration != "bootstrap") add_chains_section(report, fitted, mass);
   add_data_section(report, about);
-  add_settings(report, data, run.invocation, fit_settings(run, about, fitted));
+  add_settings(report, data, command.invocation, fit_settings(command, about, fitted));
   report.finish();
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "report/batches.hpp"
 #include "report/covariate_mass.hpp"
 #include "report/drawing.hpp"
 
@@ -27,20 +28,22 @@ in_sample_check::in_sample_check(const study& about, std::string model_name,
 
   // Responses are evaluated twice rather than kept, so that memory does not grow with the units.
   const vector<double>& levels = level_grid<double>::get().levels;
-  vector<double> average = vector<double>::Zero(levels.size());
-  for (index_t i = 0; i < shares_.size(); ++i) {
-    average += shares_[i] * quantiles_of(data.after, fit_.units[i], levels);
-  }
-  for (index_t i = 0; i < shares_.size(); ++i) {
-    const vector<double> covariate = quantiles_of(data.before, fit_.units[i], levels);
-    const vector<double> observed = quantiles_of(data.after, fit_.units[i], levels);
-    fit_.distances[i] = detail::curve_norm<double>(observed - model(fit_.units[i], levels));
-    from_covariate_[i] = detail::curve_norm<double>(observed - covariate);
-    from_average_[i] = detail::curve_norm<double>(observed - average);
-  }
+  const vector<double> average =
+      sum_over(shares_.size(), about.threads, [&](index_t i) -> vector<double> {
+        return shares_[i] * quantiles_of(data.after, fit_.units[i], levels);
+      });
+  for_each_batch(shares_.size(), about.threads, [&](index_t first, index_t end) {
+    for (index_t i = first; i < end; ++i) {
+      const vector<double> covariate = quantiles_of(data.before, fit_.units[i], levels);
+      const vector<double> observed = quantiles_of(data.after, fit_.units[i], levels);
+      fit_.distances[i] = grid_distance(observed, model(covariate));
+      from_covariate_[i] = grid_distance(observed, covariate);
+      from_average_[i] = grid_distance(observed, average);
+    }
+  });
   fit_.levels = drawn_levels();
-  fit_.quantiles = [model, units = fit_.units, drawn = fit_.levels](index_t i) {
-    return model(units[i], drawn);
+  fit_.quantiles = [&data, &levels, model, units = fit_.units, drawn = fit_.levels](index_t i) {
+    return broken_line(levels, model(quantiles_of(data.before, units[i], levels)), drawn);
   };
 }
 

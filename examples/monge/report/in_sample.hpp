@@ -3,17 +3,14 @@
 
 #include <monge/core/types.hpp>
 
-#include <functional>
 #include <string>
 
 #include "report/agreement.hpp"
 #include "report/page.hpp"
+#include "report/report.hpp"
 #include "report/wording.hpp"
 
 namespace monge::program {
-
-/// The model's response for a unit of the data, as quantiles at the levels.
-using response_model = std::function<vector<double>(index_t unit, const vector<double>& levels)>;
 
 /// A model against the two simplest ones, on the pairs that it was fitted to.
 class in_sample_check {

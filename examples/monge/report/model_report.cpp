@@ -13,16 +13,14 @@
 namespace monge::program {
 
 void add_model_report(output_folder& out, const fit_command& command, const data_set& data,
-                      const fitted_model<double>& fitted, const unit_predictor& predict) {
-  const study about(data, compare_units(command.input));
+                      const fitted_model<double>& fitted, const response_model& model) {
+  const study about(data, compare_units(command.input), command.input.threads);
   const std::string name(to_string(fitted.kind));
-  const in_sample_check check(about, name, [&](index_t unit, const vector<double>& levels) {
-    return predict(unit, levels).mean;
-  });
+  const in_sample_check check(about, name, model);
 
   page report(out, "Distribution regression: " + model_title(name),
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());
-  report.opening(check.sentence(), no_chains_verdict());
+  report.opening(check.sentence(), direct_verdict(fitted.converged));
   check.add_warning(report);
   report.list(
       {model_meaning(name),

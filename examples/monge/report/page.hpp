@@ -9,17 +9,9 @@
 
 #include "output/folder.hpp"
 #include "plot/plot.hpp"
+#include "report/verdict.hpp"
 
 namespace monge::program {
-
-enum class tone : std::uint8_t { good, neutral, warning };
-
-/// A short judgement, which the page sets apart.
-struct verdict {
-  tone kind = tone::neutral;
-  std::string heading{};
-  std::string text{};
-};
 
 struct page_table {
   std::vector<std::string> header{};  ///< Empty for a list of names and values.

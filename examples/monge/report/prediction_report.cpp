@@ -77,7 +77,7 @@ class forecast {
          "Some predictions are extrapolated.",
          fmt::format("The model was fitted on covariates from {}. Of the {} here, {} mass outside "
                      "that range; {} has the most, {}.",
-                     rounding(domain.width() / 100).range(domain), counted(all.size(), "unit"),
+                     rounding(domain.width() / 100).range(domain), count_of(all.size(), "unit"),
                      with_commas(count) + (count == 1 ? " has" : " have"), name(most - all.begin()),
                      percent(most->mass_outside))});
   }
@@ -199,13 +199,13 @@ class forecast {
   rounding number_{1};
 };
 
+}  // namespace
+
 verdict saved_verdict(const saved_model& saved) {
-  if (saved.fitted.kind != model_kind::map) return no_chains_verdict();
+  if (saved.fitted.kind != model_kind::map) return direct_verdict(saved.fitted.converged);
   return chains_verdict(saved.fitted.converged, saved.rhat_max.value_or(std::nan("")),
                         saved.ess_min.value_or(std::nan("")));
 }
-
-}  // namespace
 
 void add_prediction_report(output_folder& out, const predict_command& command, const data_set& data,
                            const saved_model& saved,
@@ -215,8 +215,8 @@ void add_prediction_report(output_folder& out, const predict_command& command, c
   const std::string name(to_string(saved.fitted.kind));
   page report(out, "Prediction", "Predicted " + results.response(),
               fmt::format("{}, predicted by {}, which was fitted to {}.",
-                          counted(data.units.size(), "unit"), model_phrase(name),
-                          counted(saved.pairs, "pair")));
+                          count_of(data.units.size(), "unit"), model_phrase(name),
+                          count_of(saved.pairs, "pair")));
   report.opening(results.headline(), saved_verdict(saved));
   results.add_extrapolation(report);
   report.list({results.uncertainty(),

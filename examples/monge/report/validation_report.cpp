@@ -145,25 +145,12 @@ class ranking {
   rounding number_{1};
 };
 
-verdict folds_verdict(const validation<double>& scores, bool ran_chains) {
-  const auto failed = static_cast<std::size_t>(scores["map"].unconverged_folds);
-  if (failed > 0) {
-    return {tone::warning, "The smooth map did not converge.",
-            fmt::format("It failed in {} of {}, so do not rely on its scores.", with_commas(failed),
-                        counted(static_cast<std::size_t>(scores.folds), "fold"))};
-  }
-  return {tone::good, "Every fit converged.",
-          ran_chains
-              ? "The smooth map is the posterior mean of each fold's chains."
-              : "The smooth map is each fold's least-squares fit; no Markov chains were run."};
-}
-
 }  // namespace
 
 void add_validation_report(output_folder& out, const validate_command& command,
                            const data_set& data, const validation<double>& scores,
                            bool ran_chains) {
-  const study about(data, compare_units(command.input));
+  const study about(data, compare_units(command.input), command.input.threads);
   const ranking models(about, scores);
   const char* const part = data.groups.empty() ? "unit" : "group";
   const std::string scheme =

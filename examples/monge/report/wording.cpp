@@ -1,7 +1,5 @@
 #include "report/wording.hpp"
 
-#include <monge/diagnostics/convergence.hpp>
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -118,16 +116,6 @@ std::string percent(double share) {
                      from_end > rounding_error && from_end < 0.0095 ? 1 : 0);
 }
 
-std::string with_commas(std::size_t count) {
-  std::string text = std::to_string(count);
-  for (std::size_t end = text.size(); end > 3;) text.insert(end -= 3, ",");
-  return text;
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
-
 std::string joined(const std::vector<std::string>& items, std::string_view conjunction) {
   std::string text;
   for (std::size_t k = 0; k < items.size(); ++k) {
@@ -139,7 +127,7 @@ std::string joined(const std::vector<std::string>& items, std::string_view conju
 
 std::string selection_note(std::size_t shown, std::size_t all, std::string_view how) {
   if (shown == all) return "";
-  return fmt::format(" Shown are {} of the {}, {}.", shown, counted(all, "unit"), how);
+  return fmt::format(" Shown are {} of the {}, {}.", shown, count_of(all, "unit"), how);
 }
 
 std::string display_name(std::string_view name) {
@@ -166,15 +154,16 @@ common_units compare_units(const input_options& input) {
   return known ? common_units::yes : common_units::presumably;
 }
 
-study::study(const data_set& pairs, common_units relation)
+study::study(const data_set& pairs, common_units relation, int thread_count)
     : data(&pairs),
       units(relation),
+      threads(thread_count),
       covariate(display_name(pairs.before.name)),
       response(display_name(pairs.after.name)) {}
 
 std::string study::subtitle() const {
   return fmt::format("{} of distributions, from {}. Covariate: {}. Response: {}.",
-                     counted(data->units.size(), "pair"), counted(data->rows, "row"), covariate,
+                     count_of(data->units.size(), "pair"), count_of(data->rows, "row"), covariate,
                      response);
 }
 
@@ -193,27 +182,6 @@ std::string model_phrase(std::string_view name) {
 
 std::string model_meaning(std::string_view name) {
   return std::string(words_for_model(name).meaning);
-}
-
-verdict chains_verdict(bool converged, double rhat_max, double ess_min) {
-  const convergence_criteria needed;
-  // Rounding is towards failure, so that a figure never seems to pass a limit that it misses.
-  const std::string figures =
-      std::isnan(rhat_max + ess_min)
-          ? ""
-          : fmt::format(" Largest R-hat {} (limit {}); at least {} ({} needed).",
-                        rounding(0.001)(std::ceil(1000 * rhat_max) / 1000), needed.max_rhat,
-                        counted(static_cast<std::size_t>(ess_min), "effective draw"),
-                        needed.min_ess);
-  if (converged) return {tone::good, "The chains converged.", std::string(trim(figures))};
-  return {tone::warning, "The chains did not converge.",
-          "Do not rely on these results." + figures +
-              " Fit again with more --draws, and with --sampler auto."};
-}
-
-verdict no_chains_verdict() {
-  return {tone::neutral, "Convergence is not in question.",
-          "These results are computed directly, without Markov chains."};
 }
 
 page_table basis_settings(const model_settings& model) {

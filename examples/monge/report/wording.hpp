@@ -1,4 +1,4 @@
-// Numbers, names and verdicts as a report puts them.
+// Numbers and names as a report puts them.
 #pragma once
 
 #include <monge/core/interval.hpp>
@@ -9,10 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include "commands/commands.hpp"
 #include "input/data_set.hpp"
 #include "input/options.hpp"
+#include "input/text.hpp"
 #include "report/page.hpp"
+#include "settings.hpp"
 
 namespace monge::program {
 
@@ -39,11 +40,6 @@ class rounding {
 
 /// "45%". Only none is "0%" and only all is "100%".
 [[nodiscard]] std::string percent(double share);
-
-[[nodiscard]] std::string with_commas(std::size_t count);
-
-/// "5,000 units".
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 
 /// "a, b and c".
 [[nodiscard]] std::string joined(const std::vector<std::string>& items,
@@ -72,7 +68,7 @@ enum class common_units : std::uint8_t {
 
 /// What every part of a report on pairs refers to.
 struct study {
-  study(const data_set& pairs, common_units relation);
+  study(const data_set& pairs, common_units relation, int thread_count);
 
   /// The size of the data, and which side is which.
   [[nodiscard]] std::string subtitle() const;
@@ -82,6 +78,7 @@ struct study {
 
   const data_set* data;
   common_units units;
+  int threads;
   std::string covariate;
   std::string response;
 };
@@ -94,11 +91,6 @@ struct study {
 
 /// What the model does, as a sentence.
 [[nodiscard]] std::string model_meaning(std::string_view name);
-
-[[nodiscard]] verdict chains_verdict(bool converged, double rhat_max, double ess_min);
-
-/// For a model that is computed directly.
-[[nodiscard]] verdict no_chains_verdict();
 
 /// The rows of the settings that describe the map's basis.
 [[nodiscard]] page_table basis_settings(const model_settings& model);

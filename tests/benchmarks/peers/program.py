@@ -15,12 +15,13 @@ def cases():
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "table.csv"
-        for rows in (10_000, 2_000_000):
-            row = np.arange(rows)
-            value = np.sin(row // 1000) + row // 500 % 2 + 4 * rng.random(rows)
-            pd.DataFrame({**owners(row, 500), "value": value.round(6)}).to_csv(file, index=False)
-            yield f"program/read_samples/{rows}", "pandas", lambda: pd.read_csv(file)
+        for rows in (10_000, 1_000_000):
+            for order, row in (("", np.arange(rows)), ("_shuffled", rng.permutation(rows))):
+                value = np.sin(row // 1000) + row // 500 % 2 + 4 * rng.random(rows)
+                pd.DataFrame({**owners(row, 500), "value": value.round(6)}).to_csv(file, index=False)
+                yield f"program/read_samples{order}/{rows}", "pandas", lambda: pd.read_csv(file)
 
-            deaths = (1000 * rng.random(rows)).round(2)
-            pd.DataFrame({**owners(row, 100), "age": row % 100, "deaths": deaths}).to_csv(file, index=False)
-            yield f"program/read_bins/{rows}", "pandas", lambda: pd.read_csv(file)
+                deaths = (1000 * rng.random(rows)).round(2)
+                bins = pd.DataFrame({**owners(row, 100), "age": row % 100, "deaths": deaths})
+                bins.to_csv(file, index=False)
+                yield f"program/read_bins{order}/{rows}", "pandas", lambda: pd.read_csv(file)

@@ -1,6 +1,4 @@
-#include "commands/model_file.hpp"
-
-#include <monge/prediction/posterior_model.hpp>
+#include "model/model_file.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -14,6 +12,7 @@
 
 #include "errors.hpp"
 #include "input/text.hpp"
+#include "model/json_object.hpp"
 
 namespace monge::program {
 namespace {
@@ -109,105 +108,11 @@ model_json encode(const map_model<double>& model) {
           {"draws", encode(model.draws)}};
 }
 
-/// An object of the file. Each accessor refuses a member that is missing or of the wrong type.
-class model_object {
- public:
-  model_object(const model_json& node, std::string path) : node_(&node), path_(std::move(path)) {}
-
-  [[nodiscard]] const model_json& at(const char* key) const {
-    if (!node_->contains(key)) refuse("{}{} is missing", path_, key);
-    return (*node_)[key];
-  }
-
-  [[nodiscard]] model_object object(const char* key) const { return {at(key), path_ + key + "."}; }
-
-  [[nodiscard]] const model_json& array(const char* key, std::size_t most) const {
-    require(at(key).is_array() && at(key).size() <= most, key,
-            fmt::format("an array of at most {} entries", most));
-    return at(key);
-  }
-
-  [[nodiscard]] double number(const char* key) const { return to_number(at(key), key); }
-
-  [[nodiscard]] std::optional<double> optional_number(const char* key) const {
-    return at(key).is_null() ? std::nullopt : std::optional(number(key));
-  }
-
-  [[nodiscard]] index_t count(const char* key) const { return to_count(at(key), key); }
-
-  [[nodiscard]] std::vector<index_t> counts(const char* key) const {
-    std::vector<index_t> values;
-    for (const model_json& item : array(key, longest)) values.push_back(to_count(item, key));
-    return values;
-  }
-
-  [[nodiscard]] bool flag(const char* key) const {
-    require(at(key).is_boolean(), key, "true or false");
-    return at(key).get<bool>();
-  }
-
-  [[nodiscard]] std::string text(const char* key) const {
-    require(at(key).is_string(), key, "text");
-    return clean(at(key).get_ref<const std::string&>());
-  }
-
-  [[nodiscard]] vector<double> numbers(const char* key) const {
-    return to_numbers(array(key, longest), key);
-  }
-
-  [[nodiscard]] matrix<double> columns(const char* key, index_t rows,
-                                       index_t most = longest) const {
-    const model_json& items = array(key, static_cast<std::size_t>(most));
-    for (const model_json& item : items) {
-      require(item.is_array() && std::ssize(item) == rows, key,
-              fmt::format("arrays of {} numbers", rows));
-    }
-    matrix<double> values(rows, std::ssize(items));
-    for (index_t j = 0; j < values.cols(); ++j) values.col(j) = to_numbers(items[j], key);
-    return values;
-  }
-
-  [[nodiscard]] interval<double> range(const char* key) const {
-    const model_json& ends = at(key);
-    require(ends.is_array() && ends.size() == 2, key, "two numbers");
-    const interval<double> line = detail::whole_line<double>();
-    return {ends[0].is_null() ? line.lower : to_number(ends[0], key),
-            ends[1].is_null() ? line.upper : to_number(ends[1], key)};
-  }
-
-  void require(bool holds, const char* key, std::string_view expected) const {
-    if (!holds) refuse("{}{} must be {}", path_, key, expected);
-  }
-
- private:
-  static constexpr index_t longest = 5000;
-
-  [[nodiscard]] double to_number(const model_json& item, const char* key) const {
-    require(item.is_number(), key, "numeric");
-    return item.get<double>();
-  }
-
-  [[nodiscard]] index_t to_count(const model_json& item, const char* key) const {
-    const double value = to_number(item, key);
-    require(value >= 0 && value <= 1e15 && value == std::floor(value), key, "a whole number");
-    return static_cast<index_t>(value);
-  }
-
-  [[nodiscard]] vector<double> to_numbers(const model_json& items, const char* key) const {
-    vector<double> values(std::ssize(items));
-    for (index_t i = 0; i < values.size(); ++i) values[i] = to_number(items[i], key);
-    return values;
-  }
-
-  const model_json* node_;
-  std::string path_;
-};
-
-isotonic_model<double> decode_isotonic(const model_object& part) {
+isotonic_model<double> decode_isotonic(const json_object& part) {
   return {{part.numbers("knots"), part.numbers("values")}, part.numbers("knot_leverage")};
 }
 
-linear_model<double> decode_linear(const model_object& part) {
+linear_model<double> decode_linear(const json_object& part) {
   linear_model<double> model;
   feature_map<double>& features = model.features;
   features.center = part.numbers("feature_center");
@@ -225,10 +130,10 @@ linear_model<double> decode_linear(const model_object& part) {
   return model;
 }
 
-stacked_model<double> decode_stack(const model_object& part) {
+stacked_model<double> decode_stack(const json_object& part) {
   stacked_model<double> model{.error_size = part.number("error_size")};
   for (const model_json& item : part.array("members", 100)) {
-    const model_object member(item, fmt::format("model.members[{}].", model.members.size()));
+    const json_object member(item, fmt::format("model.members[{}].", model.members.size()));
     const std::string type = member.text("type");
     member.require(type == "linear" || type == "isotonic", "type", "linear or isotonic");
     auto& entry = model.members.emplace_back();
@@ -243,7 +148,7 @@ stacked_model<double> decode_stack(const model_object& part) {
   return model;
 }
 
-map_model<double> decode_map(const model_object& part) {
+map_model<double> decode_map(const json_object& part) {
   const vector<double> knots = part.numbers("knots");
   const std::string top = part.text("top");
   part.require(top == "free" || top == "pinned", "top", "free or pinned");
@@ -253,7 +158,7 @@ map_model<double> decode_map(const model_object& part) {
   return {{space, part.numbers("mean")}, part.columns("draws", space.size(), max_model_draws)};
 }
 
-decltype(fitted_model<double>::model) decode_model(const model_object& part) {
+decltype(fitted_model<double>::model) decode_model(const json_object& part) {
   const std::string type = part.text("type");
   if (type == "map") return decode_map(part);
   if (type == "isotonic") return decode_isotonic(part);
@@ -261,8 +166,8 @@ decltype(fitted_model<double>::model) decode_model(const model_object& part) {
   return decode_stack(part);
 }
 
-saved_model decode_file(const model_object& file) {
-  const model_object residuals = file.object("residuals");
+saved_model decode_file(const json_object& file) {
+  const json_object residuals = file.object("residuals");
   saved_model saved{
       .fitted = {.kind = to_model_kind(file.text("kind")),
                  .model = decode_model(file.object("model")),
@@ -342,7 +247,7 @@ saved_model read_model(std::string_view text, std::string_view name, bool verify
         name, version->dump(), model_file_version);
   }
   try {
-    const model_object root(file, "");
+    const json_object root(file, "");
     root.require(root.count("version") == model_file_version, "version", "1");
     saved_model saved = decode_file(root);
     if (verify_checksum && root.text("checksum") != checksum_of(file)) {
