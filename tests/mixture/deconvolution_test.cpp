@@ -40,6 +40,14 @@ TEST_CASE("deconvolution meets its optimality conditions") {
                     mixture_support::normal_vector(rng, 300, 0, 2).reshaped(150, 2));
 }
 
+TEST_CASE("deconvolution copes with points that need many atoms, up to its limit") {
+  random_engine rng(5);
+  check_certificate(gaussian_location<>(), mixture_support::normal_vector(rng, 200, 0, 30));
+  CHECK_THROWS_WITH(
+      deconvolve(gaussian_location<>(), mixture_support::normal_vector(rng, 10000, 0, 1e6)),
+      mentions("limit of 20000"));
+}
+
 TEST_CASE("deconvolution of two points has the known solution") {
   // Points at -a and a: one atom at 0 if a <= 1, and otherwise atoms at +-t with t = a tanh(a t).
   const auto near = deconvolve(gaussian_location<>(), std::vector{-0.8, 0.8});

@@ -153,7 +153,11 @@ TEST_CASE("Gaussian maps are right for variances of very different sizes, and fo
     return normal_law{VectorXd::Zero(variances.size()), variances.asDiagonal()};
   };
   const normal_law from = law(column({1e10, 1, 1e-10, 4})), to = law(column({4e10, 9, 1e-10, 0}));
-  CHECK(monge::gaussian_map(from, to).linear.isApprox(law(column({2, 3, 1, 0})).covariance, 1e-12));
+  const MatrixXd image = monge::gaussian_map(from, to)(MatrixXd{{1e5, 1, 1e-5, 2}});
+  CHECK_THAT(image(0, 0), WithinRel(2e5, 1e-12));
+  CHECK_THAT(image(0, 1), WithinRel(3, 1e-12));
+  CHECK_THAT(image(0, 2), WithinRel(1e-5, 1e-12));
+  CHECK(image(0, 3) == 0);
   // Laws on different axes: every coupling costs the same.
   CHECK_THAT(monge::wasserstein_distance(law(column({1, 9, 0})), law(column({4, 0, 16}))),
              WithinRel(std::sqrt(26), 1e-13));

@@ -61,6 +61,11 @@ template <class Real>
         grid.push_back(next > grid.back() ? next : end);
       }
     }
+    if (3 * step > sd && grid.size() > 20000) {
+      reject(deconvolution_function, "the points need a grid of ", grid.size(),
+             " atoms, above the limit of 20000: they lie so far apart that the noise matters "
+             "little; take them in separate ranges");
+    }
     if (grid.size() <= 2000 || 3 * step > sd) return grid;
   }
 }

@@ -91,7 +91,7 @@ class grid_likelihood {
   [[nodiscard]] matrix<Real> gram(const std::vector<index_t>& chosen,
                                   const vector<Real>& scales) const {
     const index_t count = std::ssize(chosen);
-    const row_chunks chunks(rows());
+    const row_chunks chunks(rows(), std::min<index_t>(32, (index_t{1} << 22) / square(count)));
     std::vector<matrix<Real>> parts(chunks.size(), matrix<Real>::Zero(count, count));
     parallel_for(chunks.size(), threads(), [&](index_t chunk, int /*worker*/) {
       matrix<Real> block;

@@ -7,11 +7,9 @@
 #pragma once
 
 #include <monge/core/points.hpp>
-#include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/grid_likelihood.hpp>
-
-#include <Eigen/Cholesky>
+#include <monge/mixture/nonnegative_step.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -19,44 +17,6 @@
 #include <vector>
 
 namespace monge::detail {
-
-/// The step p that minimises p' H p / 2 - g' p subject to w + p >= 0, by an active-set method that
-/// starts from p = 0. H is positive definite. Each change of the set costs one factorisation.
-template <class Real>
-[[nodiscard]] vector<Real> nonnegative_step(const matrix<Real>& hessian, const vector<Real>& ascent,
-                                            const vector<Real>& weights) {
-  const index_t count = weights.size();
-  vector<Real> step = vector<Real>::Zero(count);
-  vector<Real> slope = ascent;
-  std::vector<index_t> free = identity_order(count);
-  for (index_t change = 0; change < 10 * count && !free.empty(); ++change) {
-    const matrix<Real> columns = take_rows(hessian, free).transpose();
-    const Eigen::LLT<matrix<Real>> cholesky(take_rows(columns, free));
-    if (cholesky.info() != Eigen::Success) break;
-    const vector<Real> move = cholesky.solve(take_rows(slope, free));
-    Real length = 1;
-    index_t blocking = -1;
-    for (index_t t = 0; t < move.size(); ++t) {
-      const Real room = std::max<Real>(weights[free[t]] + step[free[t]], 0);
-      if (room + length * move[t] >= 0) continue;
-      length = room / -move[t];
-      blocking = t;
-    }
-    for (index_t t = 0; t < move.size(); ++t) step[free[t]] += length * move[t];
-    if (blocking >= 0) {
-      step[free[blocking]] = -weights[free[blocking]];
-      free.erase(free.begin() + blocking);
-    }
-    slope.noalias() = ascent - hessian * step;
-    if (blocking >= 0) continue;
-    vector<Real> pull = slope;
-    for (const index_t s : free) pull[s] = 0;
-    index_t released = 0;
-    if (pull.maxCoeff(&released) <= 64 * epsilon<Real>()) break;
-    free.push_back(released);
-  }
-  return step.cwiseMax(-weights);
-}
 
 template <class Real>
 class grid_weights {
@@ -121,7 +81,8 @@ class grid_weights {
   }
 
  private:
-  /// Around each atom in use, adds the grid atom with the largest D_j, if that exceeds 1.
+  /// Around each atom in use, adds the grid atom with the largest D_j, if that exceeds 1. The
+  /// atoms are left in the grid's order.
   void add_candidates() {
     const matrix<Real> used = take_rows(places_, support_);
     std::vector<index_t> best = support_;
@@ -133,12 +94,12 @@ class grid_weights {
       distances.minCoeff(&nearest);
       if (gradient_[j] > gradient_[best[nearest]]) best[nearest] = j;
     }
-    for (const index_t j : best) {
-      if (std::find(support_.begin(), support_.end(), j) == support_.end()) support_.push_back(j);
-    }
-    vector<Real> padded = vector<Real>::Zero(std::ssize(support_));
-    padded.head(weights_.size()) = weights_;
-    weights_ = std::move(padded);
+    vector<Real> on_grid = vector<Real>::Zero(gradient_.size());
+    for (index_t s = 0; s < weights_.size(); ++s) on_grid[support_[s]] += weights_[s];
+    support_.insert(support_.end(), best.begin(), best.end());
+    std::sort(support_.begin(), support_.end());
+    support_.erase(std::unique(support_.begin(), support_.end()), support_.end());
+    weights_ = take_rows(on_grid, support_);
   }
 
   /// Drops the atoms without weight, and recomputes F w and D.

@@ -186,12 +186,12 @@ void for_each_block(index_t begin, index_t end, Body body) {
   }
 }
 
-/// Cuts rows into the tasks of a parallel sum. The cuts depend on the number of rows alone, so the
+/// Cuts rows into the tasks of a parallel sum. The cuts depend on the sizes alone, so the
 /// sum does not depend on the number of threads.
 class row_chunks {
  public:
-  explicit row_chunks(index_t rows)
-      : rows_(rows), count_(std::clamp<index_t>(rows / 4096, 1, 32)) {}
+  explicit row_chunks(index_t rows, index_t most = 32)
+      : rows_(rows), count_(std::max<index_t>(std::min(rows / 4096, most), 1)) {}
 
   [[nodiscard]] index_t size() const { return count_; }
 
