@@ -47,13 +47,7 @@ template <MixtureKernel Kernel, std::invocable<atom_t<Kernel>, atom_t<Kernel>> G
       detail::check_non_negative(function, "a ground distance", distances(i, j));
     }
   }
-  transport_solver<Real> solver;
-  const auto solve = [&](const Real& unit) -> const transport_result<Real>& {
-    const matrix<Real> costs = (distances / unit).array().pow(order);
-    return solver.solve(a.weights(), b.weights(), costs);
-  };
-  return detail::rooted_optimum<Real>(distances.maxCoeff(), order, solve,
-                                      [&](index_t i, index_t j) { return distances(i, j); });
+  return detail::distance_on_ground(a.weights(), b.weights(), distances, order);
 }
 
 /// The composite distance of Nguyen (2013): W_r with the Hellinger distance h between the atoms'

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -46,6 +47,26 @@ struct mixture_fit {
 };
 
 namespace detail {
+
+/// A k-means++ partition. For variety, only the first two starts are refined by Lloyd's method, and
+/// every other one measures columns in standard deviations.
+template <class Real>
+[[nodiscard]] partition<Real> starting_partition(const counted_points<Real>& data,
+                                                 index_t components, index_t start,
+                                                 std::uint64_t seed) {
+  using std::sqrt;
+  random_engine rng(seed, static_cast<std::uint64_t>(start));
+  matrix<Real> scaled;
+  if (start % 2 == 1 && data.points.cols() > 1) {
+    scaled = data.points;
+    const vector<Real> overall = column_variances(scaled), local = local_variances(scaled);
+    for (index_t a = 0; a < scaled.cols(); ++a) {
+      multiply(column(scaled, a), 1 / sqrt(std::max(overall[a], local[a])));
+    }
+  }
+  return kmeans(scaled.size() > 0 ? scaled : data.points, data.counts, components,
+                start < 2 ? 10 : 0, rng);
+}
 
 /// The data of one fit, and the kernel adapted to them.
 template <ExponentialKernel Kernel>
@@ -157,19 +178,10 @@ class em_problem {
     return paths;
   }
 
-  /// The sums of a k-means++ partition. For variety, only the first two starts are refined by
-  /// Lloyd's method, and every other one measures columns in standard deviations.
+  /// The sums of a start's partition.
   [[nodiscard]] statistics_list<Kernel> starting_sums(const counted_points<Real>& data,
                                                       index_t components, index_t start) const {
-    random_engine rng(options_.seed, static_cast<std::uint64_t>(start));
-    matrix<Real> scaled;
-    if (start % 2 == 1 && data.points.cols() > 1) {
-      const vector<Real> variances =
-          column_variances(data.points).cwiseMax(local_variances(data.points));
-      scaled = data.points * variances.cwiseSqrt().cwiseInverse().asDiagonal();
-    }
-    const partition<Real> clusters = kmeans(scaled.size() > 0 ? scaled : data.points, data.counts,
-                                            components, start < 2 ? 10 : 0, rng);
+    const partition<Real> clusters = starting_partition(data, components, start, options_.seed);
     if (clusters.centers.rows() < components) return {};
 
     statistics_list<Kernel> sums(components, kernel_.statistics());
@@ -202,7 +214,7 @@ class em_problem {
     if (!is_finite(path.point.log_likelihood)) {
       reject(function, "the points lie too far apart for the kernel: their likelihood underflows");
     }
-    const Wide carrier = log_carrier(kernel_, data_.points).dot(data_.counts);
+    const Wide carrier = dot(log_carrier(kernel_, data_.points), data_.counts);
     for (Wide& value : path.trace) value += carrier;
     const Wide log_likelihood = path.trace.back();
     const index_t parameters = path.point.weights.size() * (kernel_.parameters() + 1) - 1;

@@ -1,6 +1,7 @@
 // The EM iteration from one start. em.hpp chooses the starts.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -54,17 +55,15 @@ class em_iteration {
     std::vector<statistics_list<Kernel>> sums(chunks.size());
     parallel_for(chunks.size(), threads_, [&](index_t chunk, int /*worker*/) {
       sums[chunk].assign(at.atoms.size(), kernel_.statistics());
-      typename component_odds<Kernel>::block block;
+      odds_block<Real> block;
       chunks.for_each_block(chunk, [&](index_t first, index_t size) {
-        const auto points = data_.points.middleRows(first, size);
-        const auto counts = data_.counts.segment(first, size);
+        const points_view<Real> points = data_.points.middleRows(first, size);
+        const Eigen::Ref<const vector<Real>> counts = data_.counts.segment(first, size);
         components.evaluate(points, at.weights, block);
-        parts[chunk] += block.log_density().cwiseProduct(counts).template cast<Wide>().sum();
-        block.total = counts.cwiseQuotient(block.total);
-        for (index_t j = 0; j < block.odds.cols(); ++j) {
-          block.odds.col(j).array() *= block.total.array();
+        parts[chunk] += block.log_likelihood(counts);
+        block.share_out(counts);
+        for (index_t j = 0; j < block.odds.cols(); ++j)
           sums[chunk][j].add(points, block.odds.col(j));
-        }
       });
     });
     at.log_likelihood = parts[0];
@@ -89,7 +88,7 @@ class em_iteration {
         next.atoms.push_back(previous.atoms[j]);
       }
     }
-    next.weights /= next.weights.sum();
+    multiply(next.weights, 1 / sum(next.weights));
     expect(next);
     return next;
   }
@@ -161,7 +160,7 @@ class em_iteration {
     ++path.iterations;
     if (!(settled.log_likelihood > path.point.log_likelihood) ||
         settled.floored > path.point.floored ||
-        (settled.weights.array() > 0).count() < (path.point.weights.array() > 0).count()) {
+        count_above(settled.weights, 0) < count_above(path.point.weights, 0)) {
       return false;
     }
     accept(path, std::move(settled));

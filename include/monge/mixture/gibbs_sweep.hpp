@@ -11,6 +11,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -21,6 +22,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -90,7 +92,7 @@ class mixture_gibbs {
                                       const grouped_points<Real>& data) const {
     double total = 0;
     for_each_odds(state, data, {}, [&](index_t /*first*/, const auto& block) {
-      total += static_cast<double>(block.log_density().sum());
+      total += static_cast<double>(detail::sum(block.log_density()));
     });
     return total;
   }
@@ -178,15 +180,15 @@ class mixture_gibbs {
   void for_each_odds(const state_type& state, const grouped_points<Real>& data,
                      const vector<double>& slices, Body body) const {
     const detail::component_odds<Kernel> components(kernel_, state.atoms);
-    typename detail::component_odds<Kernel>::block block;
+    detail::odds_block<Real> block;
     detail::for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
-      const auto add_log_weight = [&](index_t k, Eigen::Ref<vector<Real>> column) {
+      const auto add_log_weight = [&](index_t k, std::span<Real> column) {
         for_each_group(data, first, size, [&](index_t j, index_t offset, index_t length) {
           const double weight = state.weights.groups(k, j);
           const double cap = slices.size() > 0 ? slice_cap(data, j) : 0;
           const Real log_weight(detail::log_or_minus_infinity(std::max(weight, cap)));
           if (weight >= cap) {
-            column.segment(offset, length).array() += log_weight;
+            detail::shift(column.subspan(offset, length), log_weight);
             return;
           }
           for (index_t i = offset; i < offset + length; ++i) {
@@ -201,7 +203,9 @@ class mixture_gibbs {
 
   /// One label for each row of `odds`, which become cumulative. A row of zeros keeps its label.
   static void draw_rows(matrix<Real>& odds, index_t* labels, random_engine& rng) {
-    for (index_t k = 1; k < odds.cols(); ++k) odds.col(k) += odds.col(k - 1);
+    for (index_t k = 1; k < odds.cols(); ++k) {
+      detail::add_scaled(detail::column(odds, k), 1, detail::column(odds, k - 1));
+    }
     for (index_t i = 0; i < odds.rows(); ++i) {
       const Real level = Real(draw_uniform(rng)) * odds(i, odds.cols() - 1);
       if (!(level > 0)) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/dense.hpp>
 #include <monge/core/exponential.hpp>
 #include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -79,6 +81,42 @@ template <class Real>
   return -log(epsilon<Real>() / 256);
 }
 
+/// p_j f(x_i | theta_j) = odds(i, j) exp(shift[i]) for a block of rows, and total[i] is the sum of
+/// row i. Where no component can produce a row, its total is 0. This part needs no kernel, and so
+/// is compiled once for all of them.
+template <class Real>
+struct odds_block {
+  matrix<Real> odds;
+  vector<Real> shift;
+  vector<Real> total;
+
+  /// Fills all three from the logarithms in `odds`.
+  void exponentiate() {
+    shift.setConstant(odds.rows(), std::numeric_limits<Real>::lowest());
+    total.setZero(odds.rows());
+    for (index_t j = 0; j < odds.cols(); ++j) shift = shift.cwiseMax(odds.col(j));
+    for (index_t j = 0; j < odds.cols(); ++j) {
+      odds.col(j) -= shift;
+      truncated_exp(column(odds, j), odds_depth<Real>());
+      total += odds.col(j);
+    }
+  }
+
+  /// The logarithm of the mixture density, without the kernel's carrier.
+  [[nodiscard]] vector<Real> log_density() const { return shift.array() + total.array().log(); }
+
+  [[nodiscard]] accumulator_t<Real> log_likelihood(
+      const Eigen::Ref<const vector<Real>>& counts) const {
+    return log_density().cwiseProduct(counts).template cast<accumulator_t<Real>>().sum();
+  }
+
+  /// Shares out counts[i] in proportion to row i of the odds.
+  void share_out(const Eigen::Ref<const vector<Real>>& counts) {
+    total = counts.cwiseQuotient(total);
+    for (index_t j = 0; j < odds.cols(); ++j) odds.col(j).array() *= total.array();
+  }
+};
+
 /// Bayes' rule for the component of each row in a block: the E step of EM and the label step of
 /// the Gibbs samplers.
 template <MixtureKernel Kernel>
@@ -93,39 +131,22 @@ class component_odds {
     for (const auto& atom : atoms) densities_.push_back(kernel.log_density(atom));
   }
 
-  /// p_j f(x_i | theta_j) = odds(i, j) exp(shift[i]), and total[i] is the sum of row i. Where no
-  /// component can produce a row, its total is 0.
-  struct block {
-    matrix<Real> odds;
-    vector<Real> shift;
-    vector<Real> total;
-
-    /// The logarithm of the mixture density, without the kernel's carrier.
-    [[nodiscard]] vector<Real> log_density() const { return shift.array() + total.array().log(); }
-  };
-
   /// `add_log_weight(j, column)` adds log p_j, which may differ between rows, to a column.
   template <class AddLogWeight>
-  void evaluate(const points_view<Real>& points, AddLogWeight add_log_weight, block& out) const {
+  void evaluate(const points_view<Real>& points, AddLogWeight add_log_weight,
+                odds_block<Real>& out) const {
     out.odds.resize(points.rows(), std::ssize(densities_));
-    out.shift.setConstant(points.rows(), std::numeric_limits<Real>::lowest());
-    out.total.setZero(points.rows());
     for (index_t j = 0; j < out.odds.cols(); ++j) {
       densities_[j](points, out.odds.col(j));
-      add_log_weight(j, out.odds.col(j));
-      out.shift = out.shift.cwiseMax(out.odds.col(j));
+      add_log_weight(j, column(out.odds, j));
     }
-    for (index_t j = 0; j < out.odds.cols(); ++j) {
-      auto column = out.odds.col(j);
-      column -= out.shift;
-      truncated_exp(as_span(column), odds_depth<Real>());
-      out.total += column;
-    }
+    out.exponentiate();
   }
 
-  void evaluate(const points_view<Real>& points, const vector<Real>& weights, block& out) const {
-    const auto add = [&](index_t j, auto column) {
-      column.array() += log_or_minus_infinity(weights[j]);
+  void evaluate(const points_view<Real>& points, const vector<Real>& weights,
+                odds_block<Real>& out) const {
+    const auto add = [&](index_t j, std::span<Real> logs) {
+      shift(logs, log_or_minus_infinity(weights[j]));
     };
     evaluate(points, add, out);
   }
@@ -139,7 +160,7 @@ template <MixtureKernel Kernel, class Body>
 void for_each_odds(const mixing_measure<Kernel>& measure, const matrix<scalar_t<Kernel>>& points,
                    Body body) {
   const component_odds<Kernel> components(measure.kernel(), measure.atoms());
-  typename component_odds<Kernel>::block block;
+  odds_block<scalar_t<Kernel>> block;
   for_each_block(0, points.rows(), [&](index_t first, index_t size) {
     components.evaluate(points.middleRows(first, size), measure.weights(), block);
     body(first, block);
@@ -154,7 +175,7 @@ void for_each_chance(std::string_view function, const mixing_measure<Kernel>& me
     if (index_t row = 0; !(block.total.minCoeff(&row) > 0)) {
       reject(function, "no component can produce row ", first + row, " of points");
     }
-    for (index_t j = 0; j < measure.size(); ++j) block.odds.col(j).array() /= block.total.array();
+    block.share_out(filled<scalar_t<Kernel>>(block.total.size(), 1));
     body(first, block.odds);
   });
 }
@@ -178,7 +199,8 @@ template <MixtureKernel Kernel, Observations Points>
   const auto points = detail::to_points("log_density", measure.kernel(), observations);
   vector<scalar_t<Kernel>> values = detail::log_carrier(measure.kernel(), points);
   detail::for_each_odds(measure, points, [&](index_t first, const auto& block) {
-    values.segment(first, block.total.size()) += block.log_density();
+    detail::add_scaled(detail::as_span(values).subspan(first, block.total.size()), 1,
+                       block.log_density());
   });
   return values;
 }

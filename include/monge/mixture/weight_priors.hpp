@@ -98,7 +98,8 @@ class weight_prior {
   /// Breaks one more stick off the last weight.
   void split_rest(mixture_weights& weights, random_engine& rng) const {
     const index_t last = weights.base.size() - 1;
-    if (last >= most_atoms) {
+    // A stick takes about 1 / concentration of the rest, so a large one is sure to reach the limit.
+    if (last >= most_atoms || 4 * weights.concentration > most_atoms) {
       detail::reject("sample_mixture", "a concentration of ", weights.concentration,
                      " needs more than ", most_atoms, " atoms");
     }

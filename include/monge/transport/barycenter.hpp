@@ -2,6 +2,7 @@
 // sum_k weight_k OT(Q, P_k), on a given support or on a given number of atoms.
 #pragma once
 
+#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 #include <monge/transport/barycenter_program.hpp>
@@ -203,7 +204,7 @@ template <PointClouds Clouds, RealNumber Real>
   while (result.iterations < options.max_iterations) {
     ++result.iterations;
     const point_cloud<Real>& atoms = result.barycenter;
-    const vector<Real> pull = pulls * weights;
+    const vector<Real> pull = detail::times(pulls, weights);
     matrix<Real> points = atoms.points();
     for (index_t i = 0; i < atoms.size(); ++i) {
       if (atoms.weights()[i] == 0) continue;

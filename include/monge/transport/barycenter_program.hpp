@@ -3,6 +3,8 @@
 // Its dual is to maximise sum_k b_k.g_k with S_k = C_k - f_k 1' - 1 g_k' >= 0 and sum_k f_k = 0.
 #pragma once
 
+#include <monge/core/dense.hpp>
+#include <monge/core/product.hpp>
 #include <monge/transport/exact.hpp>
 
 #include <Eigen/Cholesky>
@@ -174,8 +176,8 @@ class barycenter_interior_point {
       part.damping = damping / inputs_[k].masses.array().transpose();
       part.ratio = part.plan / (part.slack + part.plan.rowwise() * part.damping);
       part.column_weight = part.ratio.colwise().sum().cwiseInverse();
-      laplacian.noalias() =
-          -(part.ratio * part.column_weight.asDiagonal()) * part.ratio.transpose();
+      laplacian =
+          product(part.ratio, scaled_rows<Real>(-part.column_weight, transposed(part.ratio)));
       // Summing the other entries gives the diagonal without cancellation.
       laplacian.diagonal().setZero();
       laplacian.diagonal() = -lift * laplacian.colwise().sum().eval();
@@ -220,14 +222,14 @@ class barycenter_interior_point {
         part.g_step[j] = (part.g_step[j] - work_.sum()) * part.column_weight[j];
         part.h += work_ + part.g_step[j] * part.ratio.col(j);
       }
-      work_.noalias() = part.inverse * part.h;
+      work_ = times(part.inverse, part.h);
       q_step += work_ - part.f - part.f_step;
     }
     factor_.solveInPlace(q_step);
     q += q_step;
     for (block& part : blocks_) {
       part.h = q_step - part.h;
-      work_.noalias() = part.inverse * part.h;
+      work_ = times(part.inverse, part.h);
       part.f_step += work_;
       for (index_t j = 0; j < part.plan.cols(); ++j) {
         const Real g_step = part.g_step[j] - part.column_weight[j] * part.ratio.col(j).dot(work_);

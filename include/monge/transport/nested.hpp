@@ -5,7 +5,6 @@
 #include <monge/measure.hpp>
 #include <monge/transport/point_cloud.hpp>
 
-#include <cmath>
 #include <ranges>
 #include <vector>
 
@@ -66,7 +65,6 @@ template <Measures First, Masses A, Measures Second, Masses B,
                                                const Second& second, const B& second_weights,
                                                std::type_identity_t<Real> order = 2,
                                                int threads = 0) {
-  using std::pow;
   constexpr std::string_view name = "nested_wasserstein_distance";
   vector<Real> a, b;
   detail::read_masses(name, "first_weights", first_weights, a);
@@ -76,16 +74,7 @@ template <Measures First, Masses A, Measures Second, Masses B,
   detail::check_order(name, order);
   const matrix<Real> inner = pairwise_distances(first, second, order, threads);
   detail::check_all_finite(name, "the inner distance", inner);
-  transport_solver<Real> solver;
-  return detail::rooted_optimum<Real>(
-      inner.maxCoeff(), order,
-      [&](const Real& unit) -> const transport_result<Real>& {
-        const auto power = [&](const Real& distance) -> Real {
-          return pow(distance / unit, order);
-        };
-        return solver.solve(a, b, matrix<Real>(inner.unaryExpr(power)));
-      },
-      [&](index_t i, index_t j) { return inner(i, j); });
+  return detail::distance_on_ground(a, b, inner, order);
 }
 
 /// The same with equal weights.

@@ -92,6 +92,23 @@ template <class Real, class Solve, class Distance>
   return 0;
 }
 
+/// W_r between the masses a and b, for a table of the distances between their atoms.
+template <class Real>
+[[nodiscard]] Real distance_on_ground(const vector<Real>& a, const vector<Real>& b,
+                                      const matrix<Real>& distances, const Real& order) {
+  using std::pow;
+  transport_solver<Real> solver;
+  const auto solve = [&](const Real& unit) -> const transport_result<Real>& {
+    matrix<Real> costs = distances / unit;
+    if (order != 1) {
+      for (Real& cost : as_span(costs)) cost = pow(cost, order);
+    }
+    return solver.solve(a, b, costs);
+  };
+  return rooted_optimum<Real>(distances.maxCoeff(), order, solve,
+                              [&](index_t i, index_t j) { return distances(i, j); });
+}
+
 /// No row of x is further than this from a row of y.
 template <class Real>
 [[nodiscard]] Real distance_bound(const matrix<Real>& x, const matrix<Real>& y) {
