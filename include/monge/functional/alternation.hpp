@@ -11,6 +11,7 @@
 #include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
+#include <monge/transport/cost.hpp>
 #include <monge/transport/exact.hpp>
 #include <monge/transport/plan.hpp>
 #include <monge/transport/sinkhorn.hpp>
@@ -70,7 +71,8 @@ class alternation {
         target_center_(offset ? target_mean_ : filled<Real>(target.cols(), 0)),
         source_(shifted_rows(source, -1, source_center_)),
         source_columns_(transposed(source_)),
-        target_columns_(transposed(shifted_rows(target, -1, target_mean_))),
+        target_(shifted_rows(target, -1, target_mean_)),
+        target_columns_(transposed(target_)),
         gram_(product(source_columns_, source_)),
         source_masses_(uniform_masses<Real>(source.rows())),
         target_masses_(uniform_masses<Real>(target.rows())) {
@@ -156,17 +158,10 @@ class alternation {
  private:
   /// Finds the coupling for the state's operator, and what follows from it.
   void couple(state& s, bool warm_start) {
-    // Both sides are taken relative to the target's mean, so that expanding the square is safe.
+    // Both sides are taken relative to the target's mean. The costs are computed as they are
+    // needed.
     const vector<Real> gap = target_center_ - target_mean_;
-    matrix<Real> moved = shifted_rows(product(source_, s.transposed), 1, gap);
-    const vector<Real> squares = moved.rowwise().squaredNorm();
-    multiply(moved, -2);
-    matrix<Real> cost = product(moved, target_columns_);
-    for (index_t k = 0; k < cost.cols(); ++k) {
-      add_scaled(column(cost, k), 1, squares);
-      shift(column(cost, k), dot(column(target_columns_, k), column(target_columns_, k)));
-    }
-
+    const power_cost<Real> cost(shifted_rows(product(source_, s.transposed), 1, gap), target_);
     if (settings_.regularization > 0) {
       const auto result = sinkhorn(source_masses_, target_masses_, cost,
                                    {.regularization = settings_.regularization});
@@ -180,7 +175,7 @@ class alternation {
       const auto& result =
           solver_.solve(source_masses_, target_masses_, cost, {.warm_start = warm_start});
       s.plan = result.plan;
-      s.transport_cost = (std::max)(result.cost, Real(0));
+      s.transport_cost = result.cost;
       s.status = result.status;
     }
 
@@ -199,7 +194,8 @@ class alternation {
   vector<Real> target_center_;
   matrix<Real> source_;          ///< A, less its centre.
   matrix<Real> source_columns_;  ///< Its transpose.
-  matrix<Real> target_columns_;  ///< B', less its mean.
+  matrix<Real> target_;          ///< B, less its mean.
+  matrix<Real> target_columns_;
   matrix<Real> gram_;
   vector<Real> source_masses_;
   vector<Real> target_masses_;

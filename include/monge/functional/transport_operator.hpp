@@ -206,7 +206,8 @@ inline void check_functional_options(const functional_options& options) {
 /// curve. `start` is the first operator tried, and wins ties; by default it is the identity.
 ///
 /// Each start is followed down a ladder of penalties, as a large penalty leaves few local minima.
-/// Beyond 128 curves a side this search runs on a random subset, and its winner is refined on all.
+/// Beyond 128 curves a side this search runs on a random subset, and its winner is refined on
+/// ever larger ones, and lastly on all.
 template <RealNumber Real>
 [[nodiscard]] transport_operator<Real> fit_transport_operator(
     const matrix<Real>& source, const matrix<Real>& target, const functional_options& options = {},
@@ -268,6 +269,15 @@ template <RealNumber Real>
   auto states = search.starts(first, options.starts, rng);
   for (const Real& penalty : ladder) search.descend(states, penalty);
 
+  // A step on n curves costs about n^2, so most steps are best taken on a part of them.
+  const index_t larger = (std::max)(source.rows(), target.rows());
+  for (index_t size = 3 * detail::search_size; 2 * size <= larger; size *= 3) {
+    const matrix<Real> part = detail::random_rows(source, size, rng);
+    detail::alternation<Real> stage(part, detail::random_rows(target, size, rng), result.has_offset,
+                                    settings);
+    states = {stage.start_at(states[0].transposed)};
+    stage.descend(states, result.penalty);
+  }
   detail::alternation<Real> whole(source, target, result.has_offset, settings);
   states = {whole.start_at(states[0].transposed)};
   whole.descend(states, result.penalty);
