@@ -149,7 +149,9 @@ exit_status publish_map(const fit_command& command, const data_set& data, output
   out.add("map.csv", map_table(bands));
   out.add("draws.csv", draws_table(posterior));
   out.add("summary.json", summary_json(posterior, data, command));
-  out.add("model.json", write_model(model_of_posterior(posterior, data)));
+  saved_model saved = model_of_posterior(posterior, data);
+  if (model.calibration == "bootstrap") saved.rhat_max = saved.ess_min = std::nullopt;
+  out.add("model.json", write_model(saved));
   if (truth) out.add("truth.csv", truth_table(bands.x, true_map));
   add_fit_report(out, command, data, posterior, bands, true_map);
   out.commit();

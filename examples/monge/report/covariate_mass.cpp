@@ -1,13 +1,35 @@
 #include "report/covariate_mass.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <variant>
 
 #include "report/batches.hpp"
 
 namespace monge::program {
+namespace {
+
+/// Deals the mass `share` of a law out to the cells (grid[j], grid[j + 1]], in one pass. The end
+/// cells take what lies beyond them.
+template <PiecewiseLinearMeasure M>
+vector<double> masses_in_cells(const M& law, double share, const vector<double>& grid) {
+  vector<double> cells = vector<double>::Zero(grid.size() - 1);
+  index_t j = 0;
+  double dealt = 0;
+  for (index_t i = 0; i < law.size(); ++i) {
+    const interval<double> ends{law.lower(i), law.upper(i)};
+    const interval<double> levels{dealt, law.level(i)};
+    for (; j + 1 < cells.size() && grid[j + 1] < ends.upper; ++j) {
+      if (grid[j + 1] <= ends.lower) continue;
+      const double level = levels.from_unit(ends.to_unit(grid[j + 1]));
+      cells[j] += share * (level - std::exchange(dealt, level));
+    }
+    cells[j] += share * (levels.upper - std::exchange(dealt, levels.upper));
+  }
+  return cells;
+}
+
+}  // namespace
 
 vector<double> unit_shares(const data_set& data) {
   vector<double> shares = vector<double>::Ones(std::ssize(data.units));
@@ -37,13 +59,11 @@ std::vector<stretch> covariate_mass::runs(Predicate holds_in_cell) const {
 }
 
 covariate_mass::covariate_mass(const data_set& data, vector<double> grid, int threads)
-    : data_(&data),
-      threads_(threads),
-      shares_(unit_shares(data)),
-      grid_(std::move(grid)),
-      cells_(grid_.size() - 1) {
-  const vector<double> reached = shares_up_to(grid_.tail(cells_.size()), 1);
-  std::adjacent_difference(reached.begin(), reached.end(), cells_.begin());
+    : data_(&data), shares_(unit_shares(data)), grid_(std::move(grid)) {
+  cells_ = sum_over(shares_.size(), threads, [&](index_t i) {
+    return std::visit([&](const auto& all) { return masses_in_cells(all[i], shares_[i], grid_); },
+                      data.before.measures);
+  });
   const index_t window = std::max<index_t>(1, cells_.size() / 20);
   std::vector<bool> is_sparse(static_cast<std::size_t>(cells_.size()));
   for (index_t first = 0; first + window <= cells_.size(); ++first) {
@@ -53,24 +73,18 @@ covariate_mass::covariate_mass(const data_set& data, vector<double> grid, int th
   sparse_ = runs([&](index_t j) -> bool { return is_sparse[j]; });
 }
 
-vector<double> covariate_mass::shares_up_to(const vector<double>& points, index_t stride) const {
-  return sum_over((shares_.size() - 1) / stride + 1, threads_, [&](index_t k) {
-    vector<double> reached = points;
-    const auto fill = [&](const auto& measures) {
-      for (double& x : reached) x = shares_[k * stride] * cdf(measures[k * stride], x);
-    };
-    std::visit(fill, data_->before.measures);
-    return reached;
-  });
-}
-
 double covariate_mass::quantile(double level) const {
   index_t cell = 0;
   for (; level > cells_[cell] && cell + 1 < cells_.size(); ++cell) level -= cells_[cell];
 
   // Within the cell, a thousand or so of the units place the quantile well enough.
   const auto share = [&](double x) {
-    return shares_up_to(vector<double>::Constant(1, x), 1 + shares_.size() / 1000)[0];
+    double reached = 0;
+    for (index_t i = 0; i < shares_.size(); i += 1 + shares_.size() / 1000) {
+      reached += shares_[i] * std::visit([&](const auto& all) { return cdf(all[i], x); },
+                                         data_->before.measures);
+    }
+    return reached;
   };
   interval<double> bracket{grid_[cell], grid_[cell + 1]};
   const interval<double> spanned{cell == 0 ? 0 : share(bracket.lower), share(bracket.upper)};

@@ -39,14 +39,10 @@ class covariate_mass {
   [[nodiscard]] std::vector<stretch> where_positive(const vector<double>& margin) const;
 
  private:
-  /// The mass of every `stride`-th unit up to each point.
-  [[nodiscard]] vector<double> shares_up_to(const vector<double>& points, index_t stride) const;
-
   template <class Predicate>
   [[nodiscard]] std::vector<stretch> runs(Predicate holds_in_cell) const;
 
   const data_set* data_;
-  int threads_;
   vector<double> shares_;
   vector<double> grid_;
   vector<double> cells_;

@@ -1,21 +1,14 @@
 #include "report/map_finding.hpp"
 
-#include <monge/measure/empirical.hpp>
+#include <monge/prediction/residuals.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include <vector>
 
 namespace monge::program {
-
-map_finding::summary map_finding::summarize(vector<double> values) {
-  const double average = (values / static_cast<double>(values.size())).sum();
-  const empirical_measure<double> law(std::move(values));
-  return {average, {quantile(law, 0.025), quantile(law, 0.975)}};
-}
 
 map_finding::map_finding(const study& about, const posterior<builtin_basis<double>>& fitted,
                          const covariate_mass& mass)
@@ -37,7 +30,9 @@ map_finding::map_finding(const study& about, const posterior<builtin_basis<doubl
   for (double& x : x_) x = std::clamp(covariate_digits_.round(x), domain.lower, domain.upper);
 
   draws_ = fitted.values(x_);
-  for (index_t k = 0; k < x_.size(); ++k) at_.at(k) = summarize(draws_.col(k));
+  const map_bands<double> bands = fitted.bands(x_);
+  for (index_t k = 0; k < x_.size(); ++k)
+    at_.at(k) = {bands.mean[k], {bands.lower[k], bands.upper[k]}};
   const double spread =
       std::max(at_.back().mean - at_.front().mean, fitted.space().response_domain().width() / 1000);
   response_digits_ = rounding::for_estimate(spread, at_[2].band.width());
@@ -84,7 +79,8 @@ std::string map_finding::spread() const {
       "The middle 80% of the covariates' values, {}, correspond to {}",
       covariate_digits_.range({x_[0], x_[4]}), response_digits_.range({at_[0].mean, at_[4].mean}));
   if (about_->units != common_units::yes) return text + ".";
-  const summary change = summarize(100 * ((draws_.col(4) - draws_.col(0)).array() / width - 1));
+  const vector<double> changes = 100 * ((draws_.col(4) - draws_.col(0)).array() / width - 1);
+  const summary change{changes.mean(), central_interval(changes, 0.95)};
   const rounding digits(std::clamp(change.band.width(), 0.1, 1.0));
   if (change.band.contains(0)) {
     return fmt::format("{}, a range of no clearly different width ({}% to {}%).", text,

@@ -43,7 +43,6 @@ class map_finding {
     interval<double> band;
   };
 
-  [[nodiscard]] static summary summarize(vector<double> values);
   /// Where the simultaneous band lies above the identity, and where below.
   [[nodiscard]] std::array<std::vector<stretch>, 2> shifted(const map_bands<double>& bands) const;
   [[nodiscard]] std::string describe(const std::vector<stretch>& runs) const;

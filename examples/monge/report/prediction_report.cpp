@@ -203,6 +203,7 @@ class forecast {
 
 verdict saved_verdict(const saved_model& saved) {
   if (saved.fitted.kind != model_kind::map) return direct_verdict(saved.fitted.converged);
+  if (saved.fitted.converged && !saved.rhat_max) return bootstrap_verdict(true);
   return chains_verdict(saved.fitted.converged, saved.rhat_max.value_or(std::nan("")),
                         saved.ess_min.value_or(std::nan("")));
 }

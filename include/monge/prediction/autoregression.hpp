@@ -130,8 +130,8 @@ class autoregression {
     const vector<Real> values = read(center);
     const auto estimate_at = [&](index_t j) {
       return detail::nested(
-          values[j], detail::central_interval<Real>(means.col(j), model_.options().level),
-          detail::central_interval<Real>(units.col(j), model_.options().predictive_level));
+          values[j], central_interval<Real>(means.col(j), model_.options().level),
+          central_interval<Real>(units.col(j), model_.options().predictive_level));
     };
     prediction<Real> result{levels, values.head(count), levels, levels, levels,
                             levels, estimate_at(count), 0};

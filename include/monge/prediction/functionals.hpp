@@ -43,8 +43,7 @@ template <RealNumber Real, Measure M, std::invocable<const piecewise_measure<Rea
   for (index_t j = 0; j < values.size(); ++j) {
     interval<Real> of_mean = detail::whole_line<Real>();
     interval<Real> of_unit = of_mean;
-    if (means.rows() > 0)
-      of_mean = detail::central_interval<Real>(means.col(j), model.options().level);
+    if (means.rows() > 0) of_mean = central_interval<Real>(means.col(j), model.options().level);
     if (units.rows() > 0) {
       const interval<Real> offsets = rule(units.col(j).array() - values[j]);
       of_unit = {values[j] + offsets.lower, values[j] + offsets.upper};

@@ -206,7 +206,7 @@ class predictor {
       result.upper = clip((*upper_map_)(x_at_levels));
       const matrix<Real> averages = map->values(
           detail::as_column(detail::times(map->design(x.quantiles), weights)), map->draws);
-      average_band = detail::central_interval(clip(detail::row_of(averages, 0)), options_.level);
+      average_band = central_interval(clip(detail::row_of(averages, 0)), options_.level);
     } else {
       result.lower = band(mean_reach_, -scale.mean, range.lower);
       result.upper = band(mean_reach_, scale.mean, range.upper);
@@ -314,7 +314,7 @@ class predictor {
     vector<Real> lower(mesh.size());
     vector<Real> upper(mesh.size());
     for (index_t j = 0; j < mesh.size(); ++j) {
-      const interval<Real> band = detail::central_interval<Real>(draws.col(j), options_.level);
+      const interval<Real> band = central_interval<Real>(draws.col(j), options_.level);
       lower[j] = band.lower;
       upper[j] = band.upper;
     }

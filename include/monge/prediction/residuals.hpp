@@ -43,6 +43,17 @@ struct residual_model {
   }
 };
 
+/// The central interval that holds `level` of some draws. Its ends have rank (n + 1) (1 - level) /
+/// 2 from each side, so a new exchangeable draw falls inside with probability `level`.
+template <RealNumber Real>
+[[nodiscard]] interval<Real> central_interval(const vector<Real>& draws, double level) {
+  detail::check_between("central_interval", "level", level, 0, 1);
+  if (draws.size() == 0) detail::reject("central_interval", "draws is empty");
+  if (!detail::all_finite(draws)) detail::reject("central_interval", "a draw is not finite");
+  return detail::inner_interval(detail::as_span(draws),
+                                double(draws.size() + 1) * (1 - level) / 2 - 1);
+}
+
 namespace detail {
 
 /// The least-squares slope of y on x times 1 - 1 / t^2, for its t statistic, within [0, 1]. So a
@@ -67,14 +78,6 @@ template <class Real>
   return quantile(
       boost::math::students_t_distribution<double, policy>(static_cast<double>(freedom)),
       (1 + level) / 2);
-}
-
-/// The central interval that holds `level` of some draws. Its ends have rank (n + 1) (1 - level) /
-/// 2 from each side, so a new exchangeable draw falls inside with probability `level`.
-template <class Real>
-[[nodiscard]] interval<Real> central_interval(const vector<Real>& draws, double level) {
-  if (!all_finite(draws)) reject("predictor", "a draw of the prediction overflows");
-  return inner_interval(as_span(draws), double(draws.size() + 1) * (1 - level) / 2 - 1);
 }
 
 template <class Real>
@@ -137,7 +140,7 @@ template <RealNumber Real>
     spreads[k] = residual_model<Real>::spread(predicted);
     sizes[k] = detail::curve_norm(curve);
   }
-  const Real typical = detail::central_interval(spreads, 0).lower;
+  const Real typical = central_interval(spreads, 0).lower;
   if (!(typical > 1e-12 * detail::magnitude(data.after()) && detail::largest(sizes) > 0))
     return model;
 
