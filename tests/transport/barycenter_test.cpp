@@ -39,6 +39,11 @@ TEST_CASE("the exact barycentre has no blur, and the entropic one tends to it wi
   CHECK((sharp.masses - exact.masses).norm() < 1e-12);
 }
 
+TEST_CASE("an exact barycentre that would take hours is refused") {
+  const MatrixXd histograms = MatrixXd::Ones(3, 2), cost = MatrixXd::Ones(5001, 2);
+  CHECK_THROWS_WITH(monge::fixed_support_barycenter(histograms, cost), mentions("limit of 5000"));
+}
+
 TEST_CASE("the entropic barycentre agrees with plain Bregman projections, in fewer iterations") {
   monge::random_engine rng(24);
   for (const index_t count : {3, 10}) {

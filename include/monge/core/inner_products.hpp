@@ -14,16 +14,22 @@ namespace monge::detail {
 template <class Real>
 [[nodiscard, gnu::noinline]] std::array<Real, 8> inner_product_tile(
     const std::array<const Real*, 4>& x, const std::array<const Real*, 2>& y, index_t size) {
-  const index_t whole = size / lanes<Real> * lanes<Real>;
+  constexpr index_t step = lanes<Real>;
   std::array<packet<Real>, 8> sums{};
-  for (index_t k = 0; k < whole; k += lanes<Real>) {
+  index_t k = 0;
+  for (; k + step <= size; k += step) {
 #pragma GCC unroll 8
     for (int t = 0; t < 8; ++t) sums[t] += load(x[t / 2] + k) * load(y[t % 2] + k);
   }
   std::array<Real, 8> totals;
 #pragma GCC unroll 8
-  for (int t = 0; t < 8; ++t) totals[t] = lane_total<Real>(sums[t]);
-  for (index_t k = whole; k < size; ++k) {
+  for (int t = 0; t < 8; ++t) {
+    Eigen::Array<Real, step, 1> parts;
+    store(parts.data(), sums[t]);
+    totals[t] = parts.sum();
+  }
+  for (; k < size; ++k) {
+#pragma GCC unroll 8
     for (int t = 0; t < 8; ++t) totals[t] += x[t / 2][k] * y[t % 2][k];
   }
   return totals;

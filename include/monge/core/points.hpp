@@ -2,8 +2,10 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -41,17 +43,21 @@ template <class Points>
 /// squares, so that points far from the origin lose no accuracy.
 template <class Real>
 void squared_distances(const matrix<Real>& one, index_t i, const matrix<Real>& all, index_t first,
-                       std::span<Real> out, const std::type_identity_t<Real>& scale = 1) {
-  using lanes = Eigen::Array<Real, 16, 1>;
+                       std::span<Real> out, std::type_identity_t<Real> scale = 1) {
+  constexpr index_t step = lanes<Real>;
   index_t j = 0;
-  for (; j + 16 <= std::ssize(out); j += 16) {
-    run_inlined<Real>([&] {
-      lanes sum = lanes::Zero();
-      for (index_t k = 0; k < all.cols(); ++k) {
-        sum += ((lanes::Map(&all.coeffRef(first + j, k)) - one(i, k)) * scale).square();
+  for (; j + 4 * step <= std::ssize(out); j += 4 * step) {
+    std::array<packet<Real>, 4> sums{};
+    for (index_t k = 0; k < all.cols(); ++k) {
+      const Real* from = all.data() + k * all.rows() + first + j;
+#pragma GCC unroll 4
+      for (int t = 0; t < 4; ++t) {
+        const packet<Real> gap = (load(from + t * step) - one(i, k)) * scale;
+        sums[t] += gap * gap;
       }
-      lanes::Map(&out[j]) = sum;
-    });
+    }
+#pragma GCC unroll 4
+    for (int t = 0; t < 4; ++t) store(&out[j + t * step], sums[t]);
   }
   for (; j < std::ssize(out); ++j) {
     Real sum = 0;

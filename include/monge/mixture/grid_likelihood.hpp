@@ -105,10 +105,10 @@ class grid_likelihood {
           next = column(chosen[s], first, size, buffer).cwiseProduct(scales.segment(first, size));
           if (next.sum() != 0) present.push_back(s);
         }
-        block.conservativeResize(Eigen::NoChange, std::ssize(present));
-        const matrix<Real> products = inner_products(block, block);
-        for (index_t t = 0; t < block.cols(); ++t) {
-          for (index_t s = 0; s < block.cols(); ++s) {
+        const matrix<Real> used = block.leftCols(std::ssize(present));
+        const matrix<Real> products = inner_products(used, used);
+        for (index_t t = 0; t < used.cols(); ++t) {
+          for (index_t s = 0; s < used.cols(); ++s) {
             parts[chunk](present[s], present[t]) += products(s, t);
           }
         }

@@ -256,6 +256,10 @@ template <class Real>
     return meeting_masses(inputs[0], {vector<Real>::Ones(1), matrix<Real>::Zero(atoms, 1)}, solver);
   }
   if (inputs.size() == 2) return meeting_masses(inputs[0], inputs[1], solver);
+  if (const index_t atoms = inputs.front().cost.rows(); atoms > 5000) {
+    reject("fixed_support_barycenter", "the support has ", atoms,
+           " atoms, above the limit of 5000 for three or more inputs; use entropic_barycenter");
+  }
   return barycenter_interior_point<Real>(inputs).solve(tolerance, max_iterations);
 }
 
