@@ -16,6 +16,9 @@
 
 namespace monge {
 
+/// A fitted model keeps this many posterior draws, evenly thinned, beside the mean of them all.
+inline constexpr index_t max_model_draws = 1000;
+
 /// Past either end of its domain, the map and each draw go on with the slope of their own chord
 /// over the domain. That keeps them continuous and monotone, and linear in the coefficients.
 template <RealNumber Real = double>

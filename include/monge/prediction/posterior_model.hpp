@@ -17,9 +17,6 @@
 
 namespace monge {
 
-/// A fitted model keeps this many posterior draws, evenly thinned, beside the mean of them all.
-inline constexpr index_t max_model_draws = 1000;
-
 /// Gives predictive bands to a map that was fitted to `data`, without fitting it again: leaving a
 /// group out is taken to move it as it moves the isotonic map, the most flexible of its kind.
 template <RealNumber Real>
