@@ -39,17 +39,18 @@ class empirical_measure {
     detail::check_masses("empirical_measure", "weights", given);
 
     const std::vector<index_t> order = sorted_order(detail::as_span(values_));
-    const auto arrange = [&](const vector<Real>& from, vector<Real> to) {
-      to.resize(detail::count_above(given, 0));
-      const bool all = to.size() == given.size();
+    const index_t atoms = detail::count_above(given, 0);
+    const bool all = atoms == given.size();
+    const auto arrange = [&](const vector<Real>& from, vector<Real>& to) {
       Real* next = to.data();
       for (const index_t i : detail::as_span(order)) {
         if (all || given.data()[i] > 0) *next++ = from.data()[i];
       }
-      return to;
     };
-    vector<Real> sorted = arrange(values_, {});
-    vector<Real> masses = arrange(given, std::move(values_));
+    vector<Real> sorted(atoms);
+    arrange(values_, sorted);
+    vector<Real> masses = all ? std::move(values_) : vector<Real>(atoms);  // For its memory.
+    arrange(given, masses);
     values_ = std::move(sorted);
     if (!std::equal(masses.data() + 1, masses.data() + masses.size(), masses.data())) {
       levels_ = detail::cumulative_levels(std::move(masses));
