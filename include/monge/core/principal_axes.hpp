@@ -41,8 +41,8 @@ struct spectrum {
   }
 
   void keep(index_t count) {
-    values.conservativeResize(count);
-    axes.conservativeResize(Eigen::NoChange, count);
+    values = vector<Real>(values.head(count));
+    axes = matrix<Real>(axes.leftCols(count));
   }
 };
 
@@ -66,8 +66,10 @@ void append_orthonormal(matrix<Real>& directions, vector<Real> direction) {
   const Real left = sqrt(dot(direction, direction));
   if (left <= 100 * epsilon<Real>() * length) return;
   multiply(direction, 1 / left);
-  directions.conservativeResize(Eigen::NoChange, directions.cols() + 1);
-  directions.col(directions.cols() - 1) = direction;
+  matrix<Real> more(directions.rows(), directions.cols() + 1);
+  std::copy_n(direction.data(), direction.size(),
+              std::copy_n(directions.data(), directions.size(), more.data()));
+  directions = std::move(more);
 }
 
 /// The leading eigenpairs that add up to `enough`, but at most `most`, by subspace iteration from a

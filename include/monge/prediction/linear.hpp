@@ -143,17 +143,20 @@ class linear_design {
     for (Real& value : modes.values) value = 1 / sqrt(value);
     const matrix<Real> unit_scores =
         detail::scaled_rows(modes.values, detail::inner_products(modes.axes, blocks));
-    const matrix<Real> kept =
-        detail::product(detail::cross_moment(detail::centered(data.after(), data.weights()),
-                                             unit_scores, data.weights()),
-                        unit_scores);
+    const matrix<Real> loadings = detail::cross_moment(data.after(), unit_scores, data.weights());
 
-    // The part of the response outside its components is predicted by its mean.
-    auto result = leading(count).fit(data, kept, gain);
-    const auto rest = leading(0).fit(data, detail::plus_scaled(data.after(), -1, kept),
-                                     detail::filled<Real>(1, 1));
-    detail::add_scaled(detail::column(result.model.coefficients, 0), 1, rest.model.coefficients);
-    detail::add_scaled(result.held_out.quantiles, 1, rest.held_out.quantiles);
+    // The prediction is the barycentre, plus what the regression of the scores adds to their mean.
+    auto result = leading(count).fit(data, unit_scores, gain);
+    const linear_design constant = leading(0);
+    const vector<Real> one = detail::filled<Real>(1, 1);
+    detail::add_scaled(result.held_out.quantiles, -1,
+                       constant.fit(data, unit_scores, one).held_out.quantiles);
+    auto base = constant.fit(data, data.after(), one);
+    result.model.coefficients = detail::product(loadings, result.model.coefficients);
+    detail::add_scaled(detail::column(result.model.coefficients, 0), 1, base.model.coefficients);
+    detail::add_scaled(base.held_out.quantiles, 1,
+                       detail::product(loadings, result.held_out.quantiles));
+    result.held_out.quantiles = std::move(base.held_out.quantiles);
     return result;
   }
 
@@ -168,7 +171,7 @@ class linear_design {
   [[nodiscard]] linear_design leading(index_t count) const {
     linear_design part;
     part.blank_ = blank_;
-    part.blank_.axes.conservativeResize(Eigen::NoChange, count);
+    part.blank_.axes = blank_.axes.leftCols(count);
     part.variances_ = variances_.head(count);
     part.scores_ = detail::rows_of(scores_, 0, 1 + count);
     return part;
