@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/adaptive_integral.hpp>
+#include <monge/core/broken_line.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/exponential.hpp>

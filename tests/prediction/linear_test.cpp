@@ -203,6 +203,7 @@ TEST_CASE("a broken line is level beyond its knots, whatever the order of the po
   CHECK(std::vector(y.begin(), y.end()) ==
         std::vector<double>{22650.5, 5.25, 9, 1190.5, 39402.5, 39601, 0});
   CHECK_THROWS_WITH(broken_line(knots, x, x), mentions("values has size 7"));
+  CHECK_THROWS_WITH(broken_line<double>(-knots, squares, x), mentions("knots[1] is out of order"));
 }
 
 TEST_CASE("fit_model names what is wrong with its arguments") {

@@ -6,6 +6,7 @@
 #include <monge/core/types.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace monge {
 namespace detail {
@@ -45,6 +46,17 @@ template <class Real>
   return result;
 }
 
+/// `broken_line` without its checks.
+template <class Real>
+[[nodiscard]] vector<Real> along_line(const vector<Real>& knots, const vector<Real>& values,
+                                      vector<Real> x) {
+  const Real* const y = values.data();
+  for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& part) {
+    x.data()[j] = std::min<Real>(y[from] + part * (y[to] - y[from]), std::max(y[from], y[to]));
+  });
+  return x;
+}
+
 }  // namespace detail
 
 /// The broken line through (knots[k], values[k]) at each of `x`. The knots must increase strictly.
@@ -54,11 +66,12 @@ template <RealNumber Real>
                                        vector<Real> x) {
   if (knots.size() == 0) detail::reject("broken_line", "knots is empty");
   detail::check_size("broken_line", "values", values.size(), knots.size());
-  const Real* const y = values.data();
-  detail::for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& part) {
-    x.data()[j] = std::min<Real>(y[from] + part * (y[to] - y[from]), std::max(y[from], y[to]));
-  });
-  return x;
+  detail::check_all_finite("broken_line", "knots", knots);
+  detail::check_all_finite("broken_line", "x", x);
+  for (index_t k = 1; k < knots.size(); ++k) {
+    if (knots[k] <= knots[k - 1]) detail::reject("broken_line", "knots[", k, "] is out of order");
+  }
+  return detail::along_line(knots, values, std::move(x));
 }
 
 }  // namespace monge

@@ -140,7 +140,7 @@ template <class Real>
 /// A curve on the grid, read at other levels.
 template <class Real>
 [[nodiscard]] vector<Real> at_levels(const vector<Real>& curve, const vector<Real>& levels) {
-  return broken_line(level_grid<Real>::get().levels, curve, levels);
+  return detail::along_line(level_grid<Real>::get().levels, curve, levels);
 }
 
 }  // namespace detail

@@ -49,7 +49,7 @@ class piecewise_map {
   [[nodiscard]] const vector<Real>& values() const { return values_; }
 
   [[nodiscard]] vector<Real> operator()(const vector<Real>& x) const {
-    vector<Real> y = broken_line(knots_, values_, x);
+    vector<Real> y = detail::along_line(knots_, values_, x);
     for (index_t j = 0; j < x.size(); ++j) {
       y[j] += slope_ * (x[j] - std::clamp(x[j], knots_[0], knots_[knots_.size() - 1]));
     }
