@@ -43,6 +43,11 @@ if(MONGE_SANITIZE)
   set(sanitizers "$<${threaded}:-fsanitize=thread>" "$<$<NOT:${threaded}>:SHELL:${memory}>")
   add_compile_options(-O1 ${sanitizers})
   add_link_options(${sanitizers})
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # The same checks as calls, and the quick code generator: a third off the time to compile.
+    add_compile_options("$<$<NOT:${threaded}>:-fsanitize-address-outline-instrumentation>"
+      "SHELL:-mllvm -fast-isel" "SHELL:-mllvm -optimize-regalloc=0")
+  endif()
 endif()
 
 # Writes the file only if it would change, so that configuring again rebuilds nothing.
