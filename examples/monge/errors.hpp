@@ -1,7 +1,7 @@
 // Exit statuses, and the error for input that the program refuses.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

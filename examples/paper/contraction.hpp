@@ -1,7 +1,7 @@
 // Theorems 1 and 2: the posterior contracts at least as fast as (log n / n)^(1/2) in L^2(Q).
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // Reruns the studies of Ng's paper and draws its figures as SVG.
 // Usage: paper [FOLDER [MORTALITY.csv]]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <filesystem>

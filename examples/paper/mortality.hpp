@@ -1,7 +1,7 @@
 // Figures 4 and 5: ages at death in 1983 and 2013, with smoothed distribution functions.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

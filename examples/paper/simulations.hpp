@@ -1,7 +1,7 @@
 // Figures 1 to 3 and 6 to 10: a known map, fitted from the first 5, 20, 50 and 100 pairs.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

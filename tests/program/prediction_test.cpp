@@ -1,5 +1,5 @@
 // `monge validate`, `monge predict`, `monge fit --model` and the model file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>

@@ -1,5 +1,5 @@
 // report.html and its figures: what they claim, that names stay text, and their size.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cmath>

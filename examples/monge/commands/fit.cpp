@@ -1,5 +1,5 @@
 // monge fit: from tables to the posterior of the map.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

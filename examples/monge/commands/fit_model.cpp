@@ -1,5 +1,5 @@
 // monge fit --model NAME, for the models other than the Bayesian map.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>

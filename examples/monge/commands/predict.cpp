@@ -3,7 +3,7 @@
 #include <monge/prediction/functionals.hpp>
 #include <monge/prediction/predictor.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,5 +1,5 @@
 // monge validate: how well each model predicts units that it has not seen.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

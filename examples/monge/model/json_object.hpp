@@ -4,7 +4,7 @@
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

@@ -6,7 +6,7 @@
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 #include <monge/prediction/map.hpp>
 #include <monge/regression/fit.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include <monge/prediction/grid.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 #include <vector>

@@ -2,7 +2,7 @@
 
 #include <monge/prediction/residuals.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The report of `monge fit --model NAME` for a model other than the map.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <variant>

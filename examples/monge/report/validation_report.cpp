@@ -1,5 +1,5 @@
 // The report of `monge validate`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include <monge/diagnostics/convergence.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <vector>
