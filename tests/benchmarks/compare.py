@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import math
+import multiprocessing
 import os
 import re
 import subprocess
@@ -15,24 +16,27 @@ REPETITIONS = 3
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1}
 
 
-def our_cases(program, prefix):
-    """The least wall-clock seconds and the peak megabytes of each case, run in a process of its own."""
-    listing = [program, f"--benchmark_filter=^{prefix}", "--benchmark_list_tests"]
-    cases = {}
-    for case in subprocess.run(listing, check=True, stdout=subprocess.PIPE, text=True).stdout.split():
-        name = re.sub(r"/(real_time|process_time|iterations:\d+|min_time:[\d.]+)", "", case)
-        command = [program, f"--benchmark_filter=^{case}$", "--benchmark_format=json",
-                   "--benchmark_min_time=0.02", f"--benchmark_repetitions={REPETITIONS}"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        runs = json.loads(output)["benchmarks"] if status == 0 else [{"error_message": "it failed"}]
-        if "error_message" in runs[0]:
-            sys.exit(f"{name}: {runs[0]['error_message']}")
-        seconds = min(run["real_time"] * SECONDS[run["time_unit"]]
-                      for run in runs if run["run_type"] == "iteration")
-        cases[name] = seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return cases
+def list_cases(program, prefix):
+    """Google Benchmark's full name of each case, by its short name."""
+    command = [program, f"--benchmark_filter=^{prefix}", "--benchmark_list_tests"]
+    cases = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
+    return {re.sub(r"/(real_time|process_time|iterations:\d+|min_time:[\d.]+)", "", case): case
+            for case in cases}
+
+
+def run_case(program, case):
+    """The least wall-clock seconds and the peak megabytes of a case, in a process of its own."""
+    command = [program, f"--benchmark_filter=^{case}$", "--benchmark_format=json",
+               "--benchmark_min_time=0.02", f"--benchmark_repetitions={REPETITIONS}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    runs = json.loads(output)["benchmarks"] if status == 0 else [{"error_message": "it failed"}]
+    if "error_message" in runs[0]:
+        sys.exit(f"{case}: {runs[0]['error_message']}")
+    seconds = min(run["real_time"] * SECONDS[run["time_unit"]]
+                  for run in runs if run["run_type"] == "iteration")
+    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def peer_time(function):
@@ -43,23 +47,17 @@ def peer_time(function):
     return min(first, min(repeats) / calls)
 
 
-def peer_times(module, names):
-    """The seconds and the name of the fastest peer of each case."""
+def peer_cases(module):
     file = Path(__file__).parent / "peers" / f"{module}.py"
-    times = {}
     if not file.exists():
-        return times
+        return
     try:
         spec = importlib.util.spec_from_file_location(f"peers_{module}", file)
         peers = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(peers)
-        for name, peer, function in peers.cases():
-            if name in names:
-                seconds = peer_time(function)
-                times[name] = min((seconds, peer), times.get(name, (math.inf, "")))
+        yield from peers.cases()
     except ImportError as error:
         print(f"{module}: peers left out: {error}", file=sys.stderr)
-    return times
 
 
 def duration(seconds):
@@ -71,22 +69,38 @@ def row(name, *cells):
     print(f"| {name:<48} | " + " | ".join(f"{cell:>14}" for cell in cells) + " |", flush=True)
 
 
+def compare(module, programs, prefix, runner):
+    cases = list_cases(programs[0], prefix)
+    ours, fastest = {}, {}
+
+    def run_ours(name):
+        if name not in ours:
+            ours[name] = [runner.submit(run_case, program, cases[name]).result() for program in programs]
+
+    # A shared machine's speed drifts, so each case is timed straight after its peer.
+    for name, peer, function in peer_cases(module):
+        if name in cases:
+            fastest[name] = min((peer_time(function), peer), fastest.get(name, (math.inf, "")))
+            run_ours(name)
+    for name in cases:
+        run_ours(name)
+        (native, megabytes), (portable, _) = ours[name]
+        beside = [""] * 4
+        if name in fastest:
+            seconds, peer = fastest[name]
+            beside = [peer, duration(seconds), f"{seconds / native:.1f}", f"{seconds / portable:.1f}"]
+        row(name, duration(native), duration(portable), f"{megabytes:.0f} MB", *beside)
+
+
 def main(native_folder, portable_folder, prefix, *modules):
     row("Case", "Native", "Portable", "Peak memory", "Peer", "Peer's time", "Peer/native", "Peer/portable")
     row("-" * 48, *["-" * 13 + ":"] * 7)
-    for module in modules:
-        native = our_cases(f"{native_folder}/benchmark_{module}", prefix)
-        portable = our_cases(f"{portable_folder}/benchmark_{module}", prefix)
-        # A child's peak memory counts its parent's, so the peers stay out of this process.
-        with ProcessPoolExecutor(1) as pool:
-            peers = pool.submit(peer_times, module, native).result()
-        for name, (own, megabytes) in native.items():
-            ours = (own, portable[name][0])
-            beside = [""] * 4
-            if name in peers:
-                seconds, peer = peers[name]
-                beside = [peer, duration(seconds), *(f"{seconds / time:.1f}" for time in ours)]
-            row(name, *map(duration, ours), f"{megabytes:.0f} MB", *beside)
+    # A child's peak memory counts its parent's, so ours start from a process that never sees a peer.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as runner:
+        runner.submit(int).result()
+        for module in modules:
+            programs = [f"{folder}/benchmark_{module}" for folder in (native_folder, portable_folder)]
+            compare(module, programs, prefix, runner)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 // The program, from a file to its results. A size is a number of rows, or for `simulate` of pairs.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <monge/core/random.hpp>
 

@@ -70,7 +70,8 @@ class map_space {
 
   /// One row of `functions` for each point of [0, 1].
   [[nodiscard]] matrix<wide_type> unit_design(const vector<wide_type>& points) const {
-    constexpr index_t strip = 32;  // Points that are written together, to fill whole cache lines.
+    // So many points are written together, to fill long runs of each column.
+    const index_t strip = std::min<index_t>(points.size(), 256);
     matrix<wide_type> columns = detail::zeros<wide_type>(size(), strip);
     matrix<wide_type> rows(points.size(), size());
     for (index_t first = 0; first < points.size(); first += strip) {
