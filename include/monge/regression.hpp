@@ -2,6 +2,8 @@
 // the bootstrap calibrations are slow to compile, and have their own headers in regression/.
 #pragma once
 
+#include <monge/measure/concepts.hpp>
+// That one comes first, so that the error for a type that is no `Measure` has a short trail.
 #include <monge/basis.hpp>
 #include <monge/diagnostics.hpp>
 #include <monge/loss.hpp>

@@ -142,9 +142,11 @@ struct pair_cost {
   [[nodiscard]] index_t cols() const { return joint_size; }
 
   [[nodiscard]] Real operator()(index_t i, index_t j) const {
-    Real cost = x_part(product.x[i], j) + y_part(product.y[i], j);
-    raise(&cost, 1);
-    return cost;
+    using std::pow, std::sqrt;
+    Real sum = x_part(product.x[i], j) + y_part(product.y[i], j);
+    if (exponent == 1) return sum;
+    if (exponent == 2) return sum * sum;
+    return 2 * exponent == 1 ? Real(sqrt(sum)) : Real(pow(sum, exponent));
   }
 
   void fill(bool transposed, index_t i, Real* out) const {
@@ -156,6 +158,7 @@ struct pair_cost {
     raise(out, cols());
   }
 
+  /// The same powers, of many sums at once.
   void raise(Real* sums, index_t count) const {
     using std::pow;
     if (exponent == 1) return;

@@ -15,11 +15,12 @@
 namespace monge {
 
 /// A law on the line; `quantile(m, p)` is non-decreasing on [0, 1]. Boost.Math's distributions
-/// qualify as they are.
+/// qualify as they are. It is on one line because compilers quote all of it in an error.
+// clang-format off
 template <class M>
-concept Measure = requires(const M& m, scalar_t<M> p) {
-  { quantile(m, p) } -> std::convertible_to<scalar_t<M>>;
-};
+concept Measure =
+    requires(const M& m, scalar_t<M> p) { { quantile(m, p) } -> std::convertible_to<scalar_t<M>>; };
+// clang-format on
 
 /// A law whose quantile function is smooth on each of `size()` pieces. Piece i ends at `level(i)`;
 /// the levels do not decrease and the last is 1.
