@@ -44,9 +44,9 @@ if(MONGE_SANITIZE)
   add_compile_options(-O1 ${sanitizers})
   add_link_options(${sanitizers})
   if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-    # The same checks as calls, and the quick code generator: a third off the time to compile.
-    add_compile_options("$<$<NOT:${threaded}>:-fsanitize-address-outline-instrumentation>"
-      "SHELL:-mllvm -fast-isel" "SHELL:-mllvm -optimize-regalloc=0")
+    # The same checks as calls: a fifth off the time to compile. Clang 14's quick code generator
+    # (-fast-isel) would save more, but it miscompiles at -O1.
+    add_compile_options("$<$<NOT:${threaded}>:-fsanitize-address-outline-instrumentation>")
   endif()
 endif()
 
