@@ -22,8 +22,8 @@ struct model_settings {
   std::string sampler = "auto";
   int chains = 4;
   std::optional<int> draws{};
-  int threads = 0;
   std::uint64_t seed = 1;
+  int threads = 0;
 
   friend bool operator==(const model_settings&, const model_settings&) = default;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/adaptive_integral.hpp>
+#include <monge/core/bands.hpp>
 #include <monge/core/broken_line.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
@@ -10,11 +11,10 @@
 #include <monge/core/interval.hpp>
 #include <monge/core/isotonic.hpp>
 #include <monge/core/loss_concepts.hpp>
-#include <monge/core/order_statistics.hpp>
 #include <monge/core/packet.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/points.hpp>
-#include <monge/core/product.hpp>
+#include <monge/core/progress.hpp>
 #include <monge/core/quadrature.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/sort.hpp>

@@ -210,7 +210,7 @@ TEST_CASE("draws on a line have the right atom and mean under every envelope") {
 TEST_CASE("chains depend on the seed and not on the threads, and can be cancelled") {
   const default_kernel kernel(one_pair_loss(), prior_type(), {.learning_rate = 60});
   const auto draws = [&](int threads, std::uint64_t seed) {
-    return sample(kernel, {.draws = 200, .threads = threads, .seed = seed}).coefficients;
+    return sample(kernel, {.draws = 200, .seed = seed, .threads = threads}).coefficients;
   };
   CHECK(draws(1, 1) == draws(3, 1));
   CHECK(draws(1, 1) != draws(1, 2));

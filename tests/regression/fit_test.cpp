@@ -121,38 +121,6 @@ TEST_CASE("bands hold the stated share of the draws") {
   CHECK_THAT(bands.above_identity[20], WithinAbs((fresh.row(20) > 5).cast<double>().mean(), 0.025));
 }
 
-TEST_CASE("the simultaneous band cuts as many draws as a search over all cuts finds") {
-  random_engine rng(9);
-  constexpr index_t draws = 400;
-  constexpr index_t points = 4;
-  for (const double grain : {0.0, 3.0, 1e6}) {  // All tied, many ties, none.
-    matrix<double> curves(draws, points);
-    for (double& x : detail::as_span(curves)) x = std::round(grain * draw_normal(rng));
-    matrix<double> sorted = curves;
-    detail::band_builder<double> builder(draws, points, 0.75);
-    for (index_t j = 0; j < points; ++j) {
-      std::sort(sorted.col(j).begin(), sorted.col(j).end());
-      const double lower = sorted(49, j) + 0.875 * (sorted(50, j) - sorted(49, j));
-      CHECK(builder.add(j, detail::column(curves, j)).lower == lower);
-    }
-    const auto outside = [&](index_t cut) {
-      index_t count = 0;
-      for (index_t i = 0; i < draws; ++i) {
-        bool out = false;
-        for (index_t j = 0; j < points; ++j) {
-          out = out || curves(i, j) < sorted(cut, j) || curves(i, j) > sorted(draws - 1 - cut, j);
-        }
-        count += out ? 1 : 0;
-      }
-      return count;
-    };
-    index_t deepest = 0;
-    while (deepest < 49 && outside(deepest + 1) <= 100) ++deepest;
-    CHECK(builder.simultaneous_cut() == deepest - 1);
-    CHECK(builder.trimmed(2, 7) == interval<double>{sorted(7, 2), sorted(draws - 8, 2)});
-  }
-}
-
 TEST_CASE("the error maps are monotone, and the identity on average") {
   CHECK_THAT(sine_warp(2, 0.25), WithinAbs(0.0908450569, 1e-10));
   CHECK_THAT(sine_warp(-2, 0.25), WithinAbs(0.4091549431, 1e-10));

@@ -61,8 +61,8 @@ bool runs_chains(const validate_command& command) {
   const model_settings for_least_squares{.degree = model.degree,
                                          .basis = model.basis,
                                          .top = model.top,
-                                         .threads = model.threads,
-                                         .seed = model.seed};
+                                         .seed = model.seed,
+                                         .threads = model.threads};
   return command.posterior || model != for_least_squares;
 }
 

@@ -4,7 +4,6 @@
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/inner_products.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 

@@ -32,8 +32,9 @@ using scalar_t = typename std::remove_cvref_t<T>::value_type;
 template <class Real>
 using vector = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
 
+/// Stored by columns, also where a program makes rows Eigen's default.
 template <class Real>
-using matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
+using matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 template <class Real>
 using row_major_matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -50,11 +51,14 @@ concept ContiguousNumbers = requires(const R& r) {
 template <ContiguousNumbers R>
 using element_t = std::remove_cvref_t<decltype(*std::data(std::declval<const R&>()))>;
 
-/// How an iterative method ended.
-enum class solver_status { converged, iteration_limit, infeasible, cancelled };
+/// How an iterative method ended. Every result of one has a member `status`, which is `unchecked`
+/// until the method has judged it.
+enum class solver_status { unchecked, converged, iteration_limit, infeasible, cancelled };
 
 [[nodiscard]] constexpr std::string_view to_string(solver_status status) {
   switch (status) {
+    case solver_status::unchecked:
+      return "unchecked";
     case solver_status::converged:
       return "converged";
     case solver_status::iteration_limit:
@@ -82,6 +86,17 @@ template <class Real>
 template <class Real>
 [[nodiscard]] Real square(const Real& x) {
   return x * x;
+}
+
+/// The matrix product a b. Eigen compiles its product afresh for each pair of operand types, at a
+/// second apiece, so formulas go through this one, where the operands are plain matrices.
+template <class A, class B, class Real = typename A::Scalar>
+[[nodiscard]] matrix<Real> product(const A& a, const B& b) {
+  if constexpr (std::same_as<A, matrix<Real>> && std::same_as<B, matrix<Real>>) {
+    return a * b;
+  } else {
+    return product<matrix<Real>, matrix<Real>>(a, b);
+  }
 }
 
 /// A writable or read-only span over a vector's elements.

@@ -8,7 +8,6 @@
 // two minimisers. So the search follows several starts.
 #pragma once
 
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/transport/cost.hpp>

@@ -4,7 +4,6 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/functional/bases.hpp>
 #include <monge/functional/curve_sample.hpp>

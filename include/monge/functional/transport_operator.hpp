@@ -7,7 +7,6 @@
 #include <monge/core/check.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/points.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/functional/alternation.hpp>

@@ -8,7 +8,6 @@
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>

@@ -5,29 +5,17 @@
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/progress.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mcmc/kernel.hpp>
 
-#include <atomic>
 #include <cstdint>
-#include <functional>
-#include <mutex>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace monge {
-
-/// How far a stage of the work has come. A fit runs several stages, each from 0 to `total`.
-struct progress_report {
-  std::string_view stage;
-  index_t done;
-  index_t total;
-};
-
-/// Called from the working threads, one call at a time. Returning false cancels the run.
-using progress_callback = std::function<bool(const progress_report&)>;
 
 inline constexpr index_t max_chains = 1024;
 inline constexpr index_t max_stored_coefficients = 1'000'000'000;
@@ -37,8 +25,8 @@ struct sample_options {
   index_t draws = 1000;  ///< Kept, per chain.
   index_t warmup = 500;  ///< Steps before the first draw.
   index_t thinning = 1;  ///< Steps from one draw to the next.
-  int threads = 0;       ///< 0 for one per processor.
   std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 for one per processor.
   progress_callback progress{};
 };
 
@@ -63,28 +51,33 @@ template <class State, class Advance, class Keep>
 bool run_chains(std::vector<chain<State>>& chains, const sample_options& plan,
                 std::string_view stage, const Advance& advance, const Keep& keep) {
   const index_t steps = plan.warmup + plan.draws * plan.thinning;
-  std::mutex guard;
-  std::atomic<bool> cancelled = false;
-  index_t done = 0;
-  const auto report = [&](index_t more) {
-    const std::lock_guard lock(guard);
-    done += more;
-    if (!cancelled && !plan.progress({stage, done, std::ssize(chains) * steps})) cancelled = true;
-  };
-  constexpr index_t between_reports = 256;
+  progress_meter meter(plan.progress, stage, std::ssize(chains) * steps);
   parallel_for(std::ssize(chains), plan.threads, [&](index_t i, int /*worker*/) {
     chain<State> own = chains[i];  // A copy shares no cache line with the other chains.
-    for (index_t step = 1; step <= steps && !cancelled; ++step) {
+    for (index_t step = 1; step <= steps && meter.advance(); ++step) {
       const index_t past = step - plan.warmup;
       advance(own.state, own.rng, past <= 0);
       if (past > 0 && past % plan.thinning == 0) keep(i, past / plan.thinning - 1, own.state);
-      if (plan.progress && (step % between_reports == 0 || step == steps)) {
-        report((step - 1) % between_reports + 1);
-      }
     }
     chains[i] = std::move(own);
   });
-  return !cancelled;
+  return !meter.cancelled();
+}
+
+/// Runs the chains as `plan` says, until `has_converged()` judges the draws that were kept to be
+/// good. A run that falls short becomes warm-up for one with three times the thinning, unless that
+/// would pass `most_thinning`. `plan.thinning` is left as that of the last run.
+template <class State, class Advance, class Keep, class Judge>
+solver_status run_until_converged(std::vector<chain<State>>& chains, sample_options& plan,
+                                  index_t most_thinning, const Advance& advance, const Keep& keep,
+                                  const Judge& has_converged) {
+  for (std::string_view stage = "sampling";; stage = "sampling longer") {
+    if (!run_chains(chains, plan, stage, advance, keep)) return solver_status::cancelled;
+    if (has_converged()) return solver_status::converged;
+    if (3 * plan.thinning > most_thinning) return solver_status::iteration_limit;
+    plan.thinning *= 3;
+    plan.warmup = 0;
+  }
 }
 
 }  // namespace detail

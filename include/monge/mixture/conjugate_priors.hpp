@@ -3,7 +3,6 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/gaussian_kernels.hpp>

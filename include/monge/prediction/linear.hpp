@@ -5,7 +5,6 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/principal_axes.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/features.hpp>
 #include <monge/prediction/grid.hpp>

@@ -4,7 +4,6 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/principal_axes.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/piecewise.hpp>

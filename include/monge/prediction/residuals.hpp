@@ -3,9 +3,9 @@
 // level.
 #pragma once
 
+#include <monge/core/bands.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/order_statistics.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
@@ -42,17 +42,6 @@ struct residual_model {
     return pow(spread(quantiles) / typical_spread + Real(0.1), spread_power);
   }
 };
-
-/// The central interval that holds `level` of some draws. Its ends have rank (n + 1) (1 - level) /
-/// 2 from each side, so a new exchangeable draw falls inside with probability `level`.
-template <RealNumber Real>
-[[nodiscard]] interval<Real> central_interval(const vector<Real>& draws, double level) {
-  detail::check_between("central_interval", "level", level, 0, 1);
-  if (draws.size() == 0) detail::reject("central_interval", "draws is empty");
-  if (!detail::all_finite(draws)) detail::reject("central_interval", "a draw is not finite");
-  return detail::inner_interval(detail::as_span(draws),
-                                double(draws.size() + 1) * (1 - level) / 2 - 1);
-}
 
 namespace detail {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/least_squares.hpp>
 #include <monge/loss/quadratic_loss.hpp>

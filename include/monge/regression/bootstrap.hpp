@@ -6,7 +6,6 @@
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
@@ -34,8 +33,8 @@ struct syring_martin_options {
   index_t resamples = 64;
   double tolerance = 0.005;  ///< On the coverage.
   index_t max_iterations = 20;
-  int threads = 0;
   std::uint64_t seed = 0;
+  int threads = 0;
   progress_callback progress{};
 };
 
@@ -74,7 +73,7 @@ template <MonotoneBasis Basis, DensityPrior P>
     const mixed_kernel kernel(summary.loss(multiples), prior, {.learning_rate = rate});
     const auto draws = sample(
         kernel,
-        {.chains = 1, .draws = 300, .warmup = 150, .thinning = 3, .threads = 1, .seed = rng()});
+        {.chains = 1, .draws = 300, .warmup = 150, .thinning = 3, .seed = rng(), .threads = 1});
     const matrix<Real> maps = detail::product(draws.coefficients, design);
     double covered = 0;
     for (index_t j = 0; j < mass.size(); ++j) {
@@ -120,7 +119,7 @@ template <MonotoneBasis Basis, DensityPrior P>
                                                  const P& prior, fit_options options = {}) {
   const auto found = syring_martin_rate(
       loss, prior,
-      {.threads = options.threads, .seed = options.seed, .progress = options.progress});
+      {.seed = options.seed, .threads = options.threads, .progress = options.progress});
   if (found.status == solver_status::cancelled) return posterior<Basis>::cancelled(loss.space());
   options.learning_rate = found.learning_rate;
   posterior<Basis> result = fit(loss, prior, options);
@@ -162,8 +161,8 @@ template <MonotoneBasis Basis>
                       {.chains = options.chains,
                        .draws = options.draws,
                        .warmup = 0,
-                       .threads = options.threads,
                        .seed = options.seed,
+                       .threads = options.threads,
                        .progress = options.progress});
   if (draws.cancelled) return posterior<Basis>::cancelled(loss.space());
 

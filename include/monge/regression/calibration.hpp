@@ -9,7 +9,6 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/isotonic.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/quadratic_loss.hpp>
@@ -88,7 +87,7 @@ class calibration {
     rate_ = 1e5 / total;
     const auto kernel = [&] { return mixed_kernel(target_, prior, {.learning_rate = rate_}); };
     chain_set chains(kernel(),
-                     {.threads = options.threads, .seed = ~seed_, .progress = options.progress});
+                     {.seed = ~seed_, .threads = options.threads, .progress = options.progress});
     for (int round = 0, settled = 0; round < 12 && settled < 2; ++round) {
       const auto draws = chains.run(kernel(), 50, 100, 2, "calibrating");
       cancelled_ = draws.cancelled;

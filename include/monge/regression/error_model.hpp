@@ -4,7 +4,6 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/polynomial_mesh.hpp>
 #include <monge/loss/quadratic_loss.hpp>

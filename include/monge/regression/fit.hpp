@@ -48,8 +48,8 @@ struct fit_options {
   index_t chains = 4;
   index_t draws = run_options{}.draws;          ///< Per chain.
   index_t max_steps = run_options{}.max_steps;  ///< Per chain.
-  int threads = 0;                              ///< 0 for one per processor.
   std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 for one per processor.
   progress_callback progress{};
 };
 
@@ -115,8 +115,8 @@ template <MonotoneBasis Basis, DensityPrior P>
   const run_options run{.chains = options.chains,
                         .draws = options.draws,
                         .max_steps = options.max_steps,
-                        .threads = options.threads,
                         .seed = options.seed,
+                        .threads = options.threads,
                         .progress = options.progress};
   const auto gibbs_posterior = [&](const quadratic_loss<scalar_t<P>>& target, double rate) {
     const mixed_kernel kernel(target, prior, {.learning_rate = rate}, options.sampler);

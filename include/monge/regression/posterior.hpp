@@ -4,13 +4,12 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/basis/monotone_map.hpp>
+#include <monge/core/bands.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
-#include <monge/regression/bands.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -126,32 +125,27 @@ class posterior {
     require_draws();
     detail::check_fraction("posterior::bands", "level", level);
     const vector<value_type> x = detail::to_vector<value_type>(points);
-    map_bands<value_type> result{x, x, x, x, x, x, x};
-    detail::band_builder<wide_type> builder(size(), x.size(), level);
-    const auto range = space_.response_domain().template cast<wide_type>();
-    constexpr index_t block = 68;
-    for (index_t first = 0; first < x.size(); first += block) {
-      const matrix<wide_type> drawn =
-          unit_values(detail::as_span(x).subspan(first, std::min(block, x.size() - first)));
-      for (index_t j = first; j < first + drawn.cols(); ++j) {
-        const std::span<const wide_type> draws = detail::column(drawn, j - first);
-        const interval<wide_type> pointwise = builder.add(j, draws);
-        result.mean[j] = mean(x[j]);
-        result.lower[j] = space_.to_response(pointwise.lower);
-        result.upper[j] = space_.to_response(pointwise.upper);
-        // Where T(x) = x by construction, as at a pinned top, rounding must not decide.
-        const wide_type beyond = range.to_unit(x[j]) + 16 * detail::epsilon<value_type>();
-        const index_t above = beyond < 1 ? detail::count_above(draws, beyond) : 0;
-        result.above_identity[j] = value_type(above) / value_type(size());
-      }
-    }
-    const index_t cut = builder.simultaneous_cut();
-    for (index_t j = 0; j < x.size(); ++j) {
-      const interval<wide_type> trimmed = builder.trimmed(j, cut);
-      result.simultaneous_lower[j] = space_.to_response(trimmed.lower);
-      result.simultaneous_upper[j] = space_.to_response(trimmed.upper);
-    }
-    return result;
+    vector<value_type> above(x.size());
+    matrix<value_type> block;  // T is found for so many points at once.
+    constexpr index_t width = 64;
+    const auto draws_at = [&](index_t j) -> vector<value_type> {
+      if (j % width == 0)
+        block = values(detail::as_span(x).subspan(j, std::min(width, x.size() - j)));
+      // Where T(x) = x by construction, as at a pinned top, rounding must not decide.
+      const value_type rounding =
+          16 * detail::epsilon<value_type>() * space_.response_domain().width();
+      above[j] =
+          value_type((block.col(j % width).array() > x[j] + rounding).count()) / value_type(size());
+      return block.col(j % width);
+    };
+    const curve_bands<value_type> found = central_bands<value_type>(x.size(), draws_at, level);
+    return {x,
+            found.mean,
+            found.lower,
+            found.upper,
+            found.simultaneous_lower,
+            found.simultaneous_upper,
+            above};
   }
 
   /// The same at `count` even points over the domain.

@@ -5,7 +5,6 @@
 #include <monge/basis/map_space.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/dense.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
 #include <monge/mcmc/chains.hpp>
@@ -26,8 +25,8 @@ struct run_options {
   index_t draws = 1000;         ///< Kept, per chain.
   index_t max_steps = 300'000;  ///< Per chain. No run is repeated if it would pass this.
   convergence_criteria criteria{};
-  int threads = 0;  ///< 0 for one per processor.
   std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 for one per processor.
   progress_callback progress{};
 };
 
@@ -93,8 +92,8 @@ template <Kernel K, MonotoneBasis Basis>
   static_assert(std::same_as<scalar_t<K>, Wide>, "the kernel and the basis differ in scalar type");
   detail::check_positive("sample_posterior", "draws", options.draws);
   chain_set chains(kernel, {.chains = options.chains,
-                            .threads = options.threads,
                             .seed = options.seed,
+                            .threads = options.threads,
                             .progress = options.progress});
   posterior_info info{.chains = options.chains, .thinning = 2};
   if constexpr (requires { kernel.learning_rate(); }) info.learning_rate = kernel.learning_rate();

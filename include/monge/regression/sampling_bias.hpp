@@ -9,7 +9,6 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/dense.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/wasserstein_loss.hpp>
 

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <monge/core/dense.hpp>
-#include <monge/core/product.hpp>
 #include <monge/transport/exact.hpp>
 
 #include <Eigen/Cholesky>

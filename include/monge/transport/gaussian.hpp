@@ -3,7 +3,6 @@
 
 #include <monge/core/dense.hpp>
 #include <monge/core/inner_products.hpp>
-#include <monge/core/product.hpp>
 #include <monge/core/random.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 
