@@ -10,7 +10,8 @@ build=${MONGE_BUILD_DIR:-$root/build}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
 program_packages=(g++ cmake ninja-build libeigen3-dev libboost-dev libhwy-dev libcli11-dev
-  libcsv-dev libfast-float-dev libfmt-dev libicu-dev nlohmann-json3-dev)
+  libcsv-dev libfast-float-dev libfmt-dev libicu-dev nlohmann-json3-dev libboost-iostreams-dev
+  zlib1g-dev)
 needed_packages=()
 
 say() { echo "monge: $*" >&2; }
