@@ -55,6 +55,14 @@ std::vector<std::string> row_notes(const gathered_rows& rows, const input_option
   return notes;
 }
 
+/// Two labels share their units if they end in the same brackets.
+bool have_same_units(std::string_view label, std::string_view response_label) {
+  if (response_label.empty() || response_label == label) return true;
+  const std::size_t open = label.rfind('(');
+  return label.ends_with(')') && open != std::string::npos &&
+         response_label.ends_with(label.substr(open));
+}
+
 variable describe_side(const gathered_rows& rows, const input_options& options, std::size_t side) {
   variable result;
   const std::string& label =
@@ -116,6 +124,7 @@ data_set read_data_set(const input_options& options, std::istream& standard_inpu
   data.before = describe_side(rows, options, 0);
   if (rows.sides == 2) data.after = describe_side(rows, options, 1);
   data.smooth = options.smooth;
+  data.same_units = have_same_units(options.label, options.response_label);
   data.rows = rows.tally.used;
   data.missing_values = rows.tally.missing;
   data.notes = row_notes(rows, options);

@@ -30,11 +30,17 @@ struct variable {
 struct data_set {
   std::vector<std::string> units;  ///< Valid UTF-8 without control characters, not yet escaped.
   variable before;
-  variable after;                  ///< Of the same alternative as `before`; empty without --pair.
-  std::vector<index_t> groups;     ///< For each unit, a number from 0; empty without --group.
-  std::vector<double> weights;     ///< For each unit; empty without --weight.
-  bool smooth = false;             ///< Whether the bins were smoothed.
-  std::size_t rows = 0;            ///< The rows that were used.
+  variable after;               ///< Of the same alternative as `before`; empty without --pair.
+  std::vector<index_t> groups;  ///< For each unit, a number from 0; empty without --group.
+  std::vector<double> weights;  ///< For each unit; empty without --weight.
+  bool smooth = false;          ///< Whether the bins were smoothed.
+  /// Whether the measures and domains are natural logarithms of the data (--log).
+  bool logarithmic = false;
+  /// The levels at which every law of both sides is known. Beyond them some are censored, by an
+  /// open bin that holds real mass or by a top code.
+  interval<double> known_levels{0, 1};
+  bool same_units = true;  ///< False only where the two sides are known to have different units.
+  std::size_t rows = 0;    ///< The rows that were used.
   std::size_t missing_values = 0;  ///< The sample values that were skipped.
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed. Show them.
 };

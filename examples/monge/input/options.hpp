@@ -52,6 +52,11 @@ struct input_options {
   std::size_t block_bytes = 500'000;  ///< The text that a thread parses at a time.
 };
 
+/// Every file and folder that is read, which no result may replace.
+[[nodiscard]] inline std::vector<std::string> input_paths(const input_options& options) {
+  return options.files;
+}
+
 /// What the numbers in a row mean.
 enum class table_form : std::uint8_t { samples, histogram, rates, quantiles };
 

@@ -41,7 +41,13 @@ csv_writer& csv_writer::text(std::string_view value) {
   return *this;
 }
 
+csv_writer& csv_writer::empty() {
+  content_ += ',';
+  return *this;
+}
+
 csv_writer& csv_writer::number(double value) {
+  if (std::isnan(value)) return empty();
   std::array<char, 32> digits{};
   char* end = std::to_chars(digits.data(), digits.data() + digits.size() - 1, value).ptr;
   *end++ = ',';

@@ -19,7 +19,10 @@ class csv_writer {
   /// Quoted where needed. Text that a spreadsheet would run as a formula gets a leading apostrophe.
   csv_writer& text(std::string_view value);
 
-  /// The shortest digits that read back as `value`.
+  /// A cell with nothing in it.
+  csv_writer& empty();
+
+  /// The shortest digits that read back as `value`, or an empty cell for NaN.
   csv_writer& number(double value);
 
   csv_writer& integer(std::int64_t value);
