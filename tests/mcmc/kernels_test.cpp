@@ -165,8 +165,8 @@ TEST_CASE("a joint-distribution test holds at a rate where only line moves mix")
     auto state = prior.draw(size, rng);
     vector<double> z = design * coefficients(state);
     for (double& value : z) value += draw_normal(rng) / std::sqrt(rate);
-    const quadratic loss(detail::product<double>(design.transpose(), design),
-                         design.transpose() * z, z.squaredNorm());
+    const quadratic loss(detail::product(design.transpose(), design), design.transpose() * z,
+                         z.squaredNorm());
     const auto statistics = [&] {
       const vector<double> theta = coefficients(state);
       return Eigen::Vector<double, 5>(double((theta.array() > 0).count()) / size, theta.maxCoeff(),
@@ -237,12 +237,11 @@ TEST_CASE("the quick comparison with a logarithm is exact") {
 }
 
 TEMPLATE_TEST_CASE("padded columns add up in every scalar type", "", float, double, long double) {
-  STATIC_REQUIRE(detail::padding<TestType> % detail::lanes<TestType> == 0);
   matrix<TestType> values(19, 2);
   for (index_t i = 0; i < values.size(); ++i) values(i) = TestType(i);
   const matrix<TestType> columns = detail::padded<TestType>(values);
-  vector<TestType> total = detail::filled<TestType>(columns.rows(), 1);
-  detail::add_column<TestType>(total, 2, columns, 1);
+  vector<TestType> total = vector<TestType>::Ones(columns.rows());
+  detail::add_column<TestType>(total, columns, {1, 2});
   for (index_t i = 0; i < values.rows(); ++i) CHECK(total[i] == 1 + 2 * values(i, 1));
 }
 

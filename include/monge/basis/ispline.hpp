@@ -3,7 +3,6 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -23,8 +22,8 @@ class ispline_basis {
     detail::check_between("ispline_basis", "degree", degree, 1, max_degree);
     detail::check_between("ispline_basis", "the number of knots", knots.size(), 0, max_degree);
     const index_t count = std::ssize(knots);
-    padded_ = detail::filled<Real>(count + 2 * (degree + 1), 1);
-    std::fill_n(padded_.data(), degree + 1, Real(0));
+    padded_ = vector<Real>::Ones(count + 2 * (degree + 1));
+    padded_.head(degree + 1).setZero();
     for (index_t j = 0; j < count; ++j) {
       if (!(knots[j] > padded_[degree + j] && knots[j] < 1)) {
         detail::reject("ispline_basis", "knots must rise inside (0, 1), but ", knots[j],
@@ -46,10 +45,8 @@ class ispline_basis {
 
   [[nodiscard]] index_t size() const { return padded_.size() - degree_ - 1; }
   [[nodiscard]] index_t degree() const { return degree_; }
-  [[nodiscard, gnu::noinline]] std::vector<Real> knots() const {
-    std::vector<Real> inner(size() - degree_ - 1);
-    std::copy_n(padded_.data() + degree_ + 1, inner.size(), inner.data());
-    return inner;
+  [[nodiscard]] std::vector<Real> knots() const {
+    return {padded_.data() + degree_ + 1, padded_.data() + size()};
   }
 
   /// All values, in the precision of `out`.

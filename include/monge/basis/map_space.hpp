@@ -3,7 +3,6 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
@@ -48,7 +47,7 @@ class map_space {
 
   /// The functions' values at t in [0, 1], so that T(t) = functions(t) . theta on the unit square.
   [[nodiscard]] vector<wide_type> functions(const wide_type& t) const {
-    vector<wide_type> values = detail::filled<wide_type>(size(), 0);
+    vector<wide_type> values = vector<wide_type>::Zero(size());
     evaluate(t, detail::as_span(values));
     return values;
   }
@@ -70,18 +69,8 @@ class map_space {
 
   /// One row of `functions` for each point of [0, 1].
   [[nodiscard]] matrix<wide_type> unit_design(const vector<wide_type>& points) const {
-    // So many points are written together, to fill long runs of each column.
-    const index_t strip = std::min<index_t>(points.size(), 256);
-    matrix<wide_type> columns = detail::zeros<wide_type>(size(), strip);
     matrix<wide_type> rows(points.size(), size());
-    for (index_t first = 0; first < points.size(); first += strip) {
-      const index_t count = std::min(strip, points.size() - first);
-      for (index_t i = 0; i < count; ++i) evaluate(points[first + i], detail::column(columns, i));
-      for (index_t k = 0; k < rows.cols(); ++k) {
-        wide_type* const to = detail::column(rows, k).data() + first;
-        for (index_t i = 0; i < count; ++i) to[i] = detail::column(columns, i)[k];
-      }
-    }
+    for (index_t i = 0; i < points.size(); ++i) rows.row(i) = functions(points[i]);
     return rows;
   }
 
@@ -103,11 +92,10 @@ class map_space {
   /// Writes the basis's own functions, in the wider precision if it can.
   [[gnu::noinline]] void evaluate(const wide_type& t, std::span<wide_type> out) const {
     out = out.first(basis_size());
-    std::fill_n(out.data(), out.size(), wide_type(0));
     if constexpr (requires { basis_.evaluate(t, out); }) {
       basis_.evaluate(t, out);
     } else {
-      vector<value_type> narrow(basis_size());
+      vector<value_type> narrow = vector<value_type>::Zero(basis_size());
       basis_.evaluate(static_cast<value_type>(t), detail::as_span(narrow));
       std::copy(narrow.begin(), narrow.end(), out.begin());
     }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/loss_concepts.hpp>
 #include <monge/core/types.hpp>
 
+#include <Eigen/Jacobi>
+
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <vector>
 
 namespace monge {
@@ -18,7 +18,7 @@ struct least_squares_result {
   vector<Real> coefficients;
   Real gap;  ///< The loss is at most this much above its minimum.
   index_t iterations;
-  solver_status status;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -33,63 +33,54 @@ class factored_face {
       : gram_(&gram),
         constant_(std::move(constant)),
         ridge_(std::move(ridge)),
-        factor_(gram.rows(), gram.rows()) {}
+        factor_(matrix<Real>::Zero(gram.rows(), gram.rows())) {}
 
   [[nodiscard]] const std::vector<index_t>& vertices() const { return vertices_; }
 
   void add(index_t k) {
     using std::sqrt;
     const index_t last = std::ssize(vertices_);
-    const std::span<Real> above = column(factor_, last).first(last);
+    vector<Real> above(last);
     for (index_t i = 0; i < last; ++i) above[i] = (*gram_)(vertices_[i], k) + constant_;
-    solve_lower(above);
-    const Real rest = (*gram_)(k, k) + constant_ + ridge_ - dot(above, above);
+    solve_transposed(above);
+    const Real rest = (*gram_)(k, k) + constant_ + ridge_ - above.squaredNorm();
+    factor_.col(last).head(last) = above;
     factor_(last, last) = sqrt(std::max(rest, ridge_));
     vertices_.push_back(k);
   }
 
   /// The later columns move left, and Givens rotations make the factor triangular again.
   void remove(index_t place) {
-    using std::sqrt;
     vertices_.erase(vertices_.begin() + place);
     const index_t size = std::ssize(vertices_);
-    for (index_t j = place; j < size; ++j) {
-      std::copy_n(column(factor_, j + 1).data(), j + 2, column(factor_, j).data());
-    }
+    for (index_t j = place; j < size; ++j) factor_.col(j) = factor_.col(j + 1);
     for (index_t i = place; i < size; ++i) {
-      const Real length = sqrt(square(factor_(i, i)) + square(factor_(i + 1, i)));
-      const Real cosine = factor_(i, i) / length;
-      const Real sine = factor_(i + 1, i) / length;
-      for (index_t j = i; j < size; ++j) {
-        const Real upper = factor_(i, j);
-        factor_(i, j) = cosine * upper + sine * factor_(i + 1, j);
-        factor_(i + 1, j) = cosine * factor_(i + 1, j) - sine * upper;
-      }
+      Eigen::JacobiRotation<Real> rotation;
+      rotation.makeGivens(factor_(i, i), factor_(i + 1, i));
+      factor_.middleCols(i, size - i).applyOnTheLeft(i, i + 1, rotation.adjoint());
     }
   }
 
   /// Newton's step along the face, which sums to zero, from the gradient g at its vertices:
   /// H^-1 (lambda 1 - g), with H = R'R and lambda = 1'H^-1 g / 1'H^-1 1.
   [[nodiscard]] vector<Real> step(vector<Real> gradient) const {
-    vector<Real> result = filled<Real>(gradient.size(), 1);
-    const std::span<Real> x = as_span(result);
-    solve_lower(x);
-    solve_lower(as_span(gradient));
-    multiply(x, dot(x, gradient) / dot(x, x));
-    add_scaled(x, -1, gradient);
-    for (index_t i = std::ssize(x) - 1; i >= 0; --i) {
-      x[i] /= factor_(i, i);
-      add_scaled(x.first(i), -x[i], column(factor_, i).first(i));
-    }
-    return result;
+    vector<Real> ones = vector<Real>::Ones(gradient.size());
+    solve_transposed(ones);
+    solve_transposed(gradient);
+    vector<Real> step = ones.dot(gradient) / ones.squaredNorm() * ones - gradient;
+    factor_.topLeftCorner(step.size(), step.size())
+        .template triangularView<Eigen::Upper>()
+        .solveInPlace(step);
+    return step;
   }
 
  private:
-  /// Solves R' x = b in place.
-  void solve_lower(std::span<Real> x) const {
-    for (index_t i = 0; i < std::ssize(x); ++i) {
-      x[i] = (x[i] - dot(x.first(i), column(factor_, i))) / factor_(i, i);
-    }
+  /// Replaces x by R'^-1 x.
+  void solve_transposed(vector<Real>& x) const {
+    factor_.topLeftCorner(x.size(), x.size())
+        .transpose()
+        .template triangularView<Eigen::Lower>()
+        .solveInPlace(x);
   }
 
   const matrix<Real>* gram_;
@@ -121,10 +112,7 @@ template <QuadraticLoss L, class Real = scalar_t<L>>
   const Real ridge = 16 * Real(size) * detail::epsilon<Real>() * scale;
 
   vector<Real> theta = start;
-  if (start.size() == 0) {
-    theta = detail::filled<Real>(size, 0);
-    theta[best] = 1;
-  }
+  if (start.size() == 0) theta = vector<Real>::Unit(size, best);
   detail::check_size("simplex_least_squares", "start", theta.size(), size);
   theta /= detail::check_masses("simplex_least_squares", "start", theta);
   detail::factored_face<Real> face(gram, scale, ridge);
@@ -135,8 +123,7 @@ template <QuadraticLoss L, class Real = scalar_t<L>>
   vector<Real> gradient(size);
   const auto find_gradient = [&] {
     gradient = -linear;
-    for (const index_t k : vertices)
-      detail::add_scaled(gradient, theta[k], detail::column(gram, k));
+    for (const index_t k : vertices) gradient += theta[k] * gram.col(k);
   };
   find_gradient();
 
@@ -144,7 +131,7 @@ template <QuadraticLoss L, class Real = scalar_t<L>>
   index_t iteration = 0;
   for (; iteration < 50 * size; ++iteration) {
     vector<Real> slopes(std::ssize(vertices));
-    const Real level = detail::dot(gradient, theta);
+    const Real level = gradient.dot(theta);
     for (index_t i = 0; i < slopes.size(); ++i) {
       slopes[i] = gradient[vertices[i]] - level + ridge * theta[vertices[i]];
     }
@@ -163,14 +150,13 @@ template <QuadraticLoss L, class Real = scalar_t<L>>
       moved = i == blocking ? Real(0) : std::max<Real>(0, moved + length * step[i]);
     }
     if (blocking >= 0) face.remove(blocking);
-    theta /= detail::sum(theta);
+    theta /= theta.sum();
     find_gradient();
     if (blocking >= 0) continue;
 
     // At the face's minimum: stop, or let in the vertex towards which the loss falls fastest.
-    const index_t steepest =
-        std::min_element(gradient.data(), gradient.data() + size) - gradient.data();
-    gap = detail::dot(gradient, theta) - gradient[steepest];
+    index_t steepest = 0;
+    gap = gradient.dot(theta) - gradient.minCoeff(&steepest);
     if (gap <= 2 * ridge) return {theta, gap, iteration + 1, solver_status::converged};
     if (std::find(vertices.begin(), vertices.end(), steepest) == vertices.end()) face.add(steepest);
   }

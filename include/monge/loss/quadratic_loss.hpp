@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <utility>
@@ -30,11 +29,7 @@ class quadratic_loss {
 
   [[nodiscard]] Real operator()(const vector<Real>& theta) const {
     detail::check_size("quadratic_loss", "theta", theta.size(), size());
-    Real value = constant_ / 2;
-    for (index_t k = 0; k < size(); ++k) {
-      value += theta[k] * (detail::dot(detail::column(gram_, k), theta) / 2 - linear_[k]);
-    }
-    return value;
+    return theta.dot(gram_ * theta) / 2 - linear_.dot(theta) + constant_ / 2;
   }
 
  private:

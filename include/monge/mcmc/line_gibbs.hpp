@@ -7,11 +7,11 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/loss_concepts.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mcmc/kernel.hpp>
+#include <monge/mcmc/loss_walker.hpp>
 #include <monge/mcmc/padded.hpp>
 #include <monge/mcmc/partners.hpp>
 #include <monge/mcmc/truncated_normal.hpp>
@@ -37,14 +37,11 @@ class line_gibbs {
 
   template <QuadraticLoss L>
   line_gibbs(const L& loss, P prior, const kernel_options& options = {})
-      : hessian_(detail::padded<value_type, matrix<scalar_t<L>>>(loss.gram())),
-        gradient_at_zero_(
-            detail::row_sums(detail::padded<value_type, vector<scalar_t<L>>>(loss.linear()))),
-        prior_(std::move(prior)),
-        learning_rate_(options.learning_rate) {
-    detail::check_non_negative("line_gibbs", "learning_rate", options.learning_rate);
-    detail::multiply(hessian_, value_type(options.learning_rate));
-    detail::multiply(gradient_at_zero_, value_type(-options.learning_rate));
+      : prior_(std::move(prior)), learning_rate_(options.learning_rate) {
+    detail::check_non_negative("line_gibbs", "learning_rate", learning_rate_);
+    const detail::padded_form<Real> form(loss);
+    hessian_ = Real(learning_rate_) * form.gram;
+    gradient_at_zero_ = Real(-learning_rate_) * form.linear;
     detail::check_all_finite("line_gibbs", "learning_rate times the loss", hessian_);
   }
 
@@ -73,23 +70,22 @@ class line_gibbs {
         : hessian_(kernel.hessian_),
           prior_(kernel.prior_),
           state_(s),
-          theta_(detail::as_span(s.weights)),
+          theta_(s.weights),
           rng_(rng),
-          cap_(1 / detail::sum(theta_)),
-          gradient_(kernel.gradient_at_zero_),
-          room_(theta_.size()),
-          active_(room_.data(), 0) {
-      detail::multiply(theta_, cap_);
-      for (index_t k = 0; k < std::ssize(theta_); ++k) {
+          cap_(1 / theta_.sum()),
+          gradient_(kernel.gradient_at_zero_) {
+      active_.reserve(static_cast<std::size_t>(theta_.size()));
+      theta_ *= cap_;
+      for (index_t k = 0; k < theta_.size(); ++k) {
         if (theta_[k] == 0) continue;
-        enter(std::ssize(active_), k);
+        active_.push_back(k);
         shift(k, theta_[k]);
       }
     }
 
     void draw_cap() {
       const auto count = static_cast<double>(active_.size());
-      try_cap(detail::largest(theta_) * Real(std::exp(draw_exponential(rng_) / count)), 0);
+      try_cap(theta_.maxCoeff() * Real(std::exp(draw_exponential(rng_) / count)), 0);
       if (prior_.has_uniform_slab()) return;
       // A slab may favour caps far from the Pareto law's, so also walk on log c.
       const double leap = draw_normal(rng_) * std::exp(-3 * draw_uniform(rng_));
@@ -109,7 +105,7 @@ class line_gibbs {
       detail::partners<Real> partners(hessian_, 12 / (cap_ * cap_));
       index_t before = 0;  // The number of active coefficients before k.
       bool stale = true;
-      for (index_t k = 0; k < std::ssize(theta_); ++k) {
+      for (index_t k = 0; k < theta_.size(); ++k) {
         const bool was_active = theta_[k] > 0;
         if (was_active && active_.size() == 1) {
           ++before;
@@ -119,8 +115,8 @@ class line_gibbs {
         if (stale || was_active) partners.choose(active_, before, was_active, wanted, stride);
         move(k, partners);
         const bool is_active = theta_[k] > 0;
-        if (is_active && !was_active) enter(before, k);
-        if (was_active && !is_active) leave(before);
+        if (is_active && !was_active) active_.insert(active_.begin() + before, k);
+        if (was_active && !is_active) active_.erase(active_.begin() + before);
         before += is_active ? 1 : 0;
         stale = is_active;
       }
@@ -128,7 +124,7 @@ class line_gibbs {
 
     /// Metropolis moves that hand a coefficient whole to an inactive neighbour.
     void swap_neighbors() {
-      for (index_t k = draw_index(rng_, 2); k + 1 < std::ssize(theta_); k += 2) {
+      for (index_t k = draw_index(rng_, 2); k + 1 < theta_.size(); k += 2) {
         if ((theta_[k] > 0) == (theta_[k + 1] > 0)) continue;
         const index_t from = theta_[k] > 0 ? k : k + 1;
         const index_t to = 2 * k + 1 - from;
@@ -148,25 +144,12 @@ class line_gibbs {
       }
     }
 
-    void finish() {
-      for (Real& weight : theta_) weight /= cap_;
-    }
+    void finish() { theta_ /= cap_; }
 
    private:
-    void enter(index_t place, index_t k) {
-      active_ = {room_.data(), active_.size() + 1};
-      for (index_t i = std::ssize(active_) - 1; i > place; --i) active_[i] = active_[i - 1];
-      active_[place] = k;
-    }
-
-    void leave(index_t place) {
-      for (index_t i = place + 1; i < std::ssize(active_); ++i) active_[i - 1] = active_[i];
-      active_ = active_.first(active_.size() - 1);
-    }
-
     /// Follows a change in theta_k in the gradient.
     void shift(index_t k, const Real& change) {
-      detail::add_column(gradient_, change, hessian_, k);
+      detail::add_column(gradient_, hessian_, {k, change});
     }
 
     [[nodiscard]] bool accepts(double log_ratio) { return log_ratio > -draw_exponential(rng_); }
@@ -228,24 +211,23 @@ class line_gibbs {
         if (!accepts(log_ratio)) return;
       }
       theta_[k] = value;
-      std::array<detail::column_term<Real>, detail::partners<Real>::most + 1> changes;
-      changes[count] = {value - current, detail::column(hessian_, k).data()};
+      std::array<detail::coefficient_change<Real>, detail::partners<Real>::most + 1> changes;
+      changes[count] = {k, value - current};
       for (index_t j = 0; j < count; ++j) {
-        changes[j] = {base[j] - theta_[partners[j]], detail::column(hessian_, partners[j]).data()};
+        changes[j] = {partners[j], base[j] - theta_[partners[j]]};
         theta_[partners[j]] = base[j];
       }
-      detail::add_columns<Real>(gradient_, std::span(changes).first(count + 1));
+      detail::add_columns<Real>(gradient_, hessian_, std::span(changes).first(count + 1));
     }
 
     const matrix<Real>& hessian_;
     const P& prior_;
     const state& state_;
-    std::span<Real> theta_;
+    vector<Real>& theta_;
     random_engine& rng_;
     Real cap_;
-    vector<Real> gradient_;  ///< Of omega times the loss.
-    std::vector<index_t> room_;
-    std::span<index_t> active_;  ///< In increasing order, at the start of `room_`.
+    vector<Real> gradient_;        ///< Of omega times the loss.
+    std::vector<index_t> active_;  ///< In increasing order.
   };
 
   matrix<Real> hessian_;           ///< omega A.

@@ -2,20 +2,19 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/loss_concepts.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mcmc/kernel.hpp>
-#include <monge/mcmc/padded.hpp>
+#include <monge/mcmc/loss_walker.hpp>
 #include <monge/prior/concepts.hpp>
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -29,128 +28,6 @@ namespace detail {
       (double(std::bit_cast<std::int64_t>(r)) * 0x1p-52 - 1023) * std::numbers::ln2;
   return x > (std::abs(x - rough) > 0.06 && std::abs(rough) < 700 ? rough : std::log(r));
 }
-
-/// Any loss, evaluated afresh at u / sum(u) for each proposal.
-template <Loss L, class Real>
-class opaque_target {
- public:
-  explicit opaque_target(L loss) : loss_(std::move(loss)) {}
-
-  [[nodiscard]] index_t size() const { return static_cast<index_t>(loss_.size()); }
-
-  class walker {
-   public:
-    walker(const opaque_target& target, vector<Real>& u) : loss_(&target.loss_), u_(&u) {
-      current_ = evaluate(u);
-    }
-
-    /// The rise in loss if u_k were `value`.
-    [[nodiscard]] Real propose(index_t k, const Real& value) {
-      vector<Real> moved = *u_;
-      moved[k] = value;
-      proposed_ = evaluate(moved);
-      return proposed_ - current_;
-    }
-
-    void accept(index_t k, const Real& value) {
-      (*u_)[k] = value;
-      current_ = proposed_;
-    }
-
-   private:
-    [[nodiscard]] Real evaluate(const vector<Real>& u) const {
-      const auto value =
-          static_cast<Real>((*loss_)((u / u.sum()).template cast<scalar_t<L>>().eval()));
-      if (!(value > -infinity<Real>())) reject("metropolis_within_gibbs", "loss returned ", value);
-      return value;
-    }
-
-    const L* loss_;
-    vector<Real>* u_;
-    Real current_ = 0;
-    Real proposed_ = 0;
-  };
-
- private:
-  L loss_;
-};
-
-/// A quadratic loss, which at u / sum(u) is u'Au / (2 sum(u)^2) - b'u / sum(u). With running sums a
-/// proposal costs O(1), and only an accepted one O(size).
-template <class Real>
-class quadratic_target {
- public:
-  template <QuadraticLoss L>
-  explicit quadratic_target(const L& loss)
-      : gram_(padded<Real, matrix<scalar_t<L>>>(loss.gram())),
-        linear_(converted<Real, vector<scalar_t<L>>>(loss.linear())) {}
-
-  [[nodiscard]] index_t size() const { return linear_.size(); }
-
-  class walker {
-   public:
-    walker(const quadratic_target& target, vector<Real>& u) : target_(&target), u_(&u) {
-      refresh();
-    }
-
-    [[nodiscard]] Real propose(index_t k, const Real& value) {
-      const Real change = value - (*u_)[k];
-      proposed_.total = current_.total + change;
-      if (cancels()) {
-        vector<Real> moved = *u_;
-        moved[k] = value;
-        return walker(*target_, moved).current_.loss - current_.loss;
-      }
-      proposed_.square =
-          current_.square + change * (2 * product_[k] + change * target_->gram_(k, k));
-      proposed_.linear = current_.linear + change * target_->linear_[k];
-      proposed_.set_loss();
-      return proposed_.loss - current_.loss;
-    }
-
-    void accept(index_t k, const Real& value) {
-      const Real change = value - std::exchange((*u_)[k], value);
-      if (cancels()) return refresh();
-      add_column(product_, change, target_->gram_, k);
-      current_ = proposed_;
-      largest_ = std::max(largest_, current_.total);
-    }
-
-   private:
-    struct sums {
-      Real total = 0;
-      Real square = 0;
-      Real linear = 0;
-      Real loss = 0;
-      void set_loss() { loss = (square / 2 - linear * total) / (total * total); }
-    };
-
-    /// Whether so little of sum(u) would be left that the running sums lose their digits.
-    [[nodiscard]] bool cancels() const { return proposed_.total * 16 < largest_; }
-
-    [[gnu::noinline]] void refresh() {
-      const vector<Real>& u = *u_;
-      product_ = filled<Real>(target_->gram_.rows(), 0);
-      for (index_t k = 0; k < u.size(); ++k) {
-        if (u[k] > 0) add_column(product_, u[k], target_->gram_, k);
-      }
-      current_ = {sum(u), dot(u, product_), dot(u, target_->linear_)};
-      current_.set_loss();
-      largest_ = current_.total;
-    }
-
-    const quadratic_target* target_;
-    vector<Real>* u_;
-    vector<Real> product_;  ///< A u.
-    sums current_;
-    sums proposed_;
-    Real largest_ = 0;
-  };
-
- private:
-  matrix<Real> gram_;
-  vector<Real> linear_;
-};
 
 }  // namespace detail
 
@@ -177,23 +54,24 @@ class metropolis_within_gibbs {
 
   /// Takes `steps` steps. Returns the mean number of moves accepted in one.
   double step(state& s, random_engine& rng, int steps = 1) const {
-    typename target::walker loss(target_, s.weights);
-    index_t active = detail::count_above(s.weights, 0);
+    const double omega = options_.learning_rate;
+    walker loss(target_, s.weights);
+    index_t active = (s.weights.array() > 0).count();
     index_t accepted = 0;
-    proposals drawn(target_.size());
+    std::vector<proposal> room(static_cast<std::size_t>(s.weights.size()));
     for (int repeat = 0; repeat < steps; ++repeat) {
-      propose(s, rng, drawn);
-      for (index_t i = 0; i < drawn.count; ++i) {
-        const index_t k = drawn.indices[i];
-        const value_type value(drawn.values[i]);
-        const index_t remaining = active + index_t{value > 0} - index_t{s.weights[k] > 0};
+      for (const proposal& next : propose(s, rng, room)) {
+        const index_t remaining = active + index_t{next.u > 0} - index_t{s.weights[next.k] > 0};
         if (remaining == 0) continue;
-        const auto rise = static_cast<double>(loss.propose(k, value));
-        if (detail::exceeds_log(-options_.learning_rate * rise, drawn.thresholds[i])) {
-          loss.accept(k, value);
-          active = remaining;
-          ++accepted;
-        }
+
+        // Equation (14): accept with probability min{1, exp(-omega rise) prior_ratio}, where `rise`
+        // is n R_n at the proposed theta less n R_n at the current one.
+        const auto rise = static_cast<double>(loss.rise(next.k, value_type(next.u)));
+        if (!detail::exceeds_log(-omega * rise, next.uniform / next.prior_ratio)) continue;
+
+        loss.accept(next.k, value_type(next.u));
+        active = remaining;
+        ++accepted;
       }
       prior_.update(s, rng);
     }
@@ -201,39 +79,36 @@ class metropolis_within_gibbs {
   }
 
  private:
-  using target = std::conditional_t<QuadraticLoss<L>, detail::quadratic_target<value_type>,
-                                    detail::opaque_target<L, value_type>>;
+  using walker = detail::loss_walker<L, value_type>;
 
-  /// A step's proposals that would change something.
-  struct proposals {
-    explicit proposals(index_t size) : indices(size), values(size), thresholds(size) {}
-    std::vector<index_t> indices;
-    std::vector<double> values;      ///< The proposed u_k.
-    std::vector<double> thresholds;  ///< U pi(gamma_k) / pi(proposed gamma_k), for a uniform U.
-    index_t count = 0;
+  struct proposal {
+    index_t k;
+    double u;            ///< The proposed u_k, which is 0 where the proposed gamma_k is.
+    double prior_ratio;  ///< pi(proposed gamma_k) / pi(gamma_k).
+    double uniform;      ///< The variate that decides.
   };
 
-  /// No proposal depends on the other coefficients, so all are drawn ahead, without branches. The
-  /// slab is its own proposal, and its density cancels from equation (14).
-  void propose(const state& s, random_engine& shared, proposals& drawn) const {
+  /// A step's proposals that would change something: gamma_k flips with probability q_gamma, and an
+  /// active u_k is drawn from its slab, whose density therefore cancels from equation (14). No
+  /// proposal depends on the other coefficients, so all are drawn ahead, without branches.
+  std::span<const proposal> propose(const state& s, random_engine& shared,
+                                    std::vector<proposal>& room) const {
     random_engine rng = shared;  // A local copy can stay in registers.
-    index_t count = 0;
-    for (index_t k = 0; k < target_.size(); ++k) {
+    std::size_t count = 0;
+    for (index_t k = 0; k < s.weights.size(); ++k) {
       const bool was_active = s.weights[k] > 0;
       const bool is_active = was_active != (draw_uniform(rng) < options_.flip_probability);
       const double odds = prior_.inclusion_odds(k, s);
-      const std::array<double, 3> prior_ratio{odds, 1, 1 / odds};
-      drawn.indices[count] = k;
-      drawn.values[count] = double(is_active) * prior_.draw_slab(k, rng);
-      drawn.thresholds[count] =
-          draw_uniform(rng) * prior_ratio[1 + int{is_active} - int{was_active}];
+      const std::array<double, 3> ratios{1 / odds, 1, odds};
+      room[count] = {k, double(is_active) * prior_.draw_slab(k, rng),
+                     ratios[1 + int{is_active} - int{was_active}], draw_uniform(rng)};
       count += int{is_active} | (int{was_active} & int{odds < detail::infinity<double>()});
     }
     shared = rng;
-    drawn.count = count;
+    return {room.data(), count};
   }
 
-  target target_;
+  typename walker::target target_;
   P prior_;
   kernel_options options_;
 };

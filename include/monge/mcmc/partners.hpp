@@ -1,7 +1,6 @@
 // The coefficients that make up for a change in another, and their shares of it.
 #pragma once
 
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -68,8 +67,8 @@ class partners {
   /// returns what is left of the diagonal.
   Real eliminate(index_t k, index_t count, std::array<Real, most>& row,
                  std::array<Real, most>& multipliers) const {
-    const Real* const own = column(*hessian_, k).data();
-    const Real* const first = column(*hessian_, members_[0]).data();
+    const Real* const own = &(*hessian_)(0, k);
+    const Real* const first = &(*hessian_)(0, members_[0]);
     const Real offset = first[members_[0]] - first[k] + ridge_;
     Real rest = own[k] - first[k] + offset + ridge_;
     for (index_t i = 1; i < count; ++i) {

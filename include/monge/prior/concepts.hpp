@@ -1,7 +1,6 @@
 // What the kernels ask of a prior.
 #pragma once
 
-#include <monge/core/dense.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 
@@ -33,10 +32,7 @@ concept DensityPrior = Prior<P> && requires(const P& prior, index_t k, double u)
 template <class State>
 requires requires(const State& state) { state.weights.sum(); }
 [[nodiscard]] auto coefficients(const State& state) {
-  vector<scalar_t<decltype(state.weights)>> theta = state.weights;
-  const auto total = detail::sum(theta);
-  for (auto& weight : detail::as_span(theta)) weight /= total;
-  return theta;
+  return vector<scalar_t<decltype(state.weights)>>(state.weights / state.weights.sum());
 }
 
 }  // namespace monge

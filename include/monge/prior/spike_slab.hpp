@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prior/concepts.hpp>
@@ -73,7 +72,7 @@ class spike_slab_prior {
     // Given that there is one, the first active coefficient is truncated geometric.
     const double waited = std::log1p(-draw_uniform(rng) * any_active(p)) / std::log1p(-p);
     const index_t first = std::min(size - 1, static_cast<index_t>(waited));
-    state drawn{detail::filled<value_type>(size, 0), p};
+    state drawn{vector<value_type>::Zero(size), p};
     for (index_t k = first; k < size; ++k) {
       if (k == first || draw_uniform(rng) < p) drawn.weights[k] = draw_slab(k, rng);
     }
@@ -103,7 +102,7 @@ class spike_slab_prior {
   /// p_gamma given the indicators, which is Beta (section 3.4 misprints it as Bernoulli).
   void update(state& s, random_engine& rng) const {
     if (options_.inclusion) return;
-    const auto active = static_cast<double>(detail::count_above(s.weights, 0));
+    const auto active = static_cast<double>((s.weights.array() > 0).count());
     s.inclusion = draw_beta(rng, options_.inclusion_a + active,
                             options_.inclusion_b + double(s.weights.size()) - active);
   }
