@@ -2,5 +2,4 @@
 #pragma once
 
 #include <monge/diagnostics/convergence.hpp>
-#include <monge/diagnostics/normal_scores.hpp>
 #include <monge/diagnostics/split_chains.hpp>

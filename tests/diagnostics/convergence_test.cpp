@@ -65,14 +65,11 @@ TEST_CASE("an autoregression has S (1 - r) / (1 + r) effective draws") {
 
 TEST_CASE("normal scores invert the normal distribution function") {
   for (const index_t size : {4, 10, 50000}) {
-    std::vector<index_t> order(size);
-    std::vector<double> scores(size);
-    for (index_t i = 0; i < size; ++i) scores[i] = double(order[i] = i);
-    detail::normal_scores<double>(size).assign(order, scores);
+    const vector<double> scores = detail::normal_scores<double>(size);
     double worst = 0;
     for (index_t i = 0; i < size; ++i) {
       const double level = (double(i) + 0.625) / (double(size) + 0.25);
-      worst = std::max(worst, std::abs(std::erfc(-scores[i] / std::sqrt(2.0)) / 2 / level - 1));
+      worst = std::max(worst, std::abs(std::erfc(-scores[2 * i] / std::sqrt(2.0)) / 2 / level - 1));
     }
     CHECK(worst < 1e-13);
   }
@@ -81,7 +78,7 @@ TEST_CASE("normal scores invert the normal distribution function") {
 TEST_CASE("the Fourier transform gives the autocovariances of the direct sums") {
   for (const index_t length : {2, 37, 1024}) {
     const matrix<double> series = autoregressive_chains(length, 4, 0.9, 3);
-    const auto found = detail::mean_autocovariances(detail::as_span(series), length);
+    const auto found = detail::mean_autocovariances(series);
     double worst = 0;
     for (index_t lag = 0; lag < length; ++lag) {
       const double direct =

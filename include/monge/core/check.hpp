@@ -103,11 +103,7 @@ template <class Derived>
 void check_all_finite(std::string_view function, std::string_view name,
                       const Eigen::DenseBase<Derived>& values) {
   // A finite sum has no other terms, and a sum vectorises where a search does not.
-  if constexpr (std::is_base_of_v<Eigen::PlainObjectBase<Derived>, Derived>) {
-    if (is_finite(sum(values.derived()))) return;
-  } else {
-    if (is_finite(values.sum())) return;
-  }
+  if (is_finite(values.sum())) return;
   for (index_t i = 0; i < values.rows(); ++i) {
     for (index_t j = 0; j < values.cols(); ++j) {
       const typename Derived::Scalar& value = values(i, j);

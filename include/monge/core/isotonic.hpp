@@ -2,11 +2,10 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
-#include <span>
+#include <vector>
 
 namespace monge {
 
@@ -17,38 +16,34 @@ template <RealNumber Real>
 [[nodiscard]] vector<Real> isotonic_regression(vector<Real> values, const vector<Real>& weights) {
   detail::check_size("isotonic_regression", "weights", weights.size(), values.size());
   detail::check_all_finite("isotonic_regression", "values", values);
-  if (detail::count_above(weights, 0) < weights.size()) {
+  if (!(weights.array() > 0).all()) {
     detail::reject("isotonic_regression", "weights must be positive");
   }
   if (std::is_sorted(values.data(), values.data() + values.size())) return values;
 
-  // The finished pools are a stack, whose means overwrite the values that have been read.
-  const index_t size = values.size();
-  const std::span<Real> means = detail::as_span(values);
-  vector<Real> room(size);
-  const std::span<Real> totals = detail::as_span(room);
-  vector<index_t> ends(size);
-  index_t pools = 0;
-  for (index_t i = 0; i < size; ++pools) {
-    Real mean = means[i];
-    Real total = weights.data()[i++];
-    const auto absorb = [&](const Real& other, const Real& weight) {
-      total += weight;
-      mean += (other - mean) * (weight / total);
+  struct pool {
+    Real mean;
+    Real weight;
+    index_t start;
+  };
+  std::vector<pool> pools;
+  pools.reserve(std::size_t(values.size()));
+  for (index_t i = 0; i < values.size();) {
+    pool last{values[i], weights[i], i};
+    const auto absorb = [&](const Real& mean, const Real& weight) {
+      last.weight += weight;
+      last.mean += (mean - last.mean) * (weight / last.weight);
     };
-    for (;;) {
-      for (; i < size && means[i] < mean; ++i) absorb(means[i], weights.data()[i]);
-      if (pools == 0 || means[pools - 1] <= mean) break;
-      --pools;
-      absorb(means[pools], totals[pools]);
+    for (++i;; pools.pop_back()) {
+      for (; i < values.size() && values[i] < last.mean; ++i) absorb(values[i], weights[i]);
+      if (pools.empty() || pools.back().mean <= last.mean) break;
+      absorb(pools.back().mean, pools.back().weight);
+      last.start = pools.back().start;
     }
-    means[pools] = mean;
-    totals[pools] = total;
-    ends[pools] = i;
+    pools.push_back(last);
   }
-  while (pools-- > 0) {
-    std::fill(&means[pools == 0 ? 0 : ends[pools - 1]], means.data() + ends[pools],
-              Real(means[pools]));
+  for (index_t end = values.size(); !pools.empty(); end = pools.back().start, pools.pop_back()) {
+    std::fill(values.data() + pools.back().start, values.data() + end, pools.back().mean);
   }
   return values;
 }

@@ -3,18 +3,18 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
-#include <monge/diagnostics/normal_scores.hpp>
 #include <monge/diagnostics/split_chains.hpp>
+
+#include <boost/math/special_functions/erf.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
-#include <span>
 #include <vector>
 
 namespace monge {
@@ -51,73 +51,71 @@ struct convergence_report {
 
 namespace detail {
 
-/// The order of the distances from the median, by merging the values below it with those above it.
-/// `order` is that of an even number of `values`, which are replaced by those distances.
+/// Blom's scores Phi^-1((r - 3/8) / (S + 1/4)) for the ranks r = 1, 1.5, 2, ..., S. Tied draws
+/// share their mean rank, hence the halves.
 template <std::floating_point Real>
-[[nodiscard]] std::vector<index_t> fold(std::span<const index_t> order, std::span<Real> values) {
-  const index_t size = std::ssize(order);
-  index_t below = size / 2 - 1;
-  index_t above = size / 2;
-  const Real median = std::midpoint(values[order[below]], values[order[above]]);
-  for (Real& x : values) x = std::abs(x - median);
-  std::vector<index_t> folded(order.size());
-  for (index_t& next : as_span(folded)) {
-    const bool down = above == size || (below >= 0 && values[order[below]] <= values[order[above]]);
-    next = order[down ? below : above];
-    below -= index_t{down};
-    above += index_t{!down};
+[[nodiscard]] vector<Real> normal_scores(index_t size) {
+  using in_double = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  vector<Real> scores(2 * size - 1);
+  for (index_t k = 0; k < size; ++k) {
+    const Real level = (1 + Real(k) / 2 - Real(0.375)) / (Real(size) + Real(0.25));
+    scores[k] = -std::numbers::sqrt2_v<Real> * boost::math::erfc_inv(2 * level, in_double());
+    scores[2 * size - 2 - k] = -scores[k];
   }
-  return folded;
+  return scores;
+}
+
+/// Replaces each draw by the score of its rank. `order` lists them from the least to the greatest.
+template <std::floating_point Real>
+[[nodiscard]] matrix<Real> rank_normalized(matrix<Real> draws, const std::vector<index_t>& order,
+                                           const vector<Real>& scores) {
+  for (index_t first = 0; first < draws.size();) {
+    index_t last = first;
+    while (last + 1 < draws.size() && draws(order[last + 1]) == draws(order[first])) ++last;
+    const Real score = scores[first + last];
+    for (; first <= last; ++first) draws(order[first]) = score;
+  }
+  return draws;
 }
 
 /// Diagnoses one quantity with a single sort, in O(S log S) for S draws. `draws` holds the half
 /// chains, and then the middle draws of odd chains, which neither half has. `rounding` is the
 /// relative precision that the draws had.
 template <std::floating_point Real>
-[[nodiscard]] chain_diagnostics examine(std::span<Real> draws, index_t chains, Real rounding,
-                                        const normal_scores<Real>& scores) {
-  std::vector<index_t> order = sorted_order(draws);
+[[nodiscard]] chain_diagnostics examine(vector<Real> draws, index_t chains, Real rounding,
+                                        const vector<Real>& scores) {
+  std::vector<index_t> order = sorted_order(as_span(draws));
   const auto quantile = [&](double p) {
     return draws[order[index_t(p * double(draws.size() - 1))]];
   };
   const Real magnitude = std::max(std::abs(quantile(0)), std::abs(quantile(1)));
-  if (quantile(1) - quantile(0) <= 16 * rounding * magnitude)
+  if (quantile(1) - quantile(0) <= 16 * rounding * magnitude) {
     return {.mcse_mean = 0, .constant = true};
-
-  chain_diagnostics result;
-  split_chains<Real> halves(2 * chains, std::ssize(draws) / chains / 2);
-  const std::span<Real> series = halves.values();
-  result.ess_tail = infinity<double>();
-  for (const Real cut : {quantile(0.05), quantile(0.95)}) {
-    for (std::size_t i = 0; i < series.size(); ++i) series[i] = Real(draws[i] <= cut);
-    halves.center();
-    result.ess_tail = std::min(result.ess_tail, halves.effective_size());
   }
+  using split = split_chains<Real>;
+  const matrix<Real> x = matrix<Real>::Map(draws.data(), draws.size() / chains / 2, 2 * chains);
+  const auto size_below = [&](Real cut) {
+    return split((x.array() <= cut).template cast<Real>()).effective_size();
+  };
+  const Real ess_tail = std::min(size_below(quantile(0.05)), size_below(quantile(0.95)));
 
-  std::size_t kept = 0;
-  for (const index_t place : as_span(order)) {
-    if (place < std::ssize(series)) order[kept++] = place;
-  }
-  const std::span<const index_t> ranked(order.data(), kept);
-  std::copy_n(draws.data(), series.size(), series.data());
-  scores.assign(ranked, series);
-  halves.center();
-  result.rhat = halves.rhat();
-  result.ess_bulk = halves.effective_size();
+  std::erase_if(order, [&](index_t i) { return i >= x.size(); });
+  const split bulk(rank_normalized(x, order, scores));
 
-  std::copy_n(draws.data(), series.size(), series.data());
-  scores.assign(fold(ranked, series), series);
-  halves.center();
-  result.rhat = std::fmax(result.rhat, halves.rhat());
+  // The distances from the median rise outwards on both sides of it, so a merge puts them in order.
+  const auto middle = order.begin() + x.size() / 2;
+  const matrix<Real> folded = (x.array() - std::midpoint(x(middle[-1]), x(middle[0]))).abs();
+  std::vector<index_t> outwards(order.size());
+  std::merge(std::reverse_iterator(middle), order.rend(), middle, order.end(), outwards.begin(),
+             [&](index_t i, index_t j) { return folded(i) < folded(j); });
+  const split tails(rank_normalized(folded, outwards, scores));
 
-  // In units of the largest draw, squares neither overflow nor underflow.
-  for (Real& x : draws) x /= magnitude;
-  std::copy_n(draws.data(), series.size(), series.data());
-  halves.center();
-  shift(draws, -sum(draws) / Real(draws.size()));
-  const Real variance = dot(draws, draws) / Real(draws.size() - 1);
-  result.mcse_mean = magnitude * std::sqrt(variance / halves.effective_size());
-  return result;
+  draws /= magnitude;  // In these units, squares neither overflow nor underflow.
+  const Real variance = (draws.array() - draws.mean()).square().sum() / Real(draws.size() - 1);
+  return {.rhat = std::fmax(bulk.rhat(), tails.rhat()),
+          .ess_bulk = bulk.effective_size(),
+          .ess_tail = ess_tail,
+          .mcse_mean = magnitude * std::sqrt(variance / split(x / magnitude).effective_size())};
 }
 
 /// The diagnostics of `count` quantities, where `draw(i, c, q)` is draw i of chain c for quantity
@@ -129,11 +127,10 @@ template <class Draw, std::floating_point Real = double>
   const Real rounding = std::max(epsilon<Real>(), static_cast<Real>(epsilon<Scalar>()));
   std::vector<chain_diagnostics> results(count);
   if (length < 4) return results;
-  const normal_scores<Real> scores(2 * chains * (length / 2));
   const index_t half = length / 2;
+  const vector<Real> scores = normal_scores<Real>(2 * chains * half);
   parallel_for(count, threads, [&](index_t q, int /*worker*/) {
-    vector<Real> room(chains * length);
-    const std::span<Real> draws = as_span(room);
+    vector<Real> draws(chains * length);
     for (index_t c = 0; c < chains; ++c) {
       for (index_t i = 0; i < half; ++i) {
         draws[2 * c * half + i] = static_cast<Real>(draw(i, c, q));
@@ -141,7 +138,7 @@ template <class Draw, std::floating_point Real = double>
       }
       if (length % 2 == 1) draws[2 * chains * half + c] = static_cast<Real>(draw(half, c, q));
     }
-    results[q] = examine(draws, chains, rounding, scores);
+    results[q] = examine(std::move(draws), chains, rounding, scores);
   });
   return results;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
@@ -124,9 +123,9 @@ template <class Real, class Wide>
 /// Running totals of `masses`, scaled to end at exactly 1. Compensated summation keeps them within
 /// a rounding of the truth, so that the breaks of two equal laws meet.
 template <class Real>
-[[nodiscard]] vector<accumulator_t<Real>> cumulative_levels(vector<Real> masses) {
+[[nodiscard]] vector<accumulator_t<Real>> cumulative_levels(const vector<Real>& masses) {
   using Wide = accumulator_t<Real>;
-  vector<Wide> levels = converted<Wide>(std::move(masses));
+  vector<Wide> levels = masses.template cast<Wide>();
   Wide total = 0;
   Wide lost = 0;
   for (Wide& level : as_span(levels)) {
@@ -135,7 +134,7 @@ template <class Real>
     lost = (next - total) - term;
     level = total = next;
   }
-  for (Wide& level : as_span(levels)) level /= total;
+  levels /= total;
   return levels;
 }
 

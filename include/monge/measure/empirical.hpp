@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
@@ -38,23 +37,11 @@ class empirical_measure {
     detail::check_size("empirical_measure", "weights", given.size(), values_.size());
     detail::check_masses("empirical_measure", "weights", given);
 
-    const std::vector<index_t> order = sorted_order(detail::as_span(values_));
-    const index_t atoms = detail::count_above(given, 0);
-    const bool all = atoms == given.size();
-    const auto arrange = [&](const vector<Real>& from, vector<Real>& to) {
-      Real* next = to.data();
-      for (const index_t i : detail::as_span(order)) {
-        if (all || given.data()[i] > 0) *next++ = from.data()[i];
-      }
-    };
-    vector<Real> sorted(atoms);
-    arrange(values_, sorted);
-    vector<Real> masses = all ? std::move(values_) : vector<Real>(atoms);  // For its memory.
-    arrange(given, masses);
-    values_ = std::move(sorted);
-    if (!std::equal(masses.data() + 1, masses.data() + masses.size(), masses.data())) {
-      levels_ = detail::cumulative_levels(std::move(masses));
-    }
+    std::vector<index_t> order = sorted_order(detail::as_span(values_));
+    if (given.minCoeff() == 0) std::erase_if(order, [&](index_t i) { return given[i] == 0; });
+    values_ = vector<Real>(values_(detail::as_span(order)));
+    const vector<Real> masses = given(detail::as_span(order));
+    if (masses.minCoeff() < masses.maxCoeff()) levels_ = detail::cumulative_levels(masses);
   }
 
   /// In increasing order.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 
@@ -81,7 +80,7 @@ struct bins {
     check_all_finite(function, "upper", upper);
     const auto levels = cumulative_levels(masses);
     std::vector<typename piecewise_measure<Real>::piece> pieces;
-    pieces.reserve(static_cast<std::size_t>(count_above(masses, 0)));
+    pieces.reserve(static_cast<std::size_t>(masses.size()));
     for (index_t i = 0; i < masses.size(); ++i) {
       if (upper[i] < lower[i]) {
         reject(function, "bin ", i, " runs from ", lower[i], " down to ", upper[i]);
