@@ -91,3 +91,54 @@ TEST_CASE("a strided Eigen row is copied element by element") {
   const Eigen::Matrix2d m{{1, 2}, {3, 4}};
   CHECK(detail::to_vector<double>(m.row(0)) == Eigen::Vector2d(1, 2));
 }
+
+TEST_CASE("every variate refuses a bad parameter") {
+  random_engine rng(1);
+  for (const double bad : {-1.0, std::nan(""), detail::infinity<double>()}) {
+    CHECK_THROWS_WITH(draw_gamma(rng, bad), mentions("draw_gamma: shape"));
+    CHECK_THROWS_WITH(draw_log_gamma(rng, bad), mentions("shape"));
+    CHECK_THROWS_WITH(draw_beta(rng, bad, 1), mentions("draw_beta: a"));
+    CHECK_THROWS_WITH(draw_beta(rng, 1, bad), mentions("draw_beta: b"));
+    CHECK_THROWS_WITH(draw_poisson(rng, bad), mentions("mean"));
+    CHECK_THROWS_WITH(draw_dirichlet(rng, Eigen::Vector2d(1, bad)), mentions("shapes[1]"));
+    CHECK_THROWS_WITH(draw_categorical(rng, Eigen::Vector2d(1, bad)), mentions("weights[1]"));
+  }
+  CHECK_THROWS_WITH(draw_gamma(rng, 0), mentions("shape is 0"));
+  CHECK_THROWS_WITH(draw_index(rng, 0), mentions("count is 0"));
+  CHECK_THROWS_WITH(draw_categorical(rng, Eigen::Vector2d(0, 0)), mentions("all zero"));
+  CHECK(draw_poisson(rng, 0) == 0);
+  CHECK_FALSE(std::isnan(draw_beta(rng, 1e-320, 1e-320)));
+}
+
+TEST_CASE("isotonic regression is the max-min of weighted means, with or without zero weights") {
+  CHECK(isotonic_regression({1, 3, 9, 2, 5}, {1, 1, 0, 1, 1}) ==
+        vector<double>{{1, 2.5, 2.5, 2.5, 5}});
+  CHECK(isotonic_regression<double>({7, 1}, {2, 1}) == Eigen::Vector2d(5, 5));
+  CHECK_THROWS_WITH(isotonic_regression({2, 1}, {1, -1}), mentions("weights[1] is -1"));
+  CHECK_THROWS_WITH(isotonic_regression({2, 1}, {0, 0}), mentions("all zero"));
+
+  random_engine rng(2);
+  constexpr index_t size = 9;
+  for (int trial = 0; trial < 200; ++trial) {
+    vector<double> y(size);
+    vector<double> w(size);
+    for (double& value : y) value = draw_normal(rng);
+    for (double& weight : w) weight = double(draw_index(rng, 3));
+    w[draw_index(rng, size)] = 1;
+    const vector<double> fitted = isotonic_regression(y, w);
+    REQUIRE(std::is_sorted(fitted.begin(), fitted.end()));
+    for (index_t i = 0; i < size; ++i) {
+      if (w[i] == 0) continue;
+      double expected = -detail::infinity<double>();
+      for (index_t from = 0; from <= i; ++from) {
+        double least = detail::infinity<double>();
+        for (index_t n = i - from + 1; from + n <= size; ++n) {
+          least = std::min(least,
+                           w.segment(from, n).dot(y.segment(from, n)) / w.segment(from, n).sum());
+        }
+        expected = std::max(expected, least);
+      }
+      REQUIRE_THAT(fitted[i], WithinAbs(expected, 1e-12));
+    }
+  }
+}

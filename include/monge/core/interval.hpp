@@ -1,6 +1,8 @@
 // A closed interval of the line.
 #pragma once
 
+#include <monge/core/types.hpp>
+
 namespace monge {
 
 template <class Real>

@@ -2,6 +2,7 @@
 // of a double, whatever scalar type they are then stored in.
 #pragma once
 
+#include <monge/core/check.hpp>
 #include <monge/core/types.hpp>
 
 #include <boost/random/exponential_distribution.hpp>
@@ -28,8 +29,8 @@ class random_engine {
     for (auto& word : state_) word = mix(counter += 0x9e3779b97f4a7c15);
   }
 
-  static constexpr result_type min() { return 0; }
-  static constexpr result_type max() { return ~result_type{0}; }
+  static constexpr result_type(min)() { return 0; }
+  static constexpr result_type(max)() { return ~result_type{0}; }
 
   result_type operator()() {
     auto& [a, b, c, d] = state_;
@@ -61,6 +62,7 @@ class random_engine {
 
 /// Uniform on 0, ..., count - 1.
 [[nodiscard]] inline index_t draw_index(random_engine& rng, index_t count) {
+  detail::check_positive("draw_index", "count", count);
   return static_cast<index_t>(draw_uniform(rng) * static_cast<double>(count));
 }
 
@@ -75,6 +77,7 @@ class random_engine {
 /// The logarithm of a Gamma(shape, 1) variate, which stays finite for tiny shapes. Marsaglia and
 /// Tsang's method, with Gamma(a) = Gamma(a + 1) U^(1/a) below shape 1.
 [[nodiscard, gnu::noinline]] inline double draw_log_gamma(random_engine& rng, double shape) {
+  detail::check_positive("draw_log_gamma", "shape", shape);
   const double shift = shape < 1 ? -draw_exponential(rng) / shape : 0;
   const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
   const double c = 1 / std::sqrt(9 * d);
@@ -92,19 +95,26 @@ class random_engine {
 
 /// Gamma(shape, 1).
 [[nodiscard]] inline double draw_gamma(random_engine& rng, double shape) {
+  detail::check_positive("draw_gamma", "shape", shape);
   return std::exp(draw_log_gamma(rng, shape));
 }
 
 /// Beta(a, b) as a ratio of gammas taken in logarithms, so that tiny shapes never give 0 / 0.
 [[nodiscard]] inline double draw_beta(random_engine& rng, double a, double b) {
+  detail::check_positive("draw_beta", "a", a);
+  detail::check_positive("draw_beta", "b", b);
   const double log_x = draw_log_gamma(rng, a);
-  return 1 / (1 + std::exp(draw_log_gamma(rng, b) - log_x));
+  const double log_ratio = draw_log_gamma(rng, b) - log_x;
+  // Where even the logarithms overflow, the law has all but reached its limit on 0 and 1.
+  if (std::isnan(log_ratio)) return draw_uniform(rng) < a / (a + b) ? 1 : 0;
+  return 1 / (1 + std::exp(log_ratio));
 }
 
 /// Dirichlet(shapes). A shape of zero gives a weight of zero; one shape must be positive.
 template <class Derived>
 [[nodiscard]] vector<typename Derived::Scalar> draw_dirichlet(
     random_engine& rng, const Eigen::DenseBase<Derived>& shapes) {
+  detail::check_masses("draw_dirichlet", "shapes", shapes);
   vector<double> weights(shapes.size());
   for (index_t i = 0; i < shapes.size(); ++i) {
     weights[i] = shapes(i) > 0 ? draw_log_gamma(rng, static_cast<double>(shapes(i)))
@@ -117,6 +127,7 @@ template <class Derived>
 
 /// Poisson(mean), as the arrivals of a unit-rate process. Large means jump ahead by gamma variates.
 [[nodiscard]] inline index_t draw_poisson(random_engine& rng, double mean) {
+  detail::check_between("draw_poisson", "mean", mean, 0, 0x1p62);  // The count must fit.
   index_t count = 0;
   while (mean > 200) {
     // This many arrivals take longer than `mean` with probability below 1e-17.
@@ -132,7 +143,8 @@ template <class Derived>
 template <class Derived>
 [[nodiscard]] index_t draw_categorical(random_engine& rng,
                                        const Eigen::DenseBase<Derived>& weights) {
-  double rest = draw_uniform(rng) * static_cast<double>(weights.sum());
+  const auto total = detail::check_masses("draw_categorical", "weights", weights);
+  double rest = draw_uniform(rng) * static_cast<double>(total);
   index_t chosen = 0;
   for (index_t i = 0; i < weights.size() && rest >= 0; ++i) {
     if (weights(i) > 0) chosen = i;

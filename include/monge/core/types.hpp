@@ -1,10 +1,20 @@
 // The scalar concept, and the vector, matrix and status types that every module shares.
 #pragma once
 
+// A header that is not found ends the compilation, where #error would let thousands of errors
+// follow.
+#if __cplusplus < 202002L && !(defined(_MSVC_LANG) && _MSVC_LANG >= 202002L)
+#include <monge needs C++20: compile with -std=c++20 or later>
+#endif
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "monge needs NaN and infinity: compile without -ffast-math, -ffinite-math-only and -Ofast"
+#endif
+
 #include <Eigen/Core>
 
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <iterator>
 #include <limits>
 #include <span>
@@ -72,6 +82,10 @@ enum class solver_status { unchecked, converged, iteration_limit, infeasible, ca
 }
 
 namespace detail {
+
+/// The default for a parameter that takes `ContiguousNumbers`, which lets a caller write {7, 1}.
+template <class Real = double>
+using braced = std::initializer_list<Real>;
 
 template <class Real>
 [[nodiscard]] Real epsilon() {

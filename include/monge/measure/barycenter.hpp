@@ -46,7 +46,7 @@ template <class Wide, class Measures>
 
 /// The weighted barycentre. For samples, histograms and quantile tables it is an exact
 /// `piecewise_measure` in the accumulator type; for other laws it holds copies of them.
-template <MeasureRange Measures, ContiguousNumbers Weights>
+template <MeasureRange Measures, ContiguousNumbers Weights = detail::braced<>>
 [[nodiscard]] auto barycenter(const Measures& measures, const Weights& weights) {
   using M = measure_t<Measures>;
   using Real = scalar_t<M>;
@@ -66,7 +66,7 @@ template <MeasureRange Measures, ContiguousNumbers Weights>
     const auto average = [laws, shares](const Real& p) {
       Wide sum = 0;
       for (index_t i = 0; i < shares.size(); ++i) {
-        if (shares[i] > 0) sum += shares[i] * quantile(laws[i], p);
+        if (shares[i] > 0) sum += shares[i] * detail::closed_quantile(laws[i], p);
       }
       return static_cast<Real>(sum);
     };

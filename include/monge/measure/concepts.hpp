@@ -4,6 +4,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
+#include <monge/measure/discrete.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -47,6 +48,26 @@ concept MeasureRange = Measure<measure_t<R>> && requires(const R& r) {
   { std::size(r) } -> std::convertible_to<std::size_t>;
 };
 
+namespace detail {
+
+/// One of Boost.Math's distributions. They state their support, and their quantiles at 0 and 1 may
+/// throw also where it ends.
+template <class M>
+concept BoostLaw = requires(const M& m, typename M::policy_type) {
+  support(m);
+};
+
+/// `quantile(m, p)`, also at the level 0 of a law such as Boost's inverse gamma.
+template <Measure M>
+[[nodiscard]] scalar_t<M> closed_quantile(const M& m, const scalar_t<M>& p) {
+  if constexpr (BoostLaw<M>) {
+    if (p == 0 && support(m).first == 0) return 0;
+  }
+  return quantile(m, p);
+}
+
+}  // namespace detail
+
 /// The smallest interval that holds all of the mass. An unbounded side is infinite.
 template <Measure M>
 [[nodiscard]] interval<scalar_t<M>> bounds(const M& m) {
@@ -54,22 +75,31 @@ template <Measure M>
   if constexpr (PiecewiseLinearMeasure<M>) {
     return {static_cast<Real>(m.lower(0)), static_cast<Real>(m.upper(m.size() - 1))};
   } else {
-    const auto end = [&](const Real& level, const Real& unbounded) -> Real {
+    const auto end = [&](bool upper) -> Real {
+      const Real unbounded = upper ? detail::infinity<Real>() : Real(-detail::infinity<Real>());
+      const auto finite_or_unbounded = [&](const Real& x) {
+        const Real largest = (std::numeric_limits<Real>::max)();
+        return x >= largest || x <= -largest ? unbounded : x;
+      };
+      if constexpr (detail::BoostLaw<M>) {
+        const auto x = static_cast<Real>(upper ? support(m).second : support(m).first);
+        return x == (std::numeric_limits<Real>::min)() ? Real(0) : finite_or_unbounded(x);
+      }
       try {
-        return quantile(m, level);
-      } catch (const std::overflow_error&) {  // Boost.Math's way to return an infinity.
+        return finite_or_unbounded(quantile(m, Real(upper ? 1 : 0)));
+      } catch (const std::overflow_error&) {  // From a law that is built on one of those.
         return unbounded;
       }
     };
-    return {end(Real(0), -detail::infinity<Real>()), end(Real(1), detail::infinity<Real>())};
+    return {end(false), end(true)};
   }
 }
 
 /// The quantile at each of `levels`.
-template <Measure M, ContiguousNumbers Levels>
+template <Measure M, ContiguousNumbers Levels = detail::braced<>>
 [[nodiscard]] vector<scalar_t<M>> quantiles(const M& m, const Levels& levels) {
   vector<scalar_t<M>> values = detail::to_vector<scalar_t<M>>(levels);
-  for (auto& value : values) value = quantile(m, value);
+  for (auto& value : values) value = detail::closed_quantile(m, value);
   return values;
 }
 
@@ -141,7 +171,7 @@ template <class Real>
 }  // namespace detail
 
 /// `quantiles` of a law of straight pieces, in one pass where the levels increase and are as many.
-template <PiecewiseLinearMeasure M, ContiguousNumbers Levels>
+template <PiecewiseLinearMeasure M, ContiguousNumbers Levels = detail::braced<>>
 [[nodiscard]] vector<scalar_t<M>> quantiles(const M& m, const Levels& levels) {
   using Real = scalar_t<M>;
   using Wide = accumulator_t<Real>;

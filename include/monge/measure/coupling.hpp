@@ -3,6 +3,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/interval.hpp>
 #include <monge/core/quadrature.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
@@ -99,9 +100,10 @@ template <class Wide, Measure A, Measure B>
 /// Calls `visit(mass, x, y)` at the nodes of a quadrature of the coupling of any two laws. Cells
 /// are halved until each of the three values of `gauges(x, y)`, which should be of order one, has
 /// an error below 1e-10. So they crowd at the singular ends of a Beta law, and stay wide elsewhere.
+/// The levels within `trim` of 0 and of 1 are left out.
 template <Measure A, Measure B, class Gauges, class Visit>
 void for_each_coupled_node(std::string_view function, const A& a, const B& b, Gauges gauges,
-                           Visit&& visit) {
+                           Visit&& visit, const accumulator_t<scalar_t<A>>& trim = 0) {
   using Wide = accumulator_t<scalar_t<A>>;
   using Rule = checked_gauss_rule<Wide>;
   static const Rule rule;
@@ -119,7 +121,10 @@ void for_each_coupled_node(std::string_view function, const A& a, const B& b, Ga
 
   const std::vector<Wide> breaks = merged_breaks<Wide>(a, b);
   std::vector<interval<Wide>> cells;
-  for (std::size_t i = breaks.size() - 1; i > 0; --i) cells.push_back({breaks[i - 1], breaks[i]});
+  for (std::size_t i = breaks.size() - 1; i > 0; --i) {
+    const interval<Wide> cell{std::max(breaks[i - 1], trim), std::min<Wide>(breaks[i], 1 - trim)};
+    if (cell.width() > 0) cells.push_back(cell);
+  }
   while (!cells.empty()) {
     const interval<Wide> cell = cells.back();
     cells.pop_back();

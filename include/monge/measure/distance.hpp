@@ -2,9 +2,12 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/quadrature.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/coupling.hpp>
+
+#include <boost/math/distributions/complement.hpp>
 
 #include <algorithm>
 #include <array>
@@ -64,8 +67,60 @@ class power_mean {
   Real sum_ = 0;
 };
 
+/// Boost.Math's laws give Q(1 - q) also where 1 - q rounds to 1. Its discrete ones would round it.
+template <class M>
+concept HasUpperTail = BoostLaw<M> && !requires(const M& m) {
+  monge::quantile(m, scalar_t<M>());
+};
+
+/// The least q for which Q(1 - q), or Q(q), is evaluated well enough to be integrated.
+template <class Wide, class M>
+[[nodiscard]] Wide deepest_level(bool upper) {
+  using Real = scalar_t<M>;
+  if (upper && !HasUpperTail<M> && !PiecewiseLinearMeasure<M>) return 64 * Wide(epsilon<Real>());
+  return std::max<Wide>(1e-150, (std::numeric_limits<Real>::min)());
+}
+
+template <class Wide, class M>
+[[nodiscard]] Wide tail_quantile(const M& m, const Wide& q, bool upper) {
+  using Real = scalar_t<M>;
+  if constexpr (HasUpperTail<M>) {
+    if (upper) return Wide(quantile(boost::math::complement(m, static_cast<Real>(q))));
+  }
+  return Wide(quantile(m, static_cast<Real>(upper ? Wide(1 - q) : q)));
+}
+
+/// The integral of |(Q_a - Q_b) / unit|^p over the levels within `width` of 0 or of 1, where `unit`
+/// is about the distance. Each cell is half as wide as the last, and what lies beyond is summed as
+/// a geometric series, which is exact for a power law. Infinite if that sum does not settle.
+template <class Wide, Measure A, Measure B>
+[[nodiscard]] Wide tail_integral(const A& a, const B& b, const Wide& order, const Wide& unit,
+                                 Wide width, bool upper) {
+  using std::abs, std::pow;
+  const quadrature_rule<Wide> rule = gauss_legendre<Wide>(8);
+  const Wide deepest = std::max(deepest_level<Wide, A>(upper), deepest_level<Wide, B>(upper));
+  Wide sum = 0;
+  Wide last_cell = 0;
+  Wide total = infinity<Wide>();
+  Wide change = infinity<Wide>();
+  for (; width > deepest && is_finite(sum) && !(change <= 1e-11 * (1 + sum)); width /= 2) {
+    Wide cell = 0;
+    for (index_t j = 0; j < rule.nodes.size(); ++j) {
+      const Wide q = width * (1 + rule.nodes[j]) / 2;
+      const Wide gap = tail_quantile(a, q, upper) - tail_quantile(b, q, upper);
+      cell += width / 2 * rule.weights[j] * pow(abs(gap) / unit, order);
+    }
+    sum += cell;
+    const Wide ratio = cell == 0 ? Wide(0) : Wide(cell / std::exchange(last_cell, cell));
+    const Wide next = ratio < 0.999 ? Wide(sum + cell * ratio / (1 - ratio)) : infinity<Wide>();
+    change = abs(next - std::exchange(total, next));
+  }
+  return is_finite(total) && change <= 1e-4 * (1 + sum) ? total : infinity<Wide>();
+}
+
 /// W_p by adaptive quadrature, in two passes: the first finds the size of the answer, and the
-/// second resolves |Q_a - Q_b|^p relative to it.
+/// second resolves |Q_a - Q_b|^p relative to it. Where the narrowest cells matter, a third
+/// integrates the tails apart.
 template <class Wide, Measure A, Measure B>
 [[nodiscard]] Wide distance_by_quadrature(const A& a, const B& b, const Wide& order) {
   using std::abs, std::pow;
@@ -75,28 +130,38 @@ template <class Wide, Measure A, Measure B>
   const Wide spread = std::max(x[1], y[1]) - std::min(x[0], y[0]) + abs(x[0]) / 1000;
   const Wide unit = spread > 0 ? spread : Wide(1);
 
+  const Wide rounding = std::max(
+      {Wide(epsilon<scalar_t<A>>()), Wide(epsilon<scalar_t<B>>()), Wide(epsilon<double>())});
   Wide estimate = infinity<Wide>();
-  Wide from_far_tails = 0;
-  for (int pass = 0; pass < 2; ++pass) {
+  Wide from_narrowest = 0;
+  const auto integrate = [&](const Wide& trim) {
     power_mean<Wide> all(order);
-    power_mean<Wide> far_tails(order);
+    power_mean<Wide> narrowest(order);
     const Wide typical = std::max<Wide>(estimate, unit / 1000);
     const auto gauges = [&](const Wide& u, const Wide& v) {
       return std::array<Wide, 3>{u / unit, v / unit, all.power(abs(u - v) / typical)};
     };
-    for_each_coupled_node("wasserstein_distance", a, b, gauges,
-                          [&](const Wide& mass, const Wide& u, const Wide& v) {
-                            all.add(mass, u - v);
-                            if (mass < 1e-14) far_tails.add(mass, u - v);
-                          });
-    estimate = all.value();
-    from_far_tails = estimate > unit / 1000 ? all.power(far_tails.value() / estimate) : Wide(0);
-  }
-  if (from_far_tails > 1e-3) {
+    const auto add = [&](const Wide& mass, const Wide& u, const Wide& v) {
+      all.add(mass, u - v);
+      if (mass < 64 * rounding) narrowest.add(mass, u - v);
+    };
+    for_each_coupled_node("wasserstein_distance", a, b, gauges, add, trim);
+    from_narrowest = narrowest.value();
+    return all.value();
+  };
+  for (int pass = 0; pass < 2; ++pass) estimate = integrate(0);
+  const Wide matters = std::max<Wide>(1e-8, 4096 * rounding);
+  if (estimate <= unit / 1000 || pow(from_narrowest / estimate, order) < matters) return estimate;
+
+  const Wide trim = std::max<Wide>(0x1p-24, 1024 * rounding);
+  const Wide total = pow(integrate(trim) / estimate, order) +
+                     tail_integral(a, b, order, estimate, trim, false) +
+                     tail_integral(a, b, order, estimate, trim, true);
+  if (!is_finite(total)) {
     reject("wasserstein_distance", "the tails are too heavy for order ", order,
            ": the distance is infinite, or rests on levels too near 0 or 1 to resolve");
   }
-  return estimate;
+  return estimate * pow(total, 1 / order);
 }
 
 }  // namespace detail

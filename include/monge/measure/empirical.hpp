@@ -28,8 +28,13 @@ class empirical_measure {
   explicit empirical_measure(const Values& values)
       : empirical_measure(detail::to_vector<Real>(values)) {}
 
+  /// A list in braces holds values: {7, 1} is not the size of a matrix.
+  explicit empirical_measure(std::initializer_list<Real> values)
+      : empirical_measure(detail::to_vector<Real>(values)) {}
+
   /// Weights are scaled to total 1. A value of weight zero is no part of the law.
-  template <ContiguousNumbers Values, ContiguousNumbers Weights>
+  template <ContiguousNumbers Values = detail::braced<Real>,
+            ContiguousNumbers Weights = detail::braced<Real>>
   empirical_measure(const Values& values, const Weights& weights)
       : values_(detail::to_vector<Real>(values)) {
     check_values();

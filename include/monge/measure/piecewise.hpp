@@ -5,6 +5,7 @@
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -105,7 +106,7 @@ using real_element_t =
 
 /// Mass `masses[i]` spread evenly from `edges[i]` to `edges[i + 1]`. Bins may be unequal or empty,
 /// and one of zero width is a point mass. Masses are scaled to total 1.
-template <ContiguousNumbers Edges, ContiguousNumbers Masses>
+template <ContiguousNumbers Edges = detail::braced<>, ContiguousNumbers Masses = detail::braced<>>
 [[nodiscard]] auto histogram(const Edges& edges, const Masses& masses) {
   using Real = detail::real_element_t<Edges>;
   return detail::bins<Real>::from_edges("histogram", detail::to_vector<Real>(edges),
@@ -114,7 +115,8 @@ template <ContiguousNumbers Edges, ContiguousNumbers Masses>
 }
 
 /// The same, for bins in increasing order that may have gaps between them.
-template <ContiguousNumbers Lower, ContiguousNumbers Upper, ContiguousNumbers Masses>
+template <ContiguousNumbers Lower = detail::braced<>, ContiguousNumbers Upper = detail::braced<>,
+          ContiguousNumbers Masses = detail::braced<>>
 [[nodiscard]] auto histogram(const Lower& lower, const Upper& upper, const Masses& masses) {
   using Real = detail::real_element_t<Lower>;
   return detail::bins<Real>{detail::to_vector<Real>(lower), detail::to_vector<Real>(upper),
@@ -124,7 +126,7 @@ template <ContiguousNumbers Lower, ContiguousNumbers Upper, ContiguousNumbers Ma
 
 /// The edges of bins of which only the lower ends are known, as in "110+". The open last bin ends
 /// at `top`, or else is as wide as the one before it.
-template <ContiguousNumbers Lower, class Real = detail::real_element_t<Lower>>
+template <ContiguousNumbers Lower = detail::braced<>, class Real = detail::real_element_t<Lower>>
 [[nodiscard]] vector<Real> close_last_bin(const Lower& lower,
                                           std::optional<std::type_identity_t<Real>> top = {}) {
   const auto count = static_cast<index_t>(std::size(lower));
@@ -144,24 +146,32 @@ template <ContiguousNumbers Lower, class Real = detail::real_element_t<Lower>>
 }
 
 /// The law whose quantile function joins the points (levels[i], values[i]) by straight lines. Mass
-/// beyond the first or last level lies on the first or last value: no tail is invented.
-template <ContiguousNumbers Levels, ContiguousNumbers Values>
+/// beyond the first or last level lies on the first or last value: no tail is invented. A
+/// level or value that falls by rounding alone is tied with the one before.
+template <ContiguousNumbers Levels = detail::braced<>, ContiguousNumbers Values = detail::braced<>>
 [[nodiscard]] auto quantile_table(const Levels& levels, const Values& values) {
   using Real = detail::real_element_t<Values>;
-  const auto p = detail::to_vector<accumulator_t<Real>>(levels);
-  const auto x = detail::to_vector<Real>(values);
+  auto p = detail::to_vector<accumulator_t<Real>>(levels);
+  auto x = detail::to_vector<Real>(values);
   if (x.size() == 0) detail::reject("quantile_table", "values is empty");
   detail::check_size("quantile_table", "levels", p.size(), x.size());
   detail::check_all_finite("quantile_table", "values", x);
+  const Real rounding = 4 * detail::epsilon<Real>() * x.cwiseAbs().maxCoeff();
+  const auto level_rounding =
+      accumulator_t<Real>(4 * detail::epsilon<detail::real_element_t<Levels>>());
   std::vector<typename piecewise_measure<Real>::piece> pieces;
   pieces.reserve(static_cast<std::size_t>(x.size() + 1));
   for (index_t i = 0; i < x.size(); ++i) {
-    if (!(p[i] >= 0 && p[i] <= 1)) {
+    if (!(p[i] >= 0 && p[i] <= 1 + level_rounding)) {
       detail::reject("quantile_table", "levels[", i, "] is ", p[i], ", outside [0, 1]");
     }
     const index_t before = i == 0 ? 0 : i - 1;
-    if (p[i] < p[before]) detail::reject("quantile_table", "levels[", i, "] falls to ", p[i]);
-    if (x[i] < x[before]) detail::reject("quantile_table", "values[", i, "] falls to ", x[i]);
+    if (p[i] < p[before] - level_rounding)
+      detail::reject("quantile_table", "levels[", i, "] falls to ", p[i]);
+    if (x[i] < x[before] - rounding)
+      detail::reject("quantile_table", "values[", i, "] falls to ", x[i]);
+    p[i] = std::min<accumulator_t<Real>>(std::max(p[i], p[before]), 1);
+    x[i] = std::max(x[i], x[before]);
     if (p[i] > (i == 0 ? 0 : p[before])) pieces.push_back({x[before], x[i], p[i]});
   }
   const Real& last = x[x.size() - 1];

@@ -57,7 +57,8 @@ class pushed_measure {
 
 template <class Map, class M, class Level>
 [[nodiscard]] scalar_t<M> quantile(const pushed_measure<Map, M>& m, const Level& p) {
-  return static_cast<scalar_t<M>>(m.map()(quantile(m.source(), static_cast<scalar_t<M>>(p))));
+  return static_cast<scalar_t<M>>(
+      m.map()(detail::closed_quantile(m.source(), static_cast<scalar_t<M>>(p))));
 }
 
 /// T # m for a non-decreasing map T. A sample stays a sample; any other law is mapped lazily.

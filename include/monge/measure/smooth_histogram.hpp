@@ -22,12 +22,15 @@ class smooth_histogram {
   using value_type = Real;
 
   /// The arguments are those of `histogram`.
-  template <ContiguousNumbers Edges, ContiguousNumbers Masses>
+  template <ContiguousNumbers Edges = detail::braced<Real>,
+            ContiguousNumbers Masses = detail::braced<Real>>
   smooth_histogram(const Edges& edges, const Masses& masses)
       : smooth_histogram(detail::bins<Real>::from_edges(
             "smooth_histogram", detail::to_vector<Real>(edges), detail::to_vector<Real>(masses))) {}
 
-  template <ContiguousNumbers Lower, ContiguousNumbers Upper, ContiguousNumbers Masses>
+  template <ContiguousNumbers Lower = detail::braced<Real>,
+            ContiguousNumbers Upper = detail::braced<Real>,
+            ContiguousNumbers Masses = detail::braced<Real>>
   smooth_histogram(const Lower& lower, const Upper& upper, const Masses& masses)
       : smooth_histogram(detail::bins<Real>{detail::to_vector<Real>(lower),
                                             detail::to_vector<Real>(upper),
