@@ -66,8 +66,7 @@ TEST_CASE("a known map of curves is recovered, with its geodesic and kernel") {
   CHECK(map.geodesic(curves, 0.25).isApprox(0.75 * curves + 0.25 * truth(curves), 1e-5));
 
   const MatrixXd weighted = curves * map.source_basis().quadrature().weights.asDiagonal();
-  CHECK(detail::product<double>(weighted, map.kernel(grid, grid).transpose())
-            .isApprox(2 * curves, 1e-5));
+  CHECK(detail::product(weighted, map.kernel(grid, grid).transpose()).isApprox(2 * curves, 1e-5));
 }
 
 TEST_CASE("design points may differ from curve to curve, and domains between the samples") {

@@ -192,3 +192,28 @@ TEST_CASE("Gaussian divergences add over independent coordinates, in any basis")
 }
 
 }  // namespace transport_test
+
+TEST_CASE("the Gaussian map is accurate where variances differ by 1e12") {
+  using Eigen::MatrixXd, Eigen::VectorXd;
+  // The Monge map is the one symmetric positive map that carries one covariance to the other.
+  monge::random_engine rng(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    VectorXd scales(6);
+    for (double& scale : scales) scale = std::pow(1e-3, double(monge::draw_index(rng, 3)));
+    const VectorXd others = trial % 2 == 0 ? scales : scales.reverse().eval();
+    const auto law = [&](const VectorXd& sizes) {
+      const MatrixXd rows = transport_test::normal_matrix(rng, 12, 6) * sizes.asDiagonal();
+      return monge::gaussian<double>{VectorXd::Zero(6), monge::detail::column_gram(rows)};
+    };
+    const auto from = law(scales), to = law(others);
+    const MatrixXd map = monge::gaussian_map(from, to).linear;
+    const auto relative = [](const MatrixXd& error, const MatrixXd& size) {
+      const VectorXd unit = size.diagonal().cwiseSqrt().cwiseInverse();
+      return (unit.asDiagonal() * error * unit.asDiagonal()).norm();
+    };
+    using monge::detail::product;
+    CHECK(relative(map - map.transpose(), map) < 1e-11);
+    CHECK(relative(product(product(map, from.covariance), map.transpose()) - to.covariance,
+                   to.covariance) < 1e-11);
+  }
+}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -20,7 +19,7 @@ void for_each_segment(const vector<Real>& knots, const vector<Real>& x, Visit vi
   const index_t last = knots.size() - 1;
   index_t k = 0;
   for (index_t j = 0; j < x.size(); ++j) {
-    const Real& point = x.data()[j];
+    const Real& point = x[j];
     if (!(point > knot[0] && point < knot[last])) {
       const index_t end = point <= knot[0] ? 0 : last;
       visit(j, end, end, Real(0));
@@ -38,21 +37,19 @@ void for_each_segment(const vector<Real>& knots, const vector<Real>& x, Visit vi
 template <class Real>
 [[nodiscard]] matrix<Real> broken_lines(const vector<Real>& knots, const matrix<Real>& values,
                                         const vector<Real>& x) {
-  matrix<Real> result = zeros<Real>(values.rows(), x.size());
+  matrix<Real> result(values.rows(), x.size());
   for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& fraction) {
-    add_scaled(column(result, j), 1 - fraction, column(values, from));
-    add_scaled(column(result, j), fraction, column(values, to));
+    result.col(j) = (1 - fraction) * values.col(from) + fraction * values.col(to);
   });
   return result;
 }
 
 /// `broken_line` without its checks.
 template <class Real>
-[[nodiscard]] vector<Real> along_line(const vector<Real>& knots, const vector<Real>& values,
+[[nodiscard]] vector<Real> along_line(const vector<Real>& knots, const vector<Real>& y,
                                       vector<Real> x) {
-  const Real* const y = values.data();
   for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& part) {
-    x.data()[j] = std::min<Real>(y[from] + part * (y[to] - y[from]), std::max(y[from], y[to]));
+    x[j] = std::min<Real>(y[from] + part * (y[to] - y[from]), std::max(y[from], y[to]));
   });
   return x;
 }

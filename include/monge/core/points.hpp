@@ -2,10 +2,8 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
-#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -39,32 +37,34 @@ template <class Points>
   return points(as_span(order), Eigen::indexing::all);
 }
 
+/// A' A, exactly symmetric.
+template <class A, class Real = typename A::Scalar>
+[[nodiscard]] matrix<Real> column_gram(const A& a) {
+  const matrix<Real>& columns = a;
+  matrix<Real> lower = matrix<Real>::Zero(a.cols(), a.cols());
+  if (a.size() > 0) lower.template selfadjointView<Eigen::Lower>().rankUpdate(columns.transpose());
+  return lower.template selfadjointView<Eigen::Lower>();
+}
+
 /// out[j] = |scale (row `first` + j of `all` - row i of `one`)|^2. Differences are taken before
 /// squares, so that points far from the origin lose no accuracy.
 template <class Real>
 void squared_distances(const matrix<Real>& one, index_t i, const matrix<Real>& all, index_t first,
                        std::span<Real> out, std::type_identity_t<Real> scale = 1) {
-  constexpr index_t step = lanes<Real>;
+  // A strip of sums stays in registers while the coordinates go by.
+  using strip = Eigen::Array<Real, 16, 1>;
   index_t j = 0;
-  for (; j + 4 * step <= std::ssize(out); j += 4 * step) {
-    std::array<packet<Real>, 4> sums{};
-    for (index_t k = 0; k < all.cols(); ++k) {
-      const Real* from = all.data() + k * all.rows() + first + j;
-#pragma GCC unroll 4
-      for (int t = 0; t < 4; ++t) {
-        const packet<Real> gap = (load(from + t * step) - one(i, k)) * scale;
-        sums[t] += gap * gap;
+  run_inlined<Real>([&] {
+    for (; j + strip::SizeAtCompileTime <= std::ssize(out); j += strip::SizeAtCompileTime) {
+      strip sums = strip::Zero();
+      for (index_t k = 0; k < all.cols(); ++k) {
+        sums += ((strip::Map(&all(first + j, k)) - one(i, k)) * scale).square();
       }
+      strip::Map(&out[j]) = sums;
     }
-#pragma GCC unroll 4
-    for (int t = 0; t < 4; ++t) store(&out[j + t * step], sums[t]);
-  }
+  });
   for (; j < std::ssize(out); ++j) {
-    Real sum = 0;
-    for (index_t k = 0; k < all.cols(); ++k) {
-      sum += square<Real>((all(first + j, k) - one(i, k)) * scale);
-    }
-    out[j] = sum;
+    out[j] = ((all.row(first + j) - one.row(i)) * scale).squaredNorm();
   }
 }
 

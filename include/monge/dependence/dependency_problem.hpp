@@ -40,14 +40,12 @@ struct dependency_variable {
 
   /// The mean of distance^order over all n^2 pairs.
   [[nodiscard]] Real mean_distance(const Real& order) const {
-    using std::pow;
     const matrix<Real>& points = values.points;
     const vector<Real> weights = values.counts / values.counts.sum();
     Real total = 0;
     if (order == 2) {
-      for (const auto& column : points.colwise()) {
-        total += weights.dot((column.array() - weights.dot(column)).square().matrix());
-      }
+      const vector<Real> mean = points.transpose() * weights;
+      total = weights.dot((points.rowwise() - mean.transpose()).rowwise().squaredNorm());
     } else if (order == 1 && points.cols() == 1) {
       Real below = 0;
       for (index_t i = 1; i < points.rows(); ++i) {
@@ -58,9 +56,7 @@ struct dependency_variable {
       vector<Real> distances(points.rows());
       for (index_t i = 1; i < points.rows(); ++i) {
         distances_before(points, i, distances);
-        if (order != 1) {
-          for (Real& distance : distances.head(i)) distance = pow(distance, order);
-        }
+        raise_to(as_span(distances).first(i), order);
         total += weights[i] * weights.head(i).dot(distances.head(i));
       }
     }
@@ -142,11 +138,9 @@ struct pair_cost {
   [[nodiscard]] index_t cols() const { return joint_size; }
 
   [[nodiscard]] Real operator()(index_t i, index_t j) const {
-    using std::pow, std::sqrt;
     Real sum = x_part(product.x[i], j) + y_part(product.y[i], j);
-    if (exponent == 1) return sum;
-    if (exponent == 2) return sum * sum;
-    return 2 * exponent == 1 ? Real(sqrt(sum)) : Real(pow(sum, exponent));
+    raise_to<Real>({&sum, 1}, exponent);
+    return sum;
   }
 
   void fill(bool transposed, index_t i, Real* out) const {
@@ -155,21 +149,7 @@ struct pair_cost {
       return;
     }
     vector<Real>::Map(out, cols()) = x_part.line(product.x[i]) + y_part.line(product.y[i]);
-    raise(out, cols());
-  }
-
-  /// The same powers, of many sums at once.
-  void raise(Real* sums, index_t count) const {
-    using std::pow;
-    if (exponent == 1) return;
-    auto values = vector<Real>::Map(sums, count);
-    if (exponent == 2) {
-      values = values.cwiseAbs2();
-    } else if (2 * exponent == 1) {
-      values = values.cwiseSqrt();
-    } else {
-      for (Real& value : values) value = pow(value, exponent);
-    }
+    raise_to(std::span(out, cols()), exponent);
   }
 };
 

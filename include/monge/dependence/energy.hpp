@@ -49,8 +49,7 @@ class energy_statistic {
     const Real m(members.size());
     const Real n = Real(points_.rows()) - m;
     const Real within = distance_sums(take_rows(points_, members)).sum();
-    Real across = -within;
-    for (const index_t i : members) across += sums_[i];
+    const Real across = take_rows(sums_, members).sum() - within;
     const Real others = total_ - within - 2 * across;
     return (2 * across - within * n / m - others * m / n) / (m + n);
   }
@@ -78,8 +77,7 @@ class distance_covariance_statistic {
     const Real n(x_.rows());
     const vector<Real> products = distance_products(pairings);
     for (index_t k = 0; k < products.size(); ++k) {
-      Real margins = 0;
-      for (index_t i = 0; i < x_.rows(); ++i) margins += x_sums_[i] * y_sums_[pairings[k][i]];
+      const Real margins = x_sums_.dot(take_rows(y_sums_, pairings[k]));
       out[k] = (2 * products[k] - 2 * margins / n + x_sums_.sum() * y_sums_.sum() / (n * n)) / n;
     }
   }

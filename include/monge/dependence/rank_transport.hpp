@@ -52,24 +52,15 @@ struct rank_cost {
   [[nodiscard]] index_t cols() const { return h.rows(); }
 
   [[nodiscard]] Real operator()(index_t i, index_t j) const {
-    Real cost = height[j];
-    for (index_t k = 0; k < x.cols(); ++k) cost -= x(i, k) * h(j, k);
-    return cost;
+    return height[j] - x.row(i).dot(h.row(j));
   }
 
   void fill(bool transposed, index_t i, Real* out) const {
-    index_t j = 0;
     if (transposed) {
-      for (; j < rows(); ++j) out[j] = (*this)(j, i);
-      return;
+      vector<Real>::Map(out, rows()) = height[i] - (x * h.row(i).transpose()).array();
+    } else {
+      (vector<Real>::Map(out, cols()) = height).noalias() -= h * x.row(i).transpose();
     }
-    using block = Eigen::Array<Real, 16, 1>;
-    for (; j + 16 <= cols(); j += 16) {
-      block costs = block::Map(&height[j]);
-      for (index_t k = 0; k < x.cols(); ++k) costs -= x(i, k) * block::Map(&h(j, k));
-      block::Map(out + j) = costs;
-    }
-    for (; j < cols(); ++j) out[j] = (*this)(i, j);
   }
 };
 

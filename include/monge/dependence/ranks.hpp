@@ -134,10 +134,7 @@ class rank_map {
       std::span tied(order_.begin() + first, order_.begin() + last);
       shuffle(rng, tied);
     }
-    const std::span levels(reference_.data(), size());
-    const std::vector<index_t> by_level = std::is_sorted(levels.begin(), levels.end())
-                                              ? detail::identity_order(size())
-                                              : sorted_order(levels);
+    const std::vector<index_t> by_level = sorted_order(std::span(reference_.data(), size()));
     for (index_t k = 0; k < size(); ++k) reference_of_[order_[k]] = by_level[k];
   }
 
@@ -179,8 +176,7 @@ class rank_map {
         found[q] = partner[same];
         continue;
       }
-      values = -potential;
-      for (index_t k = 0; k < z.cols(); ++k) values += z(q, k) * slopes.col(k);
+      values = slopes * z.row(q).transpose() - potential;
       values.maxCoeff(&found[q]);
     }
     return found;

@@ -24,20 +24,6 @@
 
 namespace monge::detail {
 
-template <class Real>
-[[nodiscard]] vector<Real> mean_row(const matrix<Real>& rows) {
-  vector<Real> mean(rows.cols());
-  for (index_t j = 0; j < rows.cols(); ++j) mean[j] = sum(column(rows, j)) / Real(rows.rows());
-  return mean;
-}
-
-/// Each row plus `sign` times `by`.
-template <class Real>
-[[nodiscard]] matrix<Real> shifted_rows(matrix<Real> rows, int sign, const vector<Real>& by) {
-  for (index_t j = 0; j < rows.cols(); ++j) shift(column(rows, j), sign * by[j]);
-  return rows;
-}
-
 struct alternation_settings {
   double regularization = 0;
   double tolerance = 0;
@@ -65,27 +51,22 @@ class alternation {
   alternation(const matrix<Real>& source, const matrix<Real>& target, bool offset,
               const alternation_settings& settings)
       : settings_(settings),
-        source_center_(offset ? mean_row(source) : filled<Real>(source.cols(), 0)),
-        target_mean_(mean_row(target)),
-        target_center_(offset ? target_mean_ : filled<Real>(target.cols(), 0)),
-        source_(shifted_rows(source, -1, source_center_)),
-        source_columns_(transposed(source_)),
-        target_(shifted_rows(target, -1, target_mean_)),
-        target_columns_(transposed(target_)),
-        gram_(product(source_columns_, source_)),
+        source_center_(Real(offset ? 1 : 0) * source.colwise().mean()),
+        target_mean_(target.colwise().mean()),
+        target_center_(Real(offset ? 1 : 0) * target_mean_),
+        source_(source.rowwise() - source_center_),
+        target_(target.rowwise() - target_mean_),
+        gram_(column_gram(source_) / Real(source.rows())),
         source_masses_(uniform_masses<Real>(source.rows())),
-        target_masses_(uniform_masses<Real>(target.rows())) {
-    multiply(gram_, 1 / Real(source.rows()));
-  }
+        target_masses_(uniform_masses<Real>(target.rows())) {}
 
   /// The constant term of the map that belongs to `s`.
   [[nodiscard]] vector<Real> offset(const state& s) const {
-    return target_center_ - times(transposed(s.transposed), source_center_);
+    return target_center_ - source_center_ * s.transposed;
   }
 
   [[nodiscard]] matrix<Real> apply(const state& s, const matrix<Real>& rows) const {
-    return shifted_rows(product(shifted_rows(rows, -1, source_center_), s.transposed), 1,
-                        target_center_);
+    return product(rows.rowwise() - source_center_, s.transposed).rowwise() + target_center_;
   }
 
   /// Starts at `transposed`.
@@ -98,21 +79,19 @@ class alternation {
   /// Starts at `first`, at its negative, and then at random operators, up to `count` in all.
   [[nodiscard]] std::vector<state> starts(const matrix<Real>& first, index_t count,
                                           random_engine& rng) {
-    using std::sqrt;
     std::vector<state> states;
     for (index_t k = 0; k < count; ++k) {
       matrix<Real> start = first;
-      if (k == 1) multiply(start, -1);
+      if (k == 1) start = -first;
       if (k >= 2) {
         // Random mixtures of the targets send the source where the targets vary most.
-        matrix<Real> mixing(target_columns_.cols(), first.rows());
+        matrix<Real> mixing(target_.rows(), first.rows());
         for (Real& entry : as_span(mixing)) entry = Real(draw_normal(rng));
-        start = transposed(product(target_columns_, mixing));
+        start = product(mixing.transpose(), target_);
       }
       // The optimal coupling ignores the operator's size, but an entropic one does not.
-      const matrix<Real> images = product(source_, start);
-      const Real spread = sqrt(dot(images, images));
-      if (spread > 0) multiply(start, sqrt(dot(target_columns_, target_columns_)) / spread);
+      const Real spread = product(source_, start).norm();
+      if (spread > 0) start *= target_.norm() / spread;
       states.push_back(start_at(start));
     }
     return states;
@@ -125,20 +104,17 @@ class alternation {
     matrix<Real> system = gram_;
     system.diagonal().array() += (std::max)(penalty, Real(16 * epsilon<Real>() * gram_.trace()));
     const Eigen::LDLT<matrix<Real>> ridge(system);
-    vector<Real> solution;
+
     const Real slack = (std::max)(Real(settings_.tolerance), Real(64 * epsilon<Real>()));
     std::vector<state> minima;
     for (state& s : states) {
       bool settled = false;
       Real before = infinity<Real>();
       for (s.iterations = 0; !settled && s.iterations < settings_.max_iterations; ++s.iterations) {
-        for (index_t k = 0; k < s.moments.cols(); ++k) {
-          solution = s.moments.col(k);
-          s.transposed.col(k) = solution = ridge.solve(solution);
-        }
+        s.transposed = ridge.solve(s.moments);
         const matrix<Real> old_moments = std::move(s.moments);
         couple(s, s.iterations > 0);
-        s.objective = s.transport_cost + penalty * dot(s.transposed, s.transposed);
+        s.objective = s.transport_cost + penalty * s.transposed.squaredNorm();
         settled = s.moments == old_moments || before - s.objective <= slack * abs(s.objective);
         before = s.objective;
       }
@@ -159,8 +135,8 @@ class alternation {
   void couple(state& s, bool warm_start) {
     // Both sides are taken relative to the target's mean. The costs are computed as they are
     // needed.
-    const vector<Real> gap = target_center_ - target_mean_;
-    const power_cost<Real> cost(shifted_rows(product(source_, s.transposed), 1, gap), target_);
+    const row gap = target_center_ - target_mean_;
+    const power_cost<Real> cost(product(source_, s.transposed).rowwise() + gap, target_);
     if (settings_.regularization > 0) {
       const auto result = sinkhorn(source_masses_, target_masses_, cost,
                                    {.regularization = settings_.regularization});
@@ -178,23 +154,18 @@ class alternation {
       s.status = result.status;
     }
 
-    matrix<Real> pulled = zeros<Real>(gap.size(), source_.rows());
-    for (const auto& entry : s.plan) {
-      add_scaled(column(pulled, entry.source), entry.mass, column(target_columns_, entry.target));
-    }
-    for (index_t l = 0; l < pulled.cols(); ++l)
-      add_scaled(column(pulled, l), -source_masses_[l], gap);
-    s.moments = product(source_columns_, transposed(pulled));
+    matrix<Real> pulled = -source_masses_ * gap;  // P B.
+    for (const auto& entry : s.plan)
+      pulled.row(entry.source) += entry.mass * target_.row(entry.target);
+    s.moments = product(source_.transpose(), pulled);
   }
 
+  using row = Eigen::Matrix<Real, 1, Eigen::Dynamic>;
+
   alternation_settings settings_;
-  vector<Real> source_center_;
-  vector<Real> target_mean_;
-  vector<Real> target_center_;
-  matrix<Real> source_;          ///< A, less its centre.
-  matrix<Real> source_columns_;  ///< Its transpose.
-  matrix<Real> target_;          ///< B, less its mean.
-  matrix<Real> target_columns_;
+  row source_center_, target_mean_, target_center_;
+  matrix<Real> source_;  ///< A, less its centre.
+  matrix<Real> target_;  ///< B, less its mean.
   matrix<Real> gram_;
   vector<Real> source_masses_;
   vector<Real> target_masses_;

@@ -56,8 +56,8 @@ class functional_transport {
   template <DesignPoints Points>
   [[nodiscard]] matrix<Real> operator()(const curve_sample<Real>& curves,
                                         const Points& points) const {
-    return detail::product<Real>(fit_(basis_coefficients(source_basis_, curves)),
-                                 target_basis_.evaluate(inside(target_basis_, "points", points)));
+    return detail::product(fit_(basis_coefficients(source_basis_, curves)),
+                           target_basis_.evaluate(inside(target_basis_, "points", points)));
   }
 
   /// (1 - time) f + time T f on `target_grid()`: the curves part of the way to their images.
@@ -80,10 +80,10 @@ class functional_transport {
   template <DesignPoints TargetPoints, DesignPoints SourcePoints>
   [[nodiscard]] matrix<Real> kernel(const TargetPoints& target_points,
                                     const SourcePoints& source_points) const {
-    return detail::product<Real>(
+    return detail::product(
         target_basis_.evaluate(inside(target_basis_, "target_points", target_points)).transpose(),
-        detail::product<Real>(fit_.linear, source_basis_.evaluate(inside(
-                                               source_basis_, "source_points", source_points))));
+        detail::product(fit_.linear, source_basis_.evaluate(
+                                         inside(source_basis_, "source_points", source_points))));
   }
 
  private:
@@ -122,10 +122,9 @@ template <RealNumber Real, OrthonormalBasis SourceBasis, OrthonormalBasis Target
   const vector<Real> stretched = rule.nodes.unaryExpr([&](const Real& t) -> Real {
     return source_basis.domain().from_unit(target_basis.domain().to_unit(t));
   });
-  const matrix<Real> identity = detail::product<Real>(
-      target_basis.evaluate(rule.nodes),
-      detail::scaled_rows(rule.weights,
-                          detail::transposed<Real>(source_basis.evaluate(stretched))));
+  const matrix<Real> identity =
+      detail::product(target_basis.evaluate(rule.nodes),
+                      rule.weights.asDiagonal() * source_basis.evaluate(stretched).transpose());
   return {source_basis, target_basis, source.grid(), target.grid(),
           fit_transport_operator(basis_coefficients(source_basis, source),
                                  basis_coefficients(target_basis, target), options, identity)};

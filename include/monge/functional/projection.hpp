@@ -9,9 +9,10 @@
 #include <monge/functional/bases.hpp>
 #include <monge/functional/curve_sample.hpp>
 
+#include <Eigen/QR>
+
 #include <algorithm>
 #include <limits>
-#include <optional>
 
 namespace monge {
 
@@ -42,36 +43,35 @@ class principal_basis {
     const matrix<Real> on_grid = has_one_grid ? matrix<Real>() : sample.evaluate(rule_.nodes);
     const matrix<Real>& curves = has_one_grid ? sample.blocks()[0].values : on_grid;
     const Real size(sample.size());
-    vector<Real> mean(roots.size());
-    Real unit = (std::numeric_limits<Real>::min)();
-    for (index_t j = 0; j < mean.size(); ++j) {
-      unit = std::max<Real>(unit, curves.col(j).cwiseAbs().maxCoeff());
-      mean[j] = detail::sum(detail::column(curves, j)) / size;
-    }
-    const auto scaled = [&](index_t first, index_t count) {
-      matrix<Real> part = detail::rows_of(curves, first, count);
-      for (index_t j = 0; j < mean.size(); ++j) {
-        part.col(j) = (part.col(j).array() - mean[j]) * Real(1 / unit) * roots[j];
-      }
-      return part;
+    const vector<Real> mean = curves.colwise().mean();
+    const Real unit =
+        std::max<Real>(curves.cwiseAbs().maxCoeff(), (std::numeric_limits<Real>::min)());
+    const auto scaled = [&](index_t first, index_t count) -> matrix<Real> {
+      return (curves.middleRows(first, count).rowwise() - mean.transpose()) * Real(1 / unit) *
+             roots.asDiagonal();
     };
     detail::spectrum<Real> modes =
         detail::principal_axes<Real>(roots.size(), sample.size(), scaled,
                                      Real(1 - options.unexplained), options.max_components)
             .modes;
     // Equal curves vary by the rounding of their mean.
-    modes.keep(detail::count_above(
-        modes.values, 100 * detail::square(detail::epsilon<Real>()) * size * domain_.width()));
-    variances_ = modes.values;
-    detail::multiply(variances_, unit * unit / size);
+    const Real noise = 100 * detail::square(detail::epsilon<Real>()) * size * domain_.width();
+    modes.keep((modes.values.array() > noise).count());
+    variances_ = modes.values * (unit * unit / size);
 
-    matrix<Real> directions(roots.size(), 0);
-    for (index_t k = 0; k < modes.axes.cols(); ++k)
-      detail::append_orthonormal<Real>(directions, modes.axes.col(k));
-    mean /= unit;
-    detail::append_orthonormal<Real>(directions, mean.cwiseProduct(roots));
-    if (directions.cols() == 0) detail::append_orthonormal(directions, roots);  // All curves are 0.
-    values_ = detail::transposed(detail::scaled_rows<Real>(roots.cwiseInverse(), directions));
+    // The diagonal of R ends with the length of the part of the mean that the components miss.
+    index_t count = modes.axes.cols();
+    matrix<Real> spanning(roots.size(), count + 1);
+    spanning.leftCols(count) = modes.axes;
+    spanning.col(count) = (mean / unit).cwiseProduct(roots);
+    if (count == 0 && mean.isZero(0)) spanning = roots;
+    const Eigen::HouseholderQR<matrix<Real>> qr(spanning);
+    const vector<Real> lengths = qr.matrixQR().diagonal();
+    const Real rounding = 100 * detail::epsilon<Real>() * spanning.col(count).norm();
+    if (count < lengths.size() && lengths.cwiseAbs()[count] > rounding) ++count;
+    const matrix<Real> directions = qr.householderQ() * matrix<Real>::Identity(roots.size(), count);
+    values_ = lengths.head(count).cwiseSign().asDiagonal() * directions.transpose() *
+              roots.cwiseInverse().asDiagonal();
   }
 
   [[nodiscard]] index_t size() const { return values_.rows(); }
@@ -104,14 +104,7 @@ template <OrthonormalBasis Basis>
   using Real = scalar_t<Basis>;
   const interval<Real> domain = basis.domain();
   const quadrature_rule<Real>& rule = basis.quadrature();
-  std::optional<matrix<Real>> projector;
-  const auto project = [&](const matrix<Real>& at_nodes) {
-    if (!projector) {
-      projector =
-          detail::scaled_rows(rule.weights, detail::transposed<Real>(basis.evaluate(rule.nodes)));
-    }
-    return detail::product(at_nodes, *projector);
-  };
+  const matrix<Real> projector = rule.weights.asDiagonal() * basis.evaluate(rule.nodes).transpose();
 
   const auto fit = [&](const vector<Real>& points, const matrix<Real>& values) {
     const vector<Real> weights = detail::cell_widths(points, domain);
@@ -122,28 +115,27 @@ template <OrthonormalBasis Basis>
     }
     const matrix<Real> design =
         basis.evaluate(points.cwiseMax(domain.lower).cwiseMin(domain.upper));
-    const matrix<Real> weighted = detail::scaled_rows(weights, detail::transposed(design));
+    const matrix<Real> weighted = weights.asDiagonal() * design.transpose();
     detail::spectrum<Real> seen(detail::product(design, weighted));
-    seen.keep(detail::count_above(seen.values, Real(0.1)));
-    const matrix<Real> inverse =
-        detail::scaled_rows<Real>(seen.values.cwiseInverse(), detail::transposed(seen.axes));
+    seen.keep((seen.values.array() > Real(0.1)).count());
+    const matrix<Real> inverse = seen.values.cwiseInverse().asDiagonal() * seen.axes.transpose();
     const auto least_squares = [&](const matrix<Real>& curves) {
       return detail::product(detail::product(detail::product(curves, weighted), seen.axes),
                              inverse);
     };
     if (seen.values.size() == basis.size()) return least_squares(values);
 
-    matrix<Real> coefficients = project(detail::broken_lines(points, values, rule.nodes));
-    matrix<Real> residuals = values;
-    detail::add_scaled(residuals, -1, detail::product(coefficients, design));
-    detail::add_scaled(coefficients, 1, least_squares(residuals));
-    return coefficients;
+    const matrix<Real> interpolated =
+        detail::product(detail::broken_lines(points, values, rule.nodes), projector);
+    return matrix<Real>(interpolated +
+                        least_squares(values - detail::product(interpolated, design)));
   };
 
   return sample.stack(basis.size(), [&](const auto& block) {
     const auto& [points, values] = block;
-    if (std::ranges::equal(detail::as_span(points), detail::as_span(rule.nodes)))
-      return project(values);
+    if (points.size() == rule.nodes.size() && points == rule.nodes) {
+      return detail::product(values, projector);
+    }
     if (values.rows() <= points.size()) return fit(points, values);
     // The fit is linear in the values, so for many curves it is found once, as a matrix.
     return detail::product(values,

@@ -65,8 +65,7 @@ struct transport_operator {
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& coefficients) const {
     detail::check_size("transport_operator", "a row of coefficients", coefficients.cols(),
                        linear.cols());
-    return detail::shifted_rows(detail::product(coefficients, detail::transposed(linear)), 1,
-                                offset);
+    return detail::product(coefficients, linear.transpose()).rowwise() + offset.transpose();
   }
 };
 
@@ -103,14 +102,14 @@ template <class Real>
   check_all_finite(functional_function, name, rows);
   if (rows.size() == 0) reject(functional_function, name, " is empty");
   if (rows.isZero(0)) return 1;
-  const Real mean_square = dot(rows, rows) / Real(rows.rows());
+  const Real mean_square = rows.squaredNorm() / Real(rows.rows());
   const Real margin = square(epsilon<Real>());
   if (!is_finite(mean_square / margin) || !is_finite(1 / (mean_square * margin))) {
     reject(functional_function, name, " reaches ", rows.cwiseAbs().maxCoeff(),
            ", whose square is out of range; change its units");
   }
-  const matrix<Real> centered = shifted_rows(rows, -1, mean_row(rows));
-  const Real variance = dot(centered, centered) / Real(rows.rows());
+  const Real variance =
+      (rows.rowwise() - rows.colwise().mean().eval()).squaredNorm() / Real(rows.rows());
   return variance > 1e4 * margin * mean_square ? variance : mean_square;
 }
 
@@ -144,7 +143,7 @@ template <class Real>
       for (std::size_t k = 0; k < penalties.size(); ++k) {
         problem.descend(states, penalties[k]);
         const matrix<Real> moved = problem.apply(states[0], a);
-        for (index_t i = fold; i < a.rows(); i += folds) set_row(images[k], i, row_of(moved, i));
+        for (index_t i = fold; i < a.rows(); i += folds) images[k].row(i) = moved.row(i);
       }
     }
     for (index_t k = 0; k < scores.rows(); ++k) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/gaussian_kernels.hpp>
@@ -126,22 +125,22 @@ struct normal_inverse_wishart {
     const vector<Real> offset = sum.mean().template cast<Real>() - mean;
     const Real share = n / (strength + n);
     matrix<Real> squares = scale + sum.scatter().template cast<Real>() +
-                           strength * share * detail::times_transpose<Real>(offset);
+                           strength * share * offset * offset.transpose();
     squares.diagonal() *= 1 + detail::cholesky_margin<Real>(d);
 
-    matrix<Real> bartlett = matrix<Real>::Zero(d, d);  // U'
+    matrix<Real> bartlett = matrix<Real>::Zero(d, d);  // U
     vector<Real> noise(d);
     for (index_t a = 0; a < d; ++a) {
       const auto freedom = static_cast<double>(degrees + n - Real(d - 1 - a));
       bartlett(a, a) = sqrt(2 * Real(draw_gamma(rng, freedom / 2)));
-      for (index_t b = 0; b < a; ++b) bartlett(a, b) = Real(draw_normal(rng));
+      for (index_t b = 0; b < a; ++b) bartlett(b, a) = Real(draw_normal(rng));
       noise[a] = Real(draw_normal(rng));
     }
-    const matrix<Real> root =
-        detail::product(detail::definite_factor("normal_inverse_wishart", squares),
-                        detail::transposed(detail::inverse_transpose(bartlett)));
-    gaussian<Real> atom{mean + share * offset + detail::times(root, noise) / sqrt(strength + n),
-                        detail::times_transpose(root)};
+    // With L L' = squares, the covariance is L (U U')^-1 L', and `root` is U^-1 L'.
+    matrix<Real> root = detail::definite_factor("normal_inverse_wishart", squares).transpose();
+    bartlett.template triangularView<Eigen::Upper>().solveInPlace(root);
+    gaussian<Real> atom{mean + share * offset + root.transpose() * noise / sqrt(strength + n),
+                        detail::column_gram(root)};
     atom.covariance.diagonal() *= 1 + detail::cholesky_margin<Real>(d);
     return atom;
   }

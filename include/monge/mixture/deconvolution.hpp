@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/grid_likelihood.hpp>
@@ -136,7 +135,7 @@ template <MixtureKernel Kernel>
     weights.push_back(solver.weights()[s]);
   }
   return {{kernel, std::move(atoms), weights},
-          total * solver.value() + dot(log_carrier(kernel, data.points), data.counts),
+          total * solver.value() + log_carrier(kernel, data.points).dot(data.counts),
           solver.gap(),
           std::move(grid),
           solver.gradient(),

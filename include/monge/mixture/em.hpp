@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -54,15 +53,12 @@ template <class Real>
 [[nodiscard]] partition<Real> starting_partition(const counted_points<Real>& data,
                                                  index_t components, index_t start,
                                                  std::uint64_t seed) {
-  using std::sqrt;
   random_engine rng(seed, static_cast<std::uint64_t>(start));
   matrix<Real> scaled;
   if (start % 2 == 1 && data.points.cols() > 1) {
-    scaled = data.points;
-    const vector<Real> overall = column_variances(scaled), local = local_variances(scaled);
-    for (index_t a = 0; a < scaled.cols(); ++a) {
-      multiply(column(scaled, a), 1 / sqrt(std::max(overall[a], local[a])));
-    }
+    const vector<Real> variances =
+        column_variances(data.points).cwiseMax(local_variances(data.points));
+    scaled = data.points * variances.cwiseSqrt().cwiseInverse().asDiagonal();
   }
   return kmeans(scaled.size() > 0 ? scaled : data.points, data.counts, components,
                 start < 2 ? 10 : 0, rng);
@@ -214,7 +210,7 @@ class em_problem {
     if (!is_finite(path.point.log_likelihood)) {
       reject(function, "the points lie too far apart for the kernel: their likelihood underflows");
     }
-    const Wide carrier = dot(log_carrier(kernel_, data_.points), data_.counts);
+    const Wide carrier = log_carrier(kernel_, data_.points).dot(data_.counts);
     for (Wide& value : path.trace) value += carrier;
     const Wide log_likelihood = path.trace.back();
     const index_t parameters = path.point.weights.size() * (kernel_.parameters() + 1) - 1;

@@ -1,7 +1,6 @@
 // The EM iteration from one start. em.hpp chooses the starts.
 #pragma once
 
-#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -88,7 +87,7 @@ class em_iteration {
         next.atoms.push_back(previous.atoms[j]);
       }
     }
-    multiply(next.weights, 1 / sum(next.weights));
+    next.weights /= next.weights.sum();
     expect(next);
     return next;
   }
@@ -160,7 +159,7 @@ class em_iteration {
     ++path.iterations;
     if (!(settled.log_likelihood > path.point.log_likelihood) ||
         settled.floored > path.point.floored ||
-        count_above(settled.weights, 0) < count_above(path.point.weights, 0)) {
+        (settled.weights.array() > 0).count() < (path.point.weights.array() > 0).count()) {
       return false;
     }
     accept(path, std::move(settled));

@@ -4,8 +4,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
-#include <monge/core/packet.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -17,9 +15,7 @@
 #include <boost/math/constants/constants.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <span>
 
 namespace monge {
 
@@ -114,65 +110,6 @@ template <class Real>
   return 16 * Real(dimension) * epsilon<Real>();
 }
 
-/// The inverse of L', for a lower triangular L. It skips the zeros, which a general solve does not.
-template <class Real>
-[[nodiscard]] matrix<Real> inverse_transpose(const matrix<Real>& lower) {
-  matrix<Real> upper = matrix<Real>::Identity(lower.rows(), lower.rows());
-  for (index_t a = 0; a < lower.rows(); ++a) {
-    const std::span<Real> done = column(upper, a).first(a + 1);
-    multiply(done, 1 / lower(a, a));
-    for (index_t b = a + 1; b < lower.rows(); ++b) {
-      add_scaled(column(upper, b).first(a + 1), -lower(b, a), done);
-    }
-  }
-  return upper;
-}
-
-/// out[i] = |U' (row i - mean)|^2 for an upper triangular U, four packets of rows at a time.
-template <class Real>
-void whitened_norms(const points_view<Real>& points, const vector<Real>& mean,
-                    const matrix<Real>& upper, Real* out) {
-  using strip = std::array<packet<Real>, 4>;
-  constexpr index_t height = 4 * lanes<Real>;
-  const index_t d = mean.size();
-  matrix<Real> centered = zeros<Real>(height, d);
-  const auto part = [&](index_t k, int t) {
-    return centered.data() + k * height + t * lanes<Real>;
-  };
-  for (index_t first = 0; first < points.rows(); first += height) {
-    const index_t size = std::min(height, points.rows() - first);
-    for (index_t k = 0; k < d; ++k) {
-      const Real* from = points.data() + k * points.outerStride() + first;
-      if (size < height) {
-        for (index_t i = 0; i < size; ++i) centered(i, k) = from[i] - mean[k];
-        continue;
-      }
-#pragma GCC unroll 4
-      for (int t = 0; t < 4; ++t) store<Real>(part(k, t), load(from + t * lanes<Real>) - mean[k]);
-    }
-    strip squares{};
-    for (index_t a = d - 1; a >= 0; a -= 2) {  // Columns a and a - 1 share their loads.
-      strip last{}, other{};
-      for (index_t k = 0; k < a; ++k) {
-#pragma GCC unroll 4
-        for (int t = 0; t < 4; ++t) {
-          last[t] += load(part(k, t)) * upper(k, a);
-          other[t] += load(part(k, t)) * upper(k, a - 1);
-        }
-      }
-#pragma GCC unroll 4
-      for (int t = 0; t < 4; ++t) {
-        last[t] += load(part(a, t)) * upper(a, a);
-        squares[t] += last[t] * last[t] + other[t] * other[t];
-      }
-    }
-    std::array<Real, height> all;
-#pragma GCC unroll 4
-    for (int t = 0; t < 4; ++t) store(&all[t * lanes<Real>], squares[t]);
-    std::copy_n(all.data(), size, out + first);
-  }
-}
-
 }  // namespace detail
 
 /// N(mean, covariance) with a full covariance. Its coordinates are the mean and the entries of the
@@ -206,13 +143,19 @@ class multivariate_gaussian {
     const matrix<Real> lower = factor(atom);
     const Real peak = -Real(d) * boost::math::constants::log_root_two_pi<Real>() -
                       lower.diagonal().array().log().sum();
-    // Column a holds row a of the inverse of L, over sqrt 2.
+    // The exponent is -|W' (x - mean)|^2 for the upper triangular W = L'^-1 / sqrt 2.
     matrix<Real> whitening =
-        detail::inverse_transpose(lower) * boost::math::constants::half_root_two<Real>();
+        matrix<Real>::Identity(d, d) * boost::math::constants::half_root_two<Real>();
+    lower.transpose().template triangularView<Eigen::Upper>().solveInPlace(whitening);
     return [mean = atom.mean, whitening = std::move(whitening), peak](
                const points_view<Real>& points, Eigen::Ref<vector<Real>> out) {
-      detail::whitened_norms<Real>(points, mean, whitening, out.data());
-      out.array() = peak - out.array();
+      const matrix<Real> centered = points.rowwise() - mean.transpose();
+      vector<Real> whitened(points.rows());
+      out.setConstant(peak);
+      for (index_t a = 0; a < mean.size(); ++a) {
+        whitened.noalias() = centered.leftCols(a + 1) * whitening.col(a).head(a + 1);
+        out -= whitened.cwiseAbs2();
+      }
     };
   }
 
@@ -222,12 +165,10 @@ class multivariate_gaussian {
 
   /// O(d^3), and then d^2 multiplications a draw.
   [[nodiscard]] auto sampler(const atom_type& atom) const {
-    return [mean = atom.mean, lower = factor(atom)](random_engine& rng) {
-      vector<Real> point = mean;
-      for (index_t a = 0; a < mean.size(); ++a) {
-        detail::add_scaled(point, Real(draw_normal(rng)), detail::column(lower, a));
-      }
-      return point;
+    return [mean = atom.mean, lower = factor(atom)](random_engine& rng) -> vector<Real> {
+      vector<Real> noise(mean.size());
+      for (Real& z : noise) z = Real(draw_normal(rng));
+      return mean + lower * noise;
     };
   }
 
@@ -235,7 +176,7 @@ class multivariate_gaussian {
     const Eigen::SelfAdjointEigenSolver<matrix<Real>> eigen(atom.covariance);
     const vector<Real> fourth_roots = eigen.eigenvalues().cwiseMax(Real(0)).cwiseSqrt().cwiseSqrt();
     const matrix<Real> root =
-        detail::times_transpose<Real>(eigen.eigenvectors() * fourth_roots.asDiagonal());
+        detail::column_gram(fourth_roots.asDiagonal() * eigen.eigenvectors().transpose());
     vector<Real> all(dimension() + root.size());
     all << atom.mean, root.reshaped();
     return all;
@@ -243,8 +184,7 @@ class multivariate_gaussian {
 
   [[nodiscard]] atom_type atom_at(const vector<Real>& coordinates) const {
     const index_t d = dimension();
-    return {coordinates.head(d),
-            detail::times_transpose<Real>(coordinates.tail(d * d).reshaped(d, d))};
+    return {coordinates.head(d), detail::column_gram(coordinates.tail(d * d).reshaped(d, d))};
   }
 
   [[nodiscard]] Real squared_hellinger(const atom_type& a, const atom_type& b) const {
@@ -275,8 +215,8 @@ class multivariate_gaussian {
     excess = unit.cwiseInverse().asDiagonal() * excess * unit.cwiseInverse().asDiagonal();
     const Eigen::SelfAdjointEigenSolver<matrix<Real>> eigen(excess);
     const vector<Real> kept = eigen.eigenvalues().cwiseMax(Real(0)).cwiseSqrt();
-    covariance =
-        detail::times_transpose<Real>(unit.asDiagonal() * eigen.eigenvectors() * kept.asDiagonal());
+    covariance = detail::column_gram(kept.asDiagonal() * eigen.eigenvectors().transpose() *
+                                     unit.asDiagonal());
     covariance.diagonal() += floors;
     estimate.floored = (kept.array() == 0).count();
     return estimate;

@@ -11,7 +11,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -21,8 +20,6 @@
 #include <monge/mixture/weight_priors.hpp>
 
 #include <algorithm>
-#include <numeric>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -92,7 +89,7 @@ class mixture_gibbs {
                                       const grouped_points<Real>& data) const {
     double total = 0;
     for_each_odds(state, data, {}, [&](index_t /*first*/, const auto& block) {
-      total += static_cast<double>(detail::sum(block.log_density()));
+      total += static_cast<double>(block.log_density().sum());
     });
     return total;
   }
@@ -140,23 +137,13 @@ class mixture_gibbs {
 
   void draw_atoms(state_type& state, const matrix<Real>& points, random_engine& rng) const {
     const index_t atoms = state.weights.base.size();
-    // A counting sort, after which atom k has the rows from starts[k] up to starts[k + 1].
-    std::vector<index_t> starts(atoms + 2, 0);
-    for (const index_t label : state.labels) ++starts[label + 2];
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<index_t> order(points.rows());
-    for (index_t i = 0; i < points.rows(); ++i) order[starts[state.labels[i] + 1]++] = i;
-    const matrix<Real> sorted = detail::take_rows(points, order);
-
-    const vector<Real> ones = vector<Real>::Ones(detail::mixture_block);
-    const auto empty = kernel_.statistics();
-    auto sum = empty;
+    std::vector<std::vector<index_t>> members(atoms);
+    for (index_t i = 0; i < points.rows(); ++i) members[state.labels[i]].push_back(i);
     state.atoms.resize(atoms);
     for (index_t k = 0; k < atoms; ++k) {
-      sum = empty;
-      detail::for_each_block(starts[k], starts[k + 1], [&](index_t first, index_t size) {
-        sum.add(sorted.middleRows(first, size), ones.head(size));
-      });
+      auto sum = kernel_.statistics();
+      const matrix<Real> own = detail::take_rows(points, members[k]);
+      if (own.rows() > 0) sum.add(own, vector<Real>::Ones(own.rows()));
       state.atoms[k] = prior_.draw(kernel_, sum, rng);
     }
   }
@@ -182,13 +169,13 @@ class mixture_gibbs {
     const detail::component_odds<Kernel> components(kernel_, state.atoms);
     detail::odds_block<Real> block;
     detail::for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
-      const auto add_log_weight = [&](index_t k, std::span<Real> column) {
+      const auto add_log_weight = [&](index_t k, Eigen::Ref<vector<Real>> column) {
         for_each_group(data, first, size, [&](index_t j, index_t offset, index_t length) {
           const double weight = state.weights.groups(k, j);
           const double cap = slices.size() > 0 ? slice_cap(data, j) : 0;
           const Real log_weight(detail::log_or_minus_infinity(std::max(weight, cap)));
           if (weight >= cap) {
-            detail::shift(column.subspan(offset, length), log_weight);
+            column.segment(offset, length).array() += log_weight;
             return;
           }
           for (index_t i = offset; i < offset + length; ++i) {
@@ -203,9 +190,7 @@ class mixture_gibbs {
 
   /// One label for each row of `odds`, which become cumulative. A row of zeros keeps its label.
   static void draw_rows(matrix<Real>& odds, index_t* labels, random_engine& rng) {
-    for (index_t k = 1; k < odds.cols(); ++k) {
-      detail::add_scaled(detail::column(odds, k), 1, detail::column(odds, k - 1));
-    }
+    for (index_t k = 1; k < odds.cols(); ++k) odds.col(k) += odds.col(k - 1);
     for (index_t i = 0; i < odds.rows(); ++i) {
       const Real level = Real(draw_uniform(rng)) * odds(i, odds.cols() - 1);
       if (!(level > 0)) continue;

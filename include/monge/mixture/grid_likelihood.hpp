@@ -3,7 +3,6 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/exponential.hpp>
-#include <monge/core/inner_products.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/kernel.hpp>
@@ -105,13 +104,8 @@ class grid_likelihood {
           next = column(chosen[s], first, size, buffer).cwiseProduct(scales.segment(first, size));
           if (next.sum() != 0) present.push_back(s);
         }
-        const matrix<Real> used = block.leftCols(std::ssize(present));
-        const matrix<Real> products = inner_products(used, used);
-        for (index_t t = 0; t < used.cols(); ++t) {
-          for (index_t s = 0; s < used.cols(); ++s) {
-            parts[chunk](present[s], present[t]) += products(s, t);
-          }
-        }
+        parts[chunk](as_span(present), as_span(present)) +=
+            column_gram(block.leftCols(std::ssize(present)));
       });
     });
     for (index_t chunk = 1; chunk < chunks.size(); ++chunk) parts[0] += parts[chunk];

@@ -104,14 +104,13 @@ class grid_weights {
 
   /// Drops the atoms without weight, and recomputes F w and D.
   void refresh() {
-    std::size_t kept = 0;
+    std::vector<index_t> kept;
     for (index_t s = 0; s < weights_.size(); ++s) {
-      if (!(weights_[s] > 0)) continue;
-      weights_[static_cast<index_t>(kept)] = weights_[s];
-      support_[kept++] = support_[s];
+      if (weights_[s] > 0) kept.push_back(s);
     }
-    support_.resize(kept);
-    weights_ = weights_.head(std::ssize(support_)).eval();
+    weights_ = take_rows(weights_, kept);
+    for (index_t& s : kept) s = support_[s];
+    support_ = std::move(kept);
     weights_ /= weights_.sum();
     density_ = table_.combine(support_, weights_);
     gradient_ = table_.correlate(shares_.cwiseQuotient(density_));

@@ -164,18 +164,15 @@ template <class Real>
     points = take_rows(points, order);
     counts = take_rows(counts, order);
   }
-  index_t kept = 0;
+  std::vector<index_t> kept;
   for (index_t i = 0; i < points.rows(); ++i) {
-    if (counts[i] == 0) continue;
-    if (scalar && kept > 0 && points(i, 0) == points(kept - 1, 0)) {
-      counts[kept - 1] += counts[i];
-      continue;
+    if (scalar && !kept.empty() && points(i, 0) == points(kept.back(), 0)) {
+      counts[kept.back()] += counts[i];
+    } else if (counts[i] > 0) {
+      kept.push_back(i);
     }
-    if (kept != i) points.row(kept) = points.row(i);
-    counts[kept++] = counts[i];
   }
-  if (kept < points.rows()) return {points.topRows(kept), counts.head(kept), total};
-  return {std::move(points), std::move(counts), total};
+  return {take_rows(points, kept), take_rows(counts, kept), total};
 }
 
 /// Calls `body(first, size)` on consecutive blocks that cover the rows [begin, end).

@@ -24,19 +24,11 @@ template <class Real>
 [[nodiscard]] std::vector<index_t> nearest_centers(const matrix<Real>& points,
                                                    const matrix<Real>& centers) {
   std::vector<index_t> labels(points.rows(), 0);
-  vector<Real> best;
-  vector<Real> distances;
-  for_each_block(0, points.rows(), [&](index_t first, index_t size) {
-    best.setConstant(size, infinity<Real>());
-    distances.resize(size);
-    for (index_t j = 0; j < centers.rows(); ++j) {
-      squared_distances(centers, j, points, first, as_span(distances));
-      for (index_t i = 0; i < size; ++i) {
-        labels[first + i] += (j - labels[first + i]) * index_t{distances[i] < best[i]};
-      }
-      best = best.cwiseMin(distances);
-    }
-  });
+  vector<Real> distances(centers.rows());
+  for (index_t i = 0; i < points.rows(); ++i) {
+    squared_distances(points, i, centers, 0, as_span(distances));
+    distances.minCoeff(&labels[i]);
+  }
   return labels;
 }
 
@@ -77,16 +69,13 @@ template <class Real>
     std::vector<index_t> labels = nearest_centers(points, result.centers);
     if (labels == result.labels) break;
     result.masses.setZero(result.centers.rows());
-    for (index_t i = 0; i < points.rows(); ++i) result.masses[labels[i]] += weights[i];
-    for (index_t a = 0; a < points.cols(); ++a) {
-      vector<Real> pull = vector<Real>::Zero(result.centers.rows());
-      for (index_t i = 0; i < points.rows(); ++i) {
-        pull[labels[i]] += weights[i] * (points(i, a) - result.centers(labels[i], a));
-      }
-      for (index_t j = 0; j < pull.size(); ++j) {
-        if (result.masses[j] > 0) result.centers(j, a) += pull[j] / result.masses[j];
-      }
+    matrix<Real> pulls = matrix<Real>::Zero(result.centers.rows(), points.cols());
+    for (index_t i = 0; i < points.rows(); ++i) {
+      result.masses[labels[i]] += weights[i];
+      pulls.row(labels[i]) += weights[i] * (points.row(i) - result.centers.row(labels[i]));
     }
+    result.centers.array() +=
+        pulls.array().colwise() / (result.masses.array() > 0).select(result.masses.array(), 1);
     result.labels = std::move(labels);
   }
   return result;
@@ -99,13 +88,10 @@ template <class Real>
 [[nodiscard]] counted_points<Real> weighted_sample(const counted_points<Real>& data, index_t count,
                                                    index_t size, random_engine& rng) {
   const partition<Real> clusters = kmeans(data.points, data.counts, count, 0, rng);
-  vector<Real> costs = vector<Real>::Zero(data.points.rows());
-  for (index_t a = 0; a < data.points.cols(); ++a) {
-    for (index_t i = 0; i < costs.size(); ++i) {
-      costs[i] += data.counts[i] *
-                  square<Real>(data.points(i, a) - clusters.centers(clusters.labels[i], a));
-    }
-  }
+  vector<Real> costs = (data.points - take_rows(clusters.centers, clusters.labels))
+                           .rowwise()
+                           .squaredNorm()
+                           .cwiseProduct(data.counts);
   if (costs.sum() > 0) costs /= costs.sum();
   std::vector<index_t> rows;
   std::vector<Real> counts;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/exponential.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -11,7 +10,6 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -91,14 +89,10 @@ struct odds_block {
 
   /// Fills all three from the logarithms in `odds`.
   void exponentiate() {
-    shift.setConstant(odds.rows(), std::numeric_limits<Real>::lowest());
-    total.setZero(odds.rows());
-    for (index_t j = 0; j < odds.cols(); ++j) shift = shift.cwiseMax(odds.col(j));
-    for (index_t j = 0; j < odds.cols(); ++j) {
-      odds.col(j) -= shift;
-      truncated_exp(column(odds, j), odds_depth<Real>());
-      total += odds.col(j);
-    }
+    shift = odds.rowwise().maxCoeff().cwiseMax(std::numeric_limits<Real>::lowest());
+    odds.colwise() -= shift;
+    for (auto column : odds.colwise()) truncated_exp(as_span(column), odds_depth<Real>());
+    total = odds.rowwise().sum();
   }
 
   /// The logarithm of the mixture density, without the kernel's carrier.
@@ -112,7 +106,7 @@ struct odds_block {
   /// Shares out counts[i] in proportion to row i of the odds.
   void share_out(const Eigen::Ref<const vector<Real>>& counts) {
     total = counts.cwiseQuotient(total);
-    for (index_t j = 0; j < odds.cols(); ++j) odds.col(j).array() *= total.array();
+    odds.array().colwise() *= total.array();
   }
 };
 
@@ -137,15 +131,15 @@ class component_odds {
     out.odds.resize(points.rows(), std::ssize(densities_));
     for (index_t j = 0; j < out.odds.cols(); ++j) {
       densities_[j](points, out.odds.col(j));
-      add_log_weight(j, column(out.odds, j));
+      add_log_weight(j, out.odds.col(j));
     }
     out.exponentiate();
   }
 
   void evaluate(const points_view<Real>& points, const vector<Real>& weights,
                 odds_block<Real>& out) const {
-    const auto add = [&](index_t j, std::span<Real> logs) {
-      shift(logs, log_or_minus_infinity(weights[j]));
+    const auto add = [&](index_t j, Eigen::Ref<vector<Real>> logs) {
+      logs.array() += log_or_minus_infinity(weights[j]);
     };
     evaluate(points, add, out);
   }
@@ -174,7 +168,7 @@ void for_each_chance(std::string_view function, const mixing_measure<Kernel>& me
     if (index_t row = 0; !(block.total.minCoeff(&row) > 0)) {
       reject(function, "no component can produce row ", first + row, " of points");
     }
-    block.share_out(filled<scalar_t<Kernel>>(block.total.size(), 1));
+    block.share_out(vector<scalar_t<Kernel>>::Ones(block.total.size()));
     body(first, block.odds);
   });
 }
@@ -198,8 +192,7 @@ template <MixtureKernel Kernel, Observations Points>
   const auto points = detail::to_points("log_density", measure.kernel(), observations);
   vector<scalar_t<Kernel>> values = detail::log_carrier(measure.kernel(), points);
   detail::for_each_odds(measure, points, [&](index_t first, const auto& block) {
-    detail::add_scaled(detail::as_span(values).subspan(first, block.total.size()), 1,
-                       block.log_density());
+    values.segment(first, block.total.size()) += block.log_density();
   });
   return values;
 }
@@ -223,12 +216,7 @@ template <MixtureKernel Kernel, Observations Points>
   const auto points = detail::to_points("classify", measure.kernel(), observations);
   std::vector<index_t> labels(points.rows(), 0);
   detail::for_each_chance("classify", measure, points, [&](index_t first, auto& chances) {
-    for (index_t j = 1; j < chances.cols(); ++j) {
-      for (index_t i = 0; i < chances.rows(); ++i) {
-        index_t& best = labels[first + i];
-        best += (j - best) * index_t{chances(i, j) > chances(i, best)};
-      }
-    }
+    for (index_t i = 0; i < chances.rows(); ++i) chances.row(i).maxCoeff(&labels[first + i]);
   });
   return labels;
 }

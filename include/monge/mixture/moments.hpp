@@ -1,8 +1,6 @@
 // Count, mean and scatter: the sufficient statistics of all the built-in kernels.
 #pragma once
 
-#include <monge/core/dense.hpp>
-#include <monge/core/inner_products.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
@@ -36,17 +34,11 @@ class sample_moments {
   void add(const points_view<Real>& points, const Eigen::Ref<const vector<Real>>& weights) {
     if (scatter_.cols() >= 4) {
       // Apart from the overlap of clusters, a row counts for one component only.
-      std::vector<index_t> rows(points.rows());
-      std::size_t kept = 0;
+      std::vector<index_t> rows;
       for (index_t i = 0; i < points.rows(); ++i) {
-        rows[kept] = i;
-        kept += weights[i] > 0 ? 1 : 0;
+        if (weights[i] > 0) rows.push_back(i);
       }
-      if (2 * kept < rows.size()) {
-        rows.resize(kept);
-        add_all(detail::take_rows(points, rows), detail::take_rows(weights, rows));
-        return;
-      }
+      return add_all(detail::take_rows(points, rows), detail::take_rows(weights, rows));
     }
     add_all(points, weights);
   }
@@ -62,28 +54,22 @@ class sample_moments {
   void add_all(const points_view<Real>& points, const Eigen::Ref<const vector<Real>>& weights) {
     const Real count = weights.sum();
     if (count == 0) return;
-    vector<Real> mean(points.cols());
-    for (index_t a = 0; a < points.cols(); ++a) mean[a] = points.col(a).dot(weights) / count;
+    const vector<Real> mean = points.transpose() * weights / count;
     if (scatter_.size() == 1) {
       scatter_(0, 0) += ((points.col(0).array() - mean[0]).square() * weights.array()).sum();
     } else if (scatter_.size() > 1) {
       const vector<Real> roots = weights.cwiseSqrt();
-      matrix<Real> scaled(points.rows(), points.cols());
-      for (index_t a = 0; a < points.cols(); ++a) {
-        scaled.col(a).array() = (points.col(a).array() - mean[a]) * roots.array();
-      }
-      scatter_ += detail::inner_products(scaled, scaled).template cast<wide_type>();
+      scatter_ += detail::column_gram(roots.asDiagonal() * (points.rowwise() - mean.transpose()))
+                      .template cast<wide_type>();
     }
-    pool(count, detail::converted<wide_type>(std::move(mean)));
+    pool(count, mean.template cast<wide_type>());
   }
 
   /// Moves the mean, and adds the scatter between the two means.
   void pool(wide_type count, vector<wide_type> mean) {
     const wide_type share = count / (count_ + count);
     mean -= mean_;
-    for (index_t a = 0; a < scatter_.cols(); ++a) {
-      scatter_.col(a) += (count_ * share) * (mean[a] * mean);
-    }
+    if (scatter_.size() > 0) scatter_ += (count_ * share) * mean.lazyProduct(mean.transpose());
     mean_ += share * mean;
     count_ += count;
   }
@@ -97,11 +83,7 @@ namespace detail {
 
 template <class Real>
 [[nodiscard]] vector<Real> column_variances(const matrix<Real>& points) {
-  vector<Real> variances(points.cols());
-  for (index_t a = 0; a < points.cols(); ++a) {
-    variances[a] = (points.col(a).array() - points.col(a).mean()).square().mean();
-  }
-  return variances;
+  return (points.rowwise() - points.colwise().mean().eval()).cwiseAbs2().colwise().mean();
 }
 
 /// For each column, a positive square length that is typical within clusters: the variance or, if

@@ -31,13 +31,10 @@ template <class Real>
   const index_t d = clouds.front().dimension();
   matrix<Real> rows(std::ssize(clouds), d + 1);
   for (index_t j = 0; j < rows.rows(); ++j) {
-    Real squares = 0;
-    for (index_t a = 0; a < d; ++a) {
-      const auto column = clouds[j].points().col(a);
-      rows(j, a) = column.dot(clouds[j].weights());
-      squares += (column.array() - rows(j, a)).square().matrix().dot(clouds[j].weights());
-    }
-    rows(j, d) = sqrt(squares);
+    const vector<Real> mean = clouds[j].points().transpose() * clouds[j].weights();
+    const vector<Real> squares =
+        (clouds[j].points().rowwise() - mean.transpose()).rowwise().squaredNorm();
+    rows.row(j) << mean.transpose(), sqrt(squares.dot(clouds[j].weights()));
   }
   return rows;
 }

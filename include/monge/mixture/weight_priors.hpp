@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <utility>
 
 namespace monge {
 
@@ -103,8 +102,8 @@ class weight_prior {
       detail::reject("sample_mixture", "a concentration of ", weights.concentration,
                      " needs more than ", most_atoms, " atoms");
     }
-    append_row(weights.base);
-    append_row(weights.groups);
+    weights.base.conservativeResize(last + 2);
+    weights.groups.conservativeResize(last + 2, Eigen::NoChange);
     const auto split = [last](auto&& column, double kept) {
       column[last + 1] = column[last] * kept;
       column[last] *= 1 - kept;
@@ -122,13 +121,6 @@ class weight_prior {
  private:
   static constexpr index_t most_atoms = 20000;
   static constexpr double least_shape = 1e-200;
-
-  template <class Matrix>
-  static void append_row(Matrix& rows) {
-    Matrix longer(rows.rows() + 1, rows.cols());
-    longer.topRows(rows.rows()) = rows;
-    rows = std::move(longer);
-  }
 
   static dirichlet_process checked(const dirichlet_process& law) {
     detail::check_between("dirichlet_process", "concentration", law.concentration, 1e-100, 1e100);

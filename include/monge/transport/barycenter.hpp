@@ -2,7 +2,6 @@
 // sum_k weight_k OT(Q, P_k), on a given support or on a given number of atoms.
 #pragma once
 
-#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 #include <monge/transport/barycenter_program.hpp>
@@ -57,15 +56,12 @@ template <class Real>
 void add_input(std::vector<barycenter_input<Real>>& inputs, const vector<Real>& masses,
                const matrix<Real>& cost, const Real& weight) {
   if (weight == 0) return;
-  const index_t count = (masses.array() > 0).count();
-  barycenter_input<Real> input{vector<Real>(count), matrix<Real>(cost.rows(), count)};
-  for (index_t j = 0, kept = 0; j < masses.size(); ++j) {
-    if (masses[j] == 0) continue;
-    input.masses[kept] = masses[j];
-    input.cost.col(kept++) = weight * cost.col(j);
+  std::vector<index_t> kept;
+  for (index_t j = 0; j < masses.size(); ++j) {
+    if (masses[j] > 0) kept.push_back(j);
   }
-  input.masses /= input.masses.sum();
-  inputs.push_back(std::move(input));
+  inputs.push_back(
+      {take_rows(masses, kept) / masses.sum(), weight * cost(Eigen::indexing::all, as_span(kept))});
 }
 
 template <class Real, class Clouds>
@@ -204,12 +200,10 @@ template <PointClouds Clouds, RealNumber Real>
   while (result.iterations < options.max_iterations) {
     ++result.iterations;
     const point_cloud<Real>& atoms = result.barycenter;
-    const vector<Real> pull = detail::times(pulls, weights);
+    const matrix<Real> pull = (pulls * weights).eval().reshaped(atoms.size(), atoms.dimension());
     matrix<Real> points = atoms.points();
     for (index_t i = 0; i < atoms.size(); ++i) {
-      if (atoms.weights()[i] == 0) continue;
-      points.row(i) +=
-          matrix<Real>::Map(pull.data(), points.rows(), points.cols()).row(i) / atoms.weights()[i];
+      if (atoms.weights()[i] > 0) points.row(i) += pull.row(i) / atoms.weights()[i];
     }
     if (adopt({points, atoms.weights()})) continue;
     if (options.free_masses) {

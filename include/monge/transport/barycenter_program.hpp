@@ -3,7 +3,6 @@
 // Its dual is to maximise sum_k b_k.g_k with S_k = C_k - f_k 1' - 1 g_k' >= 0 and sum_k f_k = 0.
 #pragma once
 
-#include <monge/core/dense.hpp>
 #include <monge/transport/exact.hpp>
 
 #include <Eigen/Cholesky>
@@ -176,7 +175,7 @@ class barycenter_interior_point {
       part.ratio = part.plan / (part.slack + part.plan.rowwise() * part.damping);
       part.column_weight = part.ratio.colwise().sum().cwiseInverse();
       laplacian =
-          product(part.ratio, scaled_rows<Real>(-part.column_weight, transposed(part.ratio)));
+          -column_gram(part.column_weight.cwiseSqrt().asDiagonal() * part.ratio.transpose());
       // Summing the other entries gives the diagonal without cancellation.
       laplacian.diagonal().setZero();
       laplacian.diagonal() = -lift * laplacian.colwise().sum().eval();
@@ -194,13 +193,9 @@ class barycenter_interior_point {
   void find_direction(const Real& target, bool corrected, vector<Real> q) {
     for (block& part : blocks_) {
       if (!corrected) part.plan_step = part.slack_step = table::Zero(atoms_, part.plan.cols());
-      for (index_t j = 0; j < part.plan.cols(); ++j) {
-        part.plan_step.col(j) =
-            part.ratio.col(j).array() *
-            ((target / Real(part.plan.cols()) - part.plan_step.col(j) * part.slack_step.col(j)) /
-                 part.plan.col(j) -
-             part.slack.col(j) - part.drift.col(j));
-      }
+      const Real aim = target / Real(part.plan.cols());
+      part.plan_step = part.ratio.array() * ((aim - part.plan_step * part.slack_step) / part.plan -
+                                             part.slack - part.drift);
       part.slack_step = part.drift;
       part.f_step.setZero(atoms_);
     }
@@ -214,21 +209,16 @@ class barycenter_interior_point {
     matrix<Real> q_step = matrix<Real>::Zero(atoms_, 1);
     for (std::size_t k = 0; k < blocks_.size(); ++k) {
       block& part = blocks_[k];
-      part.h = -q;
-      part.g_step = inputs_[k].masses;
-      for (index_t j = 0; j < part.plan.cols(); ++j) {
-        work_ = part.plan.col(j) + part.plan_step.col(j);
-        part.g_step[j] = (part.g_step[j] - work_.sum()) * part.column_weight[j];
-        part.h += work_ + part.g_step[j] * part.ratio.col(j);
-      }
-      work_ = times(part.inverse, part.h);
-      q_step += work_ - part.f - part.f_step;
+      const table plan = part.plan + part.plan_step;
+      part.g_step = (inputs_[k].masses - plan.colwise().sum().matrix().transpose())
+                        .cwiseProduct(part.column_weight);
+      part.h = plan.rowwise().sum().matrix() + part.ratio * part.g_step - q;
+      q_step += part.inverse * part.h - part.f - part.f_step;
     }
     factor_.solveInPlace(q_step);
     q += q_step;
     for (block& part : blocks_) {
-      part.h = q_step - part.h;
-      work_ = times(part.inverse, part.h);
+      work_ = part.inverse * (q_step - part.h);
       part.f_step += work_;
       for (index_t j = 0; j < part.plan.cols(); ++j) {
         const Real g_step = part.g_step[j] - part.column_weight[j] * part.ratio.col(j).dot(work_);

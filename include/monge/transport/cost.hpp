@@ -39,6 +39,23 @@ concept EigenDense = requires {
 template <class T>
 using real_for_t = std::conditional_t<std::numeric_limits<T>::is_integer, double, T>;
 
+/// Raises each value to a power. The usual powers are many times quicker than `pow`.
+template <class Real>
+void raise_to(std::span<Real> numbers, const std::type_identity_t<Real>& power) {
+  using std::pow;
+  if (power == 1) return;
+  Eigen::Map<Eigen::Array<Real, Eigen::Dynamic, 1>> values(numbers.data(), std::ssize(numbers));
+  if (2 * power == 1) {
+    values = values.sqrt();
+  } else if (2 * power == 3) {
+    values *= values.sqrt();
+  } else if (power == 2) {
+    values = values.square();
+  } else {
+    for (Real& value : numbers) value = pow(value, power);
+  }
+}
+
 }  // namespace detail
 
 /// The scalar type of results for a cost: its own, or `double` if costs are integers.
@@ -69,7 +86,7 @@ class power_cost {
   [[nodiscard]] Real operator()(index_t i, index_t j) const {
     Real cost = 0;
     detail::squared_distances<Real>(x_, i, y_, j, {&cost, 1}, scale_);
-    raise(&cost, 1);
+    detail::raise_to<Real>({&cost, 1}, order_ / 2);
     return cost;
   }
 
@@ -78,25 +95,10 @@ class power_cost {
     const matrix<Real>& one = transposed ? y_ : x_;
     const matrix<Real>& all = transposed ? x_ : y_;
     detail::squared_distances(one, i, all, 0, std::span(out, all.rows()), scale_);
-    raise(out, all.rows());
+    detail::raise_to(std::span(out, all.rows()), order_ / 2);
   }
 
  private:
-  void raise(Real* squares, index_t count) const {
-    using std::pow;
-    if (order_ == 2) return;
-    Eigen::Map<Eigen::Array<Real, Eigen::Dynamic, 1>> values(squares, count);
-    if (order_ == 1) {
-      values = values.sqrt();
-    } else if (order_ == 3) {
-      values *= values.sqrt();
-    } else if (order_ == 4) {
-      values = values.square();
-    } else {
-      for (Real& value : values) value = pow(value, order_ / 2);
-    }
-  }
-
   matrix<Real> x_, y_;
   Real order_, scale_;
 };

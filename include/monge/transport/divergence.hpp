@@ -51,64 +51,15 @@ template <class Real>
   return std::max<Real>(0, p * log_ratio - (p - q));
 }
 
-/// The masses where they lie, if they are adjacent `Real`s, and otherwise in `copy`.
-template <class Real, Masses M>
-[[nodiscard]] Eigen::Map<const vector<Real>> view_masses(std::string_view function,
-                                                         std::string_view name, const M& masses,
-                                                         vector<Real>& copy) {
-  if constexpr (ContiguousNumbers<M>) {
-    if constexpr (std::same_as<element_t<M>, Real>) {
-      bool adjacent = true;
-      if constexpr (EigenDense<M>) adjacent = M::IsVectorAtCompileTime && masses.innerStride() == 1;
-      if (adjacent) return {std::data(masses), std::ssize(masses)};
-    }
-  }
-  read_masses(function, name, masses, copy);
-  return {copy.data(), copy.size()};
-}
-
-/// The sum of `term(p, q)` over blocks of two laws on the same atoms, each normalised.
-template <class Real, Masses P, Masses Q, class Term>
-[[nodiscard]] Real sum_over_blocks(std::string_view function, const P& first, const Q& second,
-                                   Term term) {
-  vector<Real> p_copy, q_copy;
-  const auto p = view_masses(function, "p", first, p_copy);
-  const auto q = view_masses(function, "q", second, q_copy);
-  constexpr index_t block = 512;
-  const auto total = [&](std::string_view name, const Eigen::Map<const vector<Real>>& masses) {
-    Real sum = 0, least = 0;
-    for (index_t k = 0; k < masses.size(); k += block) {
-      const auto part = masses.segment(k, std::min(block, masses.size() - k));
-      sum += part.sum();
-      least = std::min(least, part.minCoeff());
-    }
-    return least == 0 && sum > 0 && is_finite(sum) ? sum : check_masses(function, name, masses);
-  };
-  const Real p_total = total("p", p), q_total = total("q", q);
+/// Two laws on the same atoms, each normalised.
+template <class Real, Masses P, Masses Q>
+[[nodiscard]] std::pair<vector<Real>, vector<Real>> read_laws(std::string_view function,
+                                                              const P& first, const Q& second) {
+  vector<Real> p, q;
+  const Real p_total = read_masses(function, "p", first, p),
+             q_total = read_masses(function, "q", second, q);
   check_size(function, "q", q.size(), p.size());
-  array<Real> x, y;
-  Real sum = 0;
-  for (index_t k = 0; k < p.size(); k += block) {
-    const index_t size = std::min(block, p.size() - k);
-    x = p.segment(k, size).array() / p_total;
-    y = q.segment(k, size).array() / q_total;
-    sum += term(x, y);
-  }
-  return sum;
-}
-
-/// The sum of `entropy_term` as q (r log r - (r - 1)) for r = p / q, which vectorises.
-/// `r` is a workspace.
-template <class Real>
-[[nodiscard]] Real entropy_of_block(const array<Real>& p, const array<Real>& q, array<Real>& r) {
-  using std::log;
-  using limits = std::numeric_limits<Real>;
-  r = (p / q.max(limits::denorm_min() - p)).max((limits::min)());  // 0 / 0 counts as 0.
-  Real sum = (q * (r * r.log() - (r - 1))).sum();
-  if (is_finite(sum)) return std::max<Real>(sum, 0);
-  sum = 0;  // A ratio is infinite, or has overflowed.
-  for (index_t k = 0; k < p.size(); ++k) sum += entropy_term<Real>(p[k], q[k], log(q[k]));
-  return sum;
+  return {std::move(p /= p_total), std::move(q /= q_total)};
 }
 
 /// The integral of `term(x, p(x), q(x))` between the first and last of `points`.
@@ -131,25 +82,27 @@ template <class Real, class P, class Q, class Term>
 /// For masses on the same atoms, each normalised to total 1.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real total_variation(const P& p, const Q& q) {
-  return static_cast<Real>(detail::sum_over_blocks<accumulator_t<Real>>(
-      "total_variation", p, q, [](auto& x, auto& y) { return (x - y).abs().sum() / 2; }));
+  const auto [x, y] = detail::read_laws<accumulator_t<Real>>("total_variation", p, q);
+  return static_cast<Real>((x - y).cwiseAbs().sum() / 2);
 }
 
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real hellinger_distance(const P& p, const Q& q) {
   using std::sqrt;
-  return static_cast<Real>(sqrt(detail::sum_over_blocks<accumulator_t<Real>>(
-      "hellinger_distance", p, q,
-      [](auto& x, auto& y) { return (x.sqrt() - y.sqrt()).square().sum() / 2; })));
+  const auto [x, y] = detail::read_laws<accumulator_t<Real>>("hellinger_distance", p, q);
+  return static_cast<Real>(sqrt((x.cwiseSqrt() - y.cwiseSqrt()).squaredNorm() / 2));
 }
 
 /// Infinite if p has mass where q has none.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real kullback_leibler(const P& p, const Q& q) {
-  detail::array<accumulator_t<Real>> ratios;
-  return static_cast<Real>(detail::sum_over_blocks<accumulator_t<Real>>(
-      "kullback_leibler", p, q,
-      [&](auto& x, auto& y) { return detail::entropy_of_block(x, y, ratios); }));
+  using std::log;
+  using Wide = accumulator_t<Real>;
+  const auto [x, y] = detail::read_laws<Wide>("kullback_leibler", p, q);
+  const auto term = [](const Wide& a, const Wide& b) {
+    return detail::entropy_term<Wide>(a, b, log(b));
+  };
+  return static_cast<Real>(x.binaryExpr(y, term).sum());
 }
 
 /// For densities. `breakpoints` increase, span both supports (the ends may be infinite) and include

@@ -1,8 +1,6 @@
 // The entropic barycentre of histograms, by iterated Bregman projections.
 #pragma once
 
-#include <monge/core/dense.hpp>
-#include <monge/core/inner_products.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 #include <monge/transport/kernel.hpp>
 
@@ -37,18 +35,18 @@ class log_product {
  public:
   explicit log_product(matrix<Real> exponents)
       : exponents_(std::move(exponents)), peaks_(exponents_.colwise().maxCoeff()) {
-    kernel_ = exponents_.rowwise() - peaks_.transpose();
-    truncated_exp(as_span(kernel_), kernel_depth<Real>());
+    factors_ = exponents_.transpose().colwise() - peaks_;
+    truncated_exp(as_span(factors_), kernel_depth<Real>());
   }
 
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& logarithms) const {
     using std::exp;
     const Real trusted = exp(Real(-0.8) * kernel_depth<Real>());
-    matrix<Real> result(kernel_.cols(), logarithms.cols());
+    matrix<Real> result(factors_.rows(), logarithms.cols());
     const vector<Real> largest = logarithms.colwise().maxCoeff();
     matrix<Real> scalings = logarithms.rowwise() - largest.transpose();
     truncated_exp(as_span(scalings), kernel_depth<Real>());
-    const matrix<Real> sums = inner_products(kernel_, scalings);
+    const matrix<Real> sums = product(factors_, scalings);
     for (index_t k = 0; k < result.cols(); ++k) {
       result.col(k) = sums.col(k).array().log() + peaks_.array() + largest[k];
       for (index_t j = 0; j < result.rows(); ++j) {
@@ -61,7 +59,7 @@ class log_product {
   }
 
  private:
-  matrix<Real> exponents_, kernel_;
+  matrix<Real> exponents_, factors_;
   vector<Real> peaks_;
 };
 
@@ -130,7 +128,7 @@ template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost
   while (result.iterations < options.max_iterations) {
     ++result.iterations;
     const matrix<Work> log_rows = log_u + to_atoms(log_masses - log_columns);
-    const vector<Work> log_mean = detail::times(log_rows, weights);
+    const vector<Work> log_mean = log_rows * weights;
     log_u -= relaxation.lengthen<Work>(log_rows.colwise() - log_mean);
     const matrix<Work> column_step = to_bins(log_u) - log_columns;
     log_columns += relaxation.lengthen(column_step);

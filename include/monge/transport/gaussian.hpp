@@ -1,16 +1,14 @@
 // Closed forms for Gaussian laws: W_2, its map and barycentre, Hellinger and Kullback-Leibler.
 #pragma once
 
-#include <monge/core/dense.hpp>
-#include <monge/core/inner_products.hpp>
-#include <monge/core/random.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
+#include <Eigen/LU>
+#include <Eigen/SVD>
 
 #include <cmath>
-#include <utility>
 #include <vector>
 
 namespace monge {
@@ -30,7 +28,7 @@ struct affine_map {
   /// Maps each row.
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& points) const {
     detail::check_size("affine_map", "a point", points.cols(), linear.cols());
-    return detail::product(points, detail::transposed(linear)).rowwise() + shift.transpose();
+    return detail::product(points, linear.transpose()).rowwise() + shift.transpose();
   }
 };
 
@@ -57,13 +55,18 @@ void check_gaussian(std::string_view function, const gaussian<Real>& law, index_
   }
 }
 
-/// A matrix F with F F' = covariance.
+/// A matrix F with F F' = covariance. Pivoting puts the largest variances first, so that each
+/// column has one scale, and small variances keep their digits in products of such factors.
 template <class Real>
 [[nodiscard]] matrix<Real> covariance_factor(std::string_view function,
                                              const matrix<Real>& covariance) {
   using std::sqrt;
-  const Eigen::LLT<matrix<Real>> factor(covariance);
-  if (factor.info() == Eigen::Success) return factor.matrixL();
+  const Eigen::LDLT<matrix<Real>> factor(covariance);
+  if (factor.info() == Eigen::Success && factor.vectorD().minCoeff() > 0) {
+    const matrix<Real> lower =
+        matrix<Real>(factor.matrixL()) * factor.vectorD().cwiseSqrt().asDiagonal();
+    return factor.transpositionsP().transpose() * lower;
+  }
   const Eigen::SelfAdjointEigenSolver<matrix<Real>> spectrum(covariance);
   const vector<Real>& values = spectrum.eigenvalues();
   if (values[0] < -sqrt(epsilon<Real>()) * values.maxCoeff()) {
@@ -81,59 +84,40 @@ template <class Real>
   return factor.matrixL();
 }
 
-/// A A'.
+/// NaN if x is singular. Unlike Eigen's default, no small pivot counts as zero.
 template <class Real>
-[[nodiscard]] matrix<Real> times_transpose(const matrix<Real>& factor) {
-  const matrix<Real> rows = transposed(factor);
-  return inner_products(rows, rows);
+[[nodiscard]] matrix<Real> graded_inverse(const matrix<Real>& x) {
+  Eigen::FullPivLU<matrix<Real>> lu(x);
+  if (!lu.setThreshold(0).isInvertible()) return x * std::numeric_limits<Real>::quiet_NaN();
+  return lu.inverse();
 }
 
-/// The orthogonal U V' for a square X = U S V', by the Newton-Schulz iteration
-/// X <- t X (3 - t^2 X'X) / 2, which keeps U and V and moves S to 1 by products alone. If S lies in
-/// [least, 1], the factor t lifts both ends to the same new least value. That is a guess: a round
-/// multiplies smaller values by over 100, and is repeated until none is left.
+/// The orthogonal U V' for a square X = U S V'. An SVD resolves only singular values near the
+/// largest, so it is kept for a singular X. Otherwise this is the limit of Newton's iteration
+/// X <- (c X + X'^-1 / c) / 2 (Higham 1986), which takes about ten steps and is accurate on all
+/// scales.
 template <class Real>
-[[nodiscard]] matrix<Real> orthogonal_factor(matrix<Real> x) {
+[[nodiscard]] matrix<Real> orthogonal_factor(const matrix<Real>& x) {
   using std::sqrt;
-  const Real largest = x.cwiseAbs().maxCoeff();
-  if (largest == 0) return matrix<Real>::Identity(x.rows(), x.rows());
-  x /= largest;
-  matrix<Real> gram = inner_products(x, x);
-  const Real bound = gram.norm();
-  x /= sqrt(bound);
-  gram /= bound;
-  const auto step = [&](const Real& t) {
-    gram *= -t * t * t / 2;
-    gram.diagonal().array() += 3 * t / 2;
-    x = product(x, gram);
-  };
-  const auto defect = [&] { return (gram - matrix<Real>::Identity(x.rows(), x.rows())).norm(); };
-  random_engine rng;
-  for (int round = 0; defect() > Real(0.5); ++round) {
-    // A singular value of exactly zero never moves, so after a while rounding error is supplied.
-    if (round >= std::numeric_limits<Real>::digits / 4) {
-      for (Real& entry : as_span(x)) entry += epsilon<Real>() * Real(draw_uniform(rng) - 0.5);
-    }
-    for (Real least(0.02); least < Real(0.999);) {
-      const Real t = sqrt(3 / (1 + least + least * least));
-      step(t);
-      gram = inner_products(x, x);
-      least *= t * (3 - square<Real>(t * least)) / 2;
-    }
+  constexpr int most_steps = 20;
+  matrix<Real> q = x;
+  for (int step = 0; step < most_steps && q.allFinite(); ++step) {
+    const matrix<Real> inverse = graded_inverse(q).transpose();
+    const Real c = sqrt(inverse.norm()) / sqrt(q.norm());
+    const bool last = (q - inverse).norm() < sqrt(epsilon<Real>());
+    q = (c * q + inverse / c) / 2;
+    if (last) return q;
   }
-  for (Real error = defect(); error > epsilon<Real>();) {  // Each step squares it.
-    step(1);
-    error *= error;
-    if (error > epsilon<Real>()) gram = inner_products(x, x);
-  }
-  return x;
+  const Eigen::JacobiSVD<matrix<Real>, Eigen::NoQRPreconditioner> svd(
+      x, Eigen::ComputeFullU | Eigen::ComputeFullV);
+  return product(svd.matrixU(), svd.matrixV().transpose());
 }
 
 /// B Q for the orthogonal Q that brings it nearest to A. Then (A z, B Q z), for standard normal z,
 /// is an optimal coupling.
 template <class Real>
 [[nodiscard]] matrix<Real> aligned_factor(const matrix<Real>& a, const matrix<Real>& b) {
-  return product(b, orthogonal_factor(inner_products(b, a)));
+  return product(b, orthogonal_factor(product(b.transpose(), a)));
 }
 
 }  // namespace detail
@@ -149,8 +133,7 @@ template <RealNumber Real>
   const matrix<Real> a = detail::covariance_factor(name, p.covariance);
   const matrix<Real> b = detail::covariance_factor(name, q.covariance);
   const Real shift = (p.mean - q.mean).squaredNorm();
-  const matrix<Real> cross = detail::inner_products(b, a);
-  const matrix<Real> gram = detail::inner_products(cross, cross);
+  const matrix<Real> gram = detail::column_gram(detail::product(b.transpose(), a));
   const vector<Real> squares =
       Eigen::SelfAdjointEigenSolver<matrix<Real>>(gram, Eigen::EigenvaluesOnly).eigenvalues();
   if (squares[0] >= (std::numeric_limits<Real>::min)() / detail::epsilon<Real>()) {
@@ -169,10 +152,12 @@ template <RealNumber Real>
   constexpr std::string_view name = "gaussian_map";
   detail::check_gaussian(name, from, from.mean.size());
   detail::check_gaussian(name, to, from.mean.size());
-  const matrix<Real> a = detail::definite_factor(name, from.covariance);
-  matrix<Real> linear = detail::aligned_factor(a, detail::covariance_factor(name, to.covariance));
-  a.template triangularView<Eigen::Lower>().template solveInPlace<Eigen::OnTheRight>(linear);
-  return {linear, to.mean - detail::times(linear, from.mean)};
+  static_cast<void>(detail::definite_factor(name, from.covariance));
+  const matrix<Real> a = detail::covariance_factor(name, from.covariance);
+  const matrix<Real> b = detail::covariance_factor(name, to.covariance);
+  const matrix<Real> linear =
+      detail::product(detail::aligned_factor(a, b), detail::graded_inverse(a));
+  return {linear, to.mean - linear * from.mean};
 }
 
 /// The W_2 barycentre. The factor of its covariance is the weighted mean of the inputs' factors
@@ -201,8 +186,8 @@ template <RealNumber Real>
     for (index_t k = 0; k < shares.size(); ++k) {
       next += shares[k] * detail::aligned_factor(factor, factors[k]);
     }
-    factor = std::move(next);
-    const matrix<Real> covariance = detail::times_transpose(factor);
+    factor = next;
+    const matrix<Real> covariance = detail::column_gram(factor.transpose());
     if (covariance.isApprox(result.barycenter.covariance,
                             pow(detail::epsilon<Real>(), Real(0.75)))) {
       result.status = solver_status::converged;

@@ -88,8 +88,7 @@ class gibbs_kernel {
     } else {
       parallel_for(parts_.cols(), threads_, sweep_part);
     }
-    spread = parts_.col(0);
-    for (index_t part = 1; part < parts_.cols(); ++part) spread += parts_.col(part).array();
+    spread = parts_.rowwise().sum();
   }
 
   [[nodiscard]] const array<Real>& offsets() const { return offsets_; }  ///< g.

@@ -96,13 +96,10 @@ template <class Real, class Solve, class Distance>
 template <class Real>
 [[nodiscard]] Real distance_on_ground(const vector<Real>& a, const vector<Real>& b,
                                       const matrix<Real>& distances, const Real& order) {
-  using std::pow;
   transport_solver<Real> solver;
   const auto solve = [&](const Real& unit) -> const transport_result<Real>& {
     matrix<Real> costs = distances / unit;
-    if (order != 1) {
-      for (Real& cost : as_span(costs)) cost = pow(cost, order);
-    }
+    raise_to(as_span(costs), order);
     return solver.solve(a, b, costs);
   };
   return rooted_optimum<Real>(distances.maxCoeff(), order, solve,
@@ -113,11 +110,8 @@ template <class Real>
 template <class Real>
 [[nodiscard]] Real distance_bound(const matrix<Real>& x, const matrix<Real>& y) {
   using std::sqrt;
-  Real widest = 0;
-  for (index_t k = 0; k < x.cols(); ++k) {
-    widest = std::max<Real>({widest, x.col(k).maxCoeff() - y.col(k).minCoeff(),
-                             y.col(k).maxCoeff() - x.col(k).minCoeff()});
-  }
+  const Real widest = std::max<Real>((x.colwise().maxCoeff() - y.colwise().minCoeff()).maxCoeff(),
+                                     (y.colwise().maxCoeff() - x.colwise().minCoeff()).maxCoeff());
   return widest * sqrt(Real(x.cols()));
 }
 

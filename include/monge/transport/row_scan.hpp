@@ -1,7 +1,6 @@
 // The inner loop of exact transport: the least values of cost[j] - price[j] along a row.
 #pragma once
 
-#include <monge/core/packet.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
@@ -18,6 +17,19 @@ void keep_least(Real& least, int& position, const Real& value, int at) {
   least = std::min(least, value);
 }
 
+/// `Width` numbers that are compared and selected at once, which Eigen's arrays do one by one.
+template <class Real, int Width>
+struct lane_group {
+  using type = Real;
+};
+
+#ifdef __GNUC__
+template <int Width>
+struct lane_group<double, Width> {
+  using type [[gnu::vector_size(Width * sizeof(double))]] = double;
+};
+#endif
+
 /// Deals the columns into lanes and finds the best of each lane, in one pass. The winners include
 /// the best column of all and most of the next few, at far less cost than selecting those exactly.
 template <RealNumber Real>
@@ -27,9 +39,7 @@ class row_scan {
 
   row_scan(const Real* costs, const Real* prices, int count) : lanes_(std::min(count, max_lanes)) {
     if (lanes_ == max_lanes) {
-      for (int lane = 0; lane < max_lanes; lane += group * width) {
-        scan_lanes(costs + lane, prices + lane, count - max_lanes, lane);
-      }
+      scan_lanes<Eigen::internal::packet_traits<double>::size>(costs, prices, count - max_lanes);
       minimum_ = values_.minCoeff();
       return;
     }
@@ -70,45 +80,45 @@ class row_scan {
   }
 
  private:
-  /// A float could not hold every position.
-  using packet = std::conditional_t<std::same_as<Real, float>, float, detail::packet<Real>>;
-  static constexpr int width = static_cast<int>(sizeof(packet)) / static_cast<int>(sizeof(Real));
-  static constexpr int group = std::min(max_lanes / width, 4);  ///< Packets held in registers.
-
-  static void copy(void* to, const void* from) {
-    if constexpr (width == 1) {
-      *static_cast<Real*>(to) = *static_cast<const Real*>(from);
-    } else {
-      std::memcpy(to, from, sizeof(packet));
-    }
-  }
-
-  /// The stride is prime, so that neighbouring pixels of an image fall in different lanes.
-  void scan_lanes(const Real* costs, const Real* prices, int last_offset, int lane) {
+  /// The stride is prime, so that neighbouring pixels of an image fall in different lanes. The
+  /// width is part of the name, so that files built for different processors can be linked.
+  template <int Width>
+  void scan_lanes(const Real* costs, const Real* prices, int last_offset) {
+    using packet = typename lane_group<Real, Width>::type;
+    constexpr int width = std::same_as<packet, Real> ? 1 : Width;
+    constexpr int group = std::min(max_lanes / width, 4);  // Packets held in registers.
     constexpr int stride = max_lanes - 1;
-    std::array<packet, group> least, where;
-    least.fill(packet{} + infinity<Real>());
-    where.fill(packet{});
-    const auto compare = [&](int offset, const packet& position) {
-#pragma GCC unroll 4
-      for (int k = 0; k < group; ++k) {
-        packet value, price;
-        copy(&value, costs + offset + k * width);
-        copy(&price, prices + offset + k * width);
-        value -= price;
-        where[k] = value < least[k] ? position : where[k];
-        least[k] = value < least[k] ? value : least[k];
+    const auto copy = [](auto* to, const auto* from) {
+      if constexpr (std::same_as<packet, Real>) {
+        *to = *from;
+      } else {
+        std::memcpy(to, from, sizeof(packet));
       }
     };
-    packet position{};
-    for (int offset = 0; offset < last_offset; offset += stride, position += Real(stride)) {
-      compare(offset, position);
-    }
-    compare(last_offset, packet{} + Real(last_offset));
+    for (int lane = 0; lane < max_lanes; lane += group * width) {
+      std::array<packet, group> least, where{};
+      least.fill(packet{} + infinity<Real>());
+      const auto compare = [&](int offset, const packet& position) {
 #pragma GCC unroll 4
-    for (int k = 0; k < group; ++k) {
-      copy(values_.data() + lane + k * width, &least[k]);
-      copy(offsets_.data() + lane + k * width, &where[k]);
+        for (int k = 0; k < group; ++k) {
+          packet value, price;
+          copy(&value, costs + lane + offset + k * width);
+          copy(&price, prices + lane + offset + k * width);
+          value -= price;
+          where[k] = value < least[k] ? position : where[k];
+          least[k] = value < least[k] ? value : least[k];
+        }
+      };
+      packet position{};
+      for (int offset = 0; offset < last_offset; offset += stride, position += Real(stride)) {
+        compare(offset, position);
+      }
+      compare(last_offset, packet{} + Real(last_offset));
+#pragma GCC unroll 4
+      for (int k = 0; k < group; ++k) {
+        copy(values_.data() + lane + k * width, &least[k]);
+        copy(offsets_.data() + lane + k * width, &where[k]);
+      }
     }
   }
 

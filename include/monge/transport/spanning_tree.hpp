@@ -279,8 +279,8 @@ class spanning_tree {
   /// `parent`. Each node of the stem takes over the arc of the one before. Returns the number of
   /// columns moved and the last of them.
   std::pair<int, int> rehang(int row, const int parent, arc carried, const blocking_arc& leaving) {
-    const cycle_side& near = leaving.on_head_side ? head_ : tail_;
-    const cycle_side& far = leaving.on_head_side ? tail_ : head_;
+    const cycle_side& cut_side = leaving.on_head_side ? head_ : tail_;
+    const cycle_side& other_side = leaving.on_head_side ? tail_ : head_;
     preorder::chain move = order_.begin_move();
     int moved = 0, above = parent;
     const auto turn_row = [&] {
@@ -293,10 +293,10 @@ class spanning_tree {
       at.column = above;
       std::swap(at.up, carried);
     };
-    order_.enter(move, leaving.on_head_side ? near.columns[0] : rows_[row].column);
+    order_.enter(move, leaving.on_head_side ? cut_side.columns[0] : rows_[row].column);
     if (!leaving.on_head_side) turn_row();
     for (int k = 0; k < leaving.stem; ++k) {
-      const int j = near.columns[k], old_row = columns_[j].row;
+      const int j = cut_side.columns[k], old_row = columns_[j].row;
       order_.take(move, j);
       order_.enter(move, order_[j].parent);
       order_[j] = {above, -std::exchange(moved, order_[j].size)};
@@ -308,11 +308,11 @@ class spanning_tree {
     }
     if (moved == 0) return {0, none};
     for (int k = 0; k < leaving.stem; ++k) {
-      order_[near.columns[k]].size += moved;
-      order_.adopt_rest(move, near.columns[k]);
+      order_[cut_side.columns[k]].size += moved;
+      order_.adopt_rest(move, cut_side.columns[k]);
     }
-    for (int k = leaving.stem; k < near.length; ++k) order_[near.columns[k]].size -= moved;
-    for (int k = 0; k < far.length; ++k) order_[far.columns[k]].size += moved;
+    for (int k = leaving.stem; k < cut_side.length; ++k) order_[cut_side.columns[k]].size -= moved;
+    for (int k = 0; k < other_side.length; ++k) order_[other_side.columns[k]].size += moved;
     order_.end_move(move, parent);
     return {moved, move.end};
   }
