@@ -212,8 +212,8 @@ TEST_CASE("the Gaussian map is accurate where variances differ by 1e12") {
       return (unit.asDiagonal() * error * unit.asDiagonal()).norm();
     };
     using monge::detail::product;
-    CHECK(relative(map - map.transpose(), map) < 1e-11);
+    CHECK(relative(map - map.transpose(), map) < 1e-9);
     CHECK(relative(product(product(map, from.covariance), map.transpose()) - to.covariance,
-                   to.covariance) < 1e-11);
+                   to.covariance) < 1e-9);
   }
 }

@@ -3,9 +3,11 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/points.hpp>
+#include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 
 #include <Eigen/Eigenvalues>
+#include <Eigen/QR>
 
 #include <algorithm>
 #include <functional>
@@ -45,6 +47,33 @@ template <class Real>
   return count;
 }
 
+/// The leading eigenpairs that add up to `enough`, but at most `most`. Smooth curves need few, and
+/// subspace iteration finds those in O(n^2), where the whole decomposition would dominate a fit.
+template <class Real>
+[[nodiscard]] spectrum<Real> leading_spectrum(const matrix<Real>& symmetric, const Real& enough,
+                                              index_t most) {
+  constexpr index_t width = 24, trusted = 16, least_size = 100, most_rounds = 30;
+  random_engine rng;
+  matrix<Real> images(symmetric.rows(), width);
+  for (Real& entry : as_span(images)) entry = Real(draw_normal(rng));
+  for (index_t round = 0; symmetric.rows() >= least_size && round < most_rounds; ++round) {
+    const matrix<Real> basis =
+        images.householderQr().householderQ() * matrix<Real>::Identity(images.rows(), width);
+    images = product(symmetric, basis);
+    spectrum<Real> ritz(product(basis.transpose(), images));
+    ritz.keep(std::min(most, components_for(ritz.values, enough)));
+    if (ritz.values.size() > trusted && round >= 2) break;
+    const matrix<Real> moved = product(images, ritz.axes);
+    ritz.axes = product(basis, ritz.axes);
+    const Real residual = (moved - ritz.axes * ritz.values.asDiagonal()).norm();
+    if (ritz.values.size() <= trusted && residual <= 1000 * epsilon<Real>() * ritz.values.sum())
+      return ritz;
+  }
+  spectrum<Real> whole(symmetric);
+  whole.keep(std::min(most, components_for(whole.values, enough)));
+  return whole;
+}
+
 template <class Real>
 struct principal_result {
   spectrum<Real> modes;  ///< The axes, and the sum of squares along each.
@@ -66,8 +95,7 @@ template <class Real>
   for (index_t first = 0; !few && first < count; first += batch) {
     gram += column_gram(points(first, std::min(batch, count - first)));
   }
-  spectrum<Real> modes(gram);
-  modes.keep(std::min(most, components_for<Real>(modes.values, share * gram.trace())));
+  spectrum<Real> modes = leading_spectrum<Real>(gram, share * gram.trace(), most);
   if (few) modes.axes = product(columns, modes.axes).colwise().normalized();
   return {std::move(modes), gram.trace()};
 }

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -74,13 +75,9 @@ struct pair_atoms {
 
   /// The distinct pairs (x_labels[i], y_labels[i]), by increasing x.
   pair_atoms(const std::vector<index_t>& x_labels, const std::vector<index_t>& y_labels) {
-    std::vector<std::pair<index_t, index_t>> pairs(x_labels.size());
-    for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = {x_labels[i], y_labels[i]};
-    std::sort(pairs.begin(), pairs.end());
-    for (std::size_t i = 0; i < pairs.size(); ++i) {
-      if (i == 0 || pairs[i] != pairs[i - 1]) add(pairs[i].first, pairs[i].second, 0);
-      counts.back() += 1;
-    }
+    std::map<std::pair<index_t, index_t>, Real> seen;
+    for (std::size_t i = 0; i < x_labels.size(); ++i) seen[{x_labels[i], y_labels[i]}] += 1;
+    for (const auto& [pair, count] : seen) add(pair.first, pair.second, count);
   }
 
   void add(index_t x_label, index_t y_label, const Real& count) {

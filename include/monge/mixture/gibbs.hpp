@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -93,12 +94,6 @@ struct mixture_draw {
   double log_likelihood = 0;
 };
 
-[[nodiscard]] inline index_t count_clusters(const std::vector<index_t>& labels, index_t atoms) {
-  std::vector<char> occupied(atoms, 0);
-  for (const index_t label : labels) occupied[label] = 1;
-  return std::count(occupied.begin(), occupied.end(), 1);
-}
-
 /// The draws of all chains, with their diagnostics.
 template <ExponentialKernel Kernel>
 [[nodiscard]] mixture_posterior<Kernel> collect(const Kernel& kernel,
@@ -161,7 +156,8 @@ template <ExponentialKernel Kernel, class Prior>
         "sampling", [&](State& state, random_engine& rng, bool) { sampler.step(state, data, rng); },
         [&](index_t i, index_t draw, const State& state) {
           kept[i * options.draws + reused + draw] = {
-              state.atoms, state.weights, count_clusters(state.labels, std::ssize(state.atoms)),
+              state.atoms, state.weights,
+              std::ssize(std::set(state.labels.begin(), state.labels.end())),
               sampler.log_likelihood(state, data) + carrier};
         });
     auto posterior = collect(kernel, kept, weights.hierarchical(), thinning, options);

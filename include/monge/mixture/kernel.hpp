@@ -157,9 +157,7 @@ template <class Real>
   }
   const accumulator_t<Real> total = check_masses(function, "weights", counts);
   const bool scalar = points.cols() == 1;
-  if (scalar && weights.empty()) {
-    sort_values(as_span(points));
-  } else if (scalar) {
+  if (scalar) {
     const std::vector<index_t> order = sorted_order(as_span(points));
     points = take_rows(points, order);
     counts = take_rows(counts, order);

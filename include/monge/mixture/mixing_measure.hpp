@@ -56,12 +56,8 @@ namespace detail {
 template <MixtureKernel Kernel>
 [[nodiscard]] matrix<scalar_t<Kernel>> atom_coordinates(const Kernel& kernel,
                                                         const std::vector<atom_t<Kernel>>& atoms) {
-  matrix<scalar_t<Kernel>> rows;
-  for (index_t j = 0; j < std::ssize(atoms); ++j) {
-    const vector<scalar_t<Kernel>> row = kernel.coordinates(atoms[j]);
-    if (j == 0) rows.resize(std::ssize(atoms), row.size());
-    rows.row(j) = row;
-  }
+  matrix<scalar_t<Kernel>> rows(std::ssize(atoms), kernel.coordinates(atoms[0]).size());
+  for (index_t j = 0; j < rows.rows(); ++j) rows.row(j) = kernel.coordinates(atoms[j]);
   return rows;
 }
 

@@ -220,11 +220,10 @@ class barycenter_interior_point {
     for (block& part : blocks_) {
       work_ = part.inverse * (q_step - part.h);
       part.f_step += work_;
-      for (index_t j = 0; j < part.plan.cols(); ++j) {
-        const Real g_step = part.g_step[j] - part.column_weight[j] * part.ratio.col(j).dot(work_);
-        part.slack_step.col(j) -= work_.array() + g_step;
-        part.plan_step.col(j) += part.ratio.col(j).array() * (work_.array() + g_step);
-      }
+      part.g_step -= part.column_weight.cwiseProduct(part.ratio.transpose() * work_);
+      const table rise = work_.replicate(1, part.plan.cols()).rowwise() + part.g_step.transpose();
+      part.slack_step -= rise;
+      part.plan_step += part.ratio.array() * rise;
     }
   }
 

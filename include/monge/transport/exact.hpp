@@ -242,8 +242,9 @@ class transport_solver {
   }
 
   void write_result() {
-    sort_entries(entries_, result_.plan, &plan_entry<Real>::target, target_.masses.size());
-    sort_entries(result_.plan, entries_, &plan_entry<Real>::source, source_.masses.size());
+    std::sort(entries_.begin(), entries_.end(), [](const auto& a, const auto& b) {
+      return std::pair(a.source, a.target) < std::pair(b.source, b.target);
+    });
     result_.plan.swap(entries_);
     const Work center = target_.masses.dot(target_.potential);
     source_.potential.array() += center;
@@ -255,16 +256,6 @@ class transport_solver {
                                             target_.masses.dot(target_.potential));
     result_.marginal_error = static_cast<Real>((source_.served - source_.masses).cwiseAbs().sum() +
                                                (target_.served - target_.masses).cwiseAbs().sum());
-  }
-
-  /// Groups entries by one of their indices, keeping their order otherwise.
-  void sort_entries(const std::vector<plan_entry<Real>>& from, std::vector<plan_entry<Real>>& to,
-                    index_t plan_entry<Real>::*key, index_t keys) {
-    indices_.assign(keys + 1, 0);
-    for (const auto& entry : from) ++indices_[entry.*key + 1];
-    std::partial_sum(indices_.begin(), indices_.end(), indices_.begin());
-    to.resize(from.size());
-    for (const auto& entry : from) to[indices_[entry.*key]++] = entry;
   }
 
   side source_, target_;
