@@ -3,12 +3,18 @@ project(monge VERSION 1.0.0 LANGUAGES CXX
   DESCRIPTION "Statistics on probability distributions through optimal transport")
 
 include(GNUInstallDirs)
+if(PROJECT_IS_TOP_LEVEL)
+  option(MONGE_USE_HIGHWAY "Sort with Highway's vector instructions, if it is found" ON)
+  set(system_headers "")
+else()
+  set(system_headers SYSTEM)  # A consumer's warning flags are for its own code.
+endif()
 include(cmake/monge-dependencies.cmake)
 
 add_library(monge INTERFACE)
 add_library(monge::monge ALIAS monge)
 target_compile_features(monge INTERFACE cxx_std_20)
-target_include_directories(monge INTERFACE
+target_include_directories(monge ${system_headers} INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 monge_find_dependencies(problem)

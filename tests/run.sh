@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and runs every test. Arguments that start with -D go to CMake,
-# and the others to ctest: tests/run.sh -R transport. The tests on real data are skipped unless
-# MONGE_DATA_DIR names their folder.
+# and the others to ctest: tests/run.sh -R transport. The tests on real data read
+# the folder MONGE_DATA_DIR, by default ../shared/data, and are skipped if there is none.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../cmake/setup.sh"
 
@@ -10,6 +10,7 @@ selection=(--output-on-failure --no-tests=error --parallel "$jobs")
 for argument; do
   if [[ $argument == -D* ]]; then options+=("$argument"); else selection+=("$argument"); fi
 done
+if [[ -d $root/../shared/data ]]; then export MONGE_DATA_DIR=${MONGE_DATA_DIR:-$root/../shared/data}; fi
 if [[ -n ${MONGE_DATA_DIR-} ]]; then MONGE_DATA_DIR=$(cd "$MONGE_DATA_DIR" && pwd); fi
 
 need "${program_packages[@]}" catch2 git

@@ -1,24 +1,28 @@
 #!/usr/bin/env bash
-# A type that fails a concept gets a short error that names the concept, at the user's own line.
+# A type that fails a concept gets a short error that names the concept and the requirement that
+# it lacks, at the user's own line.
 set -euo pipefail
 cd "$2"
 mapfile -t flags <"$MONGE_FLAGS"
 
-# expect CONCEPT HEADER STATEMENT
+# expect CONCEPT REQUIREMENT HEADER STATEMENT
 expect() {
   printf '#include <monge/%s>\n#include <vector>\nstruct wrong { using value_type = double; };
-void use() { %s; }\n' "$2" "$3" >user.cpp
+void use() { %s; }\n' "$3" "$4" >user.cpp
   if "$CXX" "${flags[@]}" -fsyntax-only user.cpp 2>errors.txt; then
-    echo "This should not compile: $3"
+    echo "This should not compile: $4"
     exit 1
   fi
   cat errors.txt
   grep -q "$1" errors.txt
+  grep -qE "note: .*($2)" errors.txt
   [[ $(grep -c 'error:' errors.txt) == 1 ]]
   grep -q '^user.cpp:.*error:' errors.txt
   (($(wc -l <errors.txt) <= 50))
 }
 
-expect Measure measure.hpp 'const wrong m; (void)monge::wasserstein_distance(m, m, 2)'
-expect Measure regression.hpp 'const std::vector<wrong> m; (void)monge::fit(m, m)'
-expect Kernel mcmc.hpp '(void)monge::sample(wrong{}, {})'
+expect Measure 'quantile\(m, p\)' measure.hpp 'const wrong m; (void)monge::wasserstein_distance(m, m, 2)'
+expect Measure 'quantile\(m, p\)' regression.hpp 'const std::vector<wrong> m; (void)monge::fit(m, m)'
+expect value_type 'value_type' measure.hpp 'struct {} m; (void)monge::wasserstein_distance(m, m)'
+expect SampleRows 'rowwise|disjunction' measure.hpp '(void)monge::samples_of(std::vector<double>())'
+expect Kernel 'state|init' mcmc.hpp '(void)monge::sample(wrong{}, {})'

@@ -4,15 +4,20 @@ set -euo pipefail
 cd "$(dirname "$0")/../../include/monge"
 
 model="measure basis prior diagnostics loss mcmc"
-lecture="transport measure diagnostics"
+regression="$model calibration regression"
+lecture="transport measure mcmc diagnostics"
 declare -A allowed=(
   [core]="" [measure]="" [basis]="" [prior]="" [diagnostics]=""
   [loss]="measure basis"
   [mcmc]="prior"
-  [regression]=$model
-  [prediction]="$model regression"
+  [calibration]=$model
+  [regression]=$regression
+  [inference]=$regression
+  [prediction]=$regression
+  [io]="$regression prediction"
   [transport]="measure"
-  [functional]=$lecture [mixture]="$lecture mcmc" [dependence]=$lecture
+  [multivariate]="$regression transport"
+  [functional]=$lecture [mixture]=$lecture [dependence]=$lecture
 )
 
 status=0
@@ -23,9 +28,15 @@ fail() {
 for folder in */; do
   folder=${folder%/}
   [[ -v allowed[$folder] ]] || fail "$folder has no row in $0"
-  grep -qF "<monge/$folder.hpp>" monge.hpp || fail "monge.hpp lacks $folder.hpp"
+  if [[ $folder == io ]]; then
+    ! grep -qF "<monge/io" monge.hpp || fail "monge.hpp includes io, which is opt-in"
+  else
+    grep -qF "<monge/$folder.hpp>" monge.hpp || fail "monge.hpp lacks $folder.hpp"
+  fi
   while IFS=: read -r file line; do
-    if [[ $line =~ \<monge/([a-z_]+) ]]; then
+    if [[ $line == *nlohmann* && $folder != io ]]; then
+      fail "$file: $line (only io may need more than Eigen and Boost)"
+    elif [[ $line =~ \<monge/([a-z_]+) ]]; then
       [[ " core $folder ${allowed[$folder]-} " == *" ${BASH_REMATCH[1]} "* ]] || fail "$file: $line"
     elif [[ $line =~ \"|\<(iostream|fstream|cstdio|filesystem)\> ]]; then
       fail "$file: $line (headers are included as <monge/...>, and do no input or output)"

@@ -1,8 +1,11 @@
 # Compiles every C++ block of the README and the docs. Blocks that include the same headers share a
-# translation unit, which saves time and still shows up a missing #include.
+# translation unit, which saves time and still shows up a missing #include. Those that are programs
+# are also linked into one executable, bin/doc_programs, and each is run.
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 file(GLOB readme CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md)
 set(groups "")
+set(programs "")
+set(calls "")
 foreach(page IN LISTS readme pages)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${page})
@@ -25,6 +28,17 @@ foreach(page IN LISTS readme pages)
 
     set(snippet ${CMAKE_CURRENT_BINARY_DIR}/snippets/${name}_${line}.cpp)
     monge_write(${snippet} "#line ${line} \"${page}\"\n${code}")
+    if(code MATCHES "\nint main\\(\\)")
+      # In a namespace, main no longer returns 0 by itself.
+      string(REGEX REPLACE "(\nint main\\(\\)[^\n]*(\n[^}\n][^\n]*|\n)*)\n}" "\\1\nreturn 0; }"
+        program "${code}")
+      monge_write(${snippet}.run "#line ${line} \"${page}\"\n${program}")
+      list(APPEND programs ${snippet}.run)
+      list(LENGTH programs count)
+      string(APPEND calls "  if (name == \"${name}_${line}\") return program_${count}::main();\n")
+      monge_scratch_test(docs/${name}_${line} [[cd "$2" && exec "$0" "$1"]]
+        $<TARGET_FILE:doc_programs> ${name}_${line})
+    endif()
     string(REGEX MATCHALL "#include [<\"][^>\"]*" includes "${code}")
     list(SORT includes)
     string(MD5 group "${includes}")
@@ -43,3 +57,10 @@ foreach(group IN LISTS groups)
     -Wno-unused-variable -Wno-unused-but-set-variable -I${PROJECT_SOURCE_DIR}/examples
     -fsyntax-only ${unit})
 endforeach()
+
+monge_write_programs_unit(${units}/snippets/programs.hpp ${programs})
+monge_write(${units}/doc_programs.cpp "#include \"snippets/programs.hpp\"\n#include <string_view>
+int main(int, char** argv) {\n  const std::string_view name = argv[1];\n${calls}  return 1;\n}\n")
+add_executable(doc_programs ${units}/doc_programs.cpp)
+target_link_libraries(doc_programs PRIVATE monge::monge monge_plot nlohmann_json::nlohmann_json)
+target_compile_options(doc_programs PRIVATE -O1 -UNDEBUG)

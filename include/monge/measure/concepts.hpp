@@ -15,10 +15,12 @@
 namespace monge {
 
 /// A law on the line; `quantile(m, p)` is non-decreasing on [0, 1]. Boost.Math's distributions
-/// qualify as they are. It is on one line because compilers quote all of it in an error.
+/// qualify as they are. Each requirement is on one line because compilers quote all of it in an
+/// error.
 // clang-format off
 template <class M>
 concept Measure =
+    requires { typename std::remove_cvref_t<M>::value_type; } &&
     requires(const M& m, scalar_t<M> p) { { quantile(m, p) } -> std::convertible_to<scalar_t<M>>; };
 // clang-format on
 
