@@ -1,17 +1,24 @@
 // `monge fit` and `monge simulate`, from the command line to the files.
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <filesystem>
+#include <functional>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "commands/commands.hpp"
+#include "output/folder.hpp"
 #include "program/support.hpp"
 #include "support/catch.hpp"
 #include "support/data.hpp"
 
 namespace program_test {
 namespace {
+
+using monge::program::data_set;
 
 /// A command that fits pairs of uniform laws related by T(x) = 20 + 2 x.
 std::string fit_linear_pairs(const scratch_folder& folder) {
@@ -43,7 +50,10 @@ TEST_CASE("fit recovers a linear map, and its files agree with each other") {
     CHECK_THAT(std::stod(map[j][1]), WithinAbs(20 + 2 * x, 0.1));  // The posterior sd is about 0.1.
   }
 
-  const auto draws = folder.table("out/draws.csv");
+  auto draws = folder.table("out/draws.csv");
+  CHECK(draws[0][0].starts_with("# The chains' own draws"));
+  CHECK_FALSE(std::filesystem::exists(folder / "out/chains.csv"));
+  draws.erase(draws.begin());
   REQUIRE(draws.size() == 2001);
   CHECK(draws[0] == std::vector<std::string>{"chain", "draw", "theta_0", "theta_1", "theta_2",
                                              "theta_3", "theta_4", "unused"});
@@ -54,10 +64,115 @@ TEST_CASE("fit recovers a linear map, and its files agree with each other") {
 
   const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
   CHECK(summary["pairs"] == 2);
+  CHECK(summary["draws_kind"] == "chains");
+  CHECK(summary["seed"] == 1);
   CHECK(summary["learning_rate"] == 1e6);
   CHECK(summary["converged"] == true);
   CHECK(summary["rhat_max"].get<double>() <= 1.01);
   CHECK(summary["ess_min"].get<double>() >= 400);
+}
+
+TEST_CASE("change.csv holds the mean difference of quantiles") {
+  const scratch_folder folder;
+  const outcome done = run(fit_linear_pairs(folder) + " --learning-rate 1e4");
+  const auto change = folder.table("out/change.csv");
+  REQUIRE(change.size() == 100);
+  CHECK(change[0] == std::vector<std::string>{"level", "mean", "lower", "upper",
+                                              "simultaneous_lower", "simultaneous_upper",
+                                              "p_value"});
+  // The two units move by 20 + 10 p and 22 + 4 p, and Student's t(1) has the quantile 12.7062.
+  for (std::size_t j = 1; j < change.size(); ++j) {
+    const double p = static_cast<double>(j) / 100;
+    CHECK(std::stod(change[j][0]) == p);
+    CHECK_THAT(std::stod(change[j][1]), WithinAbs(21 + 7 * p, 1e-12));
+    CHECK_THAT(std::stod(change[j][3]),
+               WithinAbs(21 + 7 * p + 12.7062 * std::abs(1 - 3 * p), 1e-4));
+  }
+  CHECK(nlohmann::json::parse(folder.read("out/summary.json"))["change_p_value"] == 0.5);
+  CHECK_THAT(done.messages, mentions("too few pairs to test for a change") && !mentions("rose"));
+}
+
+TEST_CASE("a seed that a double would round is written as text") {
+  const scratch_folder folder;
+  run(fit_linear_pairs(folder) + " --learning-rate 100 --draws 20 --seed 9007199254740993");
+  CHECK(nlohmann::json::parse(folder.read("out/summary.json"))["seed"] == "9007199254740993");
+}
+
+/// Eight units, uniform from i to 10 + i, whose responses are `response` of those ends.
+data_set uniform_units(const std::function<double(double)>& response) {
+  std::vector<monge::piecewise_measure<double>> before;
+  std::vector<monge::piecewise_measure<double>> after;
+  data_set data;
+  for (int i = 0; i < 8; ++i) {
+    data.units.push_back(std::to_string(i));
+    before.push_back(monge::quantile_table(std::vector{0, 1}, std::vector{i, 10 + i}));
+    after.push_back(
+        monge::quantile_table(std::vector{0, 1}, std::vector{response(i), response(10 + i)}));
+  }
+  data.before = {"x", std::move(before), {}};
+  data.after = {"y", std::move(after), {}};
+  return data;
+}
+
+/// Fits a straight line into the folder "out", and returns what was printed.
+std::string publish(const scratch_folder& folder, const data_set& data) {
+  std::ostringstream printed;
+  monge::program::console messages(printed);
+  monge::program::output_folder out(folder / "out");
+  const monge::program::fit_command command{
+      .model = {.degree = 1, .basis = "bernstein", .inclusion = 1, .learning_rate = 1e9}};
+  static_cast<void>(monge::program::publish_map(command, data, out, messages));
+  return printed.str();
+}
+
+TEST_CASE("logarithms are told in the data's own units, and their change as a percentage") {
+  const scratch_folder folder;
+  data_set data = uniform_units([](double x) { return x + std::log(1.25); });
+  data.logarithmic = true;
+  CHECK_THAT(publish(folder, data), mentions("The geometric mean rose by 25.0%"));
+  const auto map = folder.table("out/map.csv");
+  CHECK_THAT(std::stod(map[101][0]) / std::exp(8.5), WithinAbs(1, 1e-12));
+  CHECK_THAT(std::stod(map[101][1]) / std::exp(8.5), WithinAbs(1.25, 0.002));
+
+  const auto change = folder.table("out/change.csv");
+  REQUIRE(change[0].at(6) == "ratio");
+  CHECK_THAT(std::stod(change[50][6]), WithinAbs(1.25, 1e-12));
+  double median = 0;
+  for (int i = 0; i < 8; ++i) median += (std::exp(i) + std::exp(10 + i)) / 16;
+  CHECK_THAT(std::stod(change[50][1]) / median, WithinAbs(0.25, 1e-12));
+}
+
+TEST_CASE("nothing is said of censored levels") {
+  const scratch_folder folder;
+  data_set data = uniform_units([](double x) { return x + 2; });
+  data.known_levels = {0, 0.8};
+  CHECK_THAT(publish(folder, data), mentions("Values rose at percentiles 1 to 80.") &&
+                                        mentions("Only percentiles 0 to 80") &&
+                                        !mentions("mean rose") && !mentions("Mean") &&
+                                        !mentions("spread"));
+  CHECK(folder.table("out/change.csv").size() == 81);
+  // The last unit's covariate is known up to 15.
+  const auto map = folder.table("out/map.csv");
+  REQUIRE(map.size() == 202);
+  for (std::size_t j = 1; j < map.size(); ++j)
+    CHECK(map[j][1].empty() == (std::stod(map[j][0]) > 15));
+}
+
+TEST_CASE("sides in different units have no change") {
+  const scratch_folder folder;
+  data_set data = uniform_units([](double x) { return 2 * x; });
+  data.same_units = false;
+  CHECK_THAT(publish(folder, data), mentions("different units") && !mentions("changed"));
+  CHECK_FALSE(std::filesystem::exists(folder / "out/change.csv"));
+  CHECK_THAT(folder.read("out/summary.json"), !mentions("change_p_value"));
+}
+
+TEST_CASE("the terminal tells values near a billion apart, and names units left out") {
+  const scratch_folder folder;
+  data_set data = uniform_units([](double x) { return 1e9 + x / 100; });
+  data.weights = {1, 1, 1, 0, 0, 1, 1, 1};
+  CHECK_THAT(publish(folder, data),
+             mentions("1000000000.08") && mentions("weight of zero: 2 units"));
 }
 
 TEST_CASE("chains that did not converge give status 3, a warning and results") {
@@ -79,7 +194,7 @@ TEST_CASE("a pinned top maps to the top, and a terminal shows progress") {
                            /*on_terminal=*/true);
   CHECK_THAT(done.messages, mentions("\r") && mentions("%"));
   CHECK_THAT(std::stod(folder.table("out/map.csv").back()[2]), WithinAbs(40, 1e-9));
-  CHECK(folder.table("out/draws.csv")[0].back().starts_with("theta_"));
+  CHECK(folder.table("out/draws.csv")[1].back().starts_with("theta_"));
 }
 
 TEST_CASE("bad options give status 2, name the option and write nothing") {
@@ -154,6 +269,7 @@ TEST_CASE("deaths moved to higher ages from 1983 to 2013", "[.data]") {
       "fit \"" + data_file("pairs/hmd_deaths_total_1983_2013.csv").string() +
       "\" --unit country --pair year 1983 2013 --bins age --mass deaths --out " + folder / "out");
   REQUIRE(done.status == 0);
+  CHECK_THAT(done.messages, mentions("Values rose at percentiles 1 to 99."));
   const auto map = folder.table("out/map.csv");
 
   CHECK(std::stod(map[1][1]) > 0);

@@ -1,4 +1,6 @@
 // report.html and its figures: what they claim, that names stay text, and their size.
+#include <monge/core/random.hpp>
+
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -76,42 +78,79 @@ std::string markup_pairs() {
 
 const std::string markup_label = R"( --label "</title><img src=a>'")";
 
+bool claims_change(const std::string& page) {
+  std::size_t claims = 0;
+  for (const char* words : {"distributions changed", " rose ", " fell ", " grew ", " shrank "})
+    claims += occurrences(page, words);
+  return claims > 0;
+}
+
+TEST_CASE("regression to the mean is not reported as change") {
+  const scratch_folder folder;
+  monge::random_engine rng(1);
+  int claims = 0;
+  for (int study = 0; study < 20; ++study) {
+    // A patient's level varies as much between visits as it does between patients.
+    std::string rows;
+    for (int patient = 0; patient < 30; ++patient) {
+      const double level = 150 + 15 * monge::draw_normal(rng);
+      const double first = level + 15 * monge::draw_normal(rng);
+      const double second = level + 15 * monge::draw_normal(rng);
+      rows += uniform_pair(std::to_string(patient), first, first + 30, second, second + 30);
+    }
+    const std::string page = report_on(folder, "fit", rows, sharp_line);
+    CHECK_THAT(page, mentions("The map under no change"));
+    CHECK(claims_change(page) == (occurrences(page, "There is no clear change") == 0));
+    claims += claims_change(page);
+  }
+  CHECK(claims <= 3);
+}
+
+TEST_CASE("the report states a known change in words") {
+  const scratch_folder folder;
+  // D(p) = 20.2 - 40 p, give or take 0.05. The mean distance from the median goes from 25 to 15.
+  std::string rows;
+  for (int i = 0; i < 12; ++i) {
+    const double moved = i + (i % 2 == 0 ? 20.15 : 20.25);
+    rows += uniform_pair(std::to_string(i), i, i + 100, moved, moved + 60);
+  }
+  CHECK_THAT(report_on(folder, "fit", rows, sharp_line),
+             mentions("The distributions changed") && mentions("The mean rose by 0.200 (") &&
+                 mentions("shrank by 10.0 (") &&
+                 mentions("rose at percentiles 1 to 50, and fell at percentiles 51 to 99."));
+}
+
 TEST_CASE("the report states a known map in words") {
   const scratch_folder folder;
   const std::string page =
       report_on(folder, "fit", halving_pairs(), sharp_line + " --domain 0 100 --label dose");
-  CHECK_THAT(
-      page,
-      mentions("Where dose (x) is 50, near its median, the corresponding dose (y) is 45.00") &&
-          mentions("That is 5.00"));
-  CHECK_THAT(page, mentions(" lower.") && mentions("10 to 90, correspond to 2") &&
-                       mentions("a range 50.0% narrower"));
-  // T(x) - x changes sign at 40, and each side loses the cell next to it.
-  CHECK_THAT(page, mentions("an upward shift from 0 to 40 (") &&
-                       mentions("a downward shift from 41 to 100 ("));
+  CHECK_THAT(page,
+             mentions("Where dose (x) is 50, near its median, the expected dose (y) is 45.00"));
+  // Two pairs show no change, however sharp the map is.
+  CHECK_THAT(page, mentions("too few pairs to test"));
+  CHECK_FALSE(claims_change(page));
   // The root-mean-square of T(x) - x is 10.41 on [0, 50] and 18.93 on [50, 100].
-  CHECK_THAT(page, mentions("Assuming no change misses by 14.67.") &&
+  CHECK_THAT(page, mentions("Taking the covariate for the response misses by 14.67.") &&
                        mentions("Ignoring the covariate misses by 12.50."));
   CHECK_THAT(page, mentions("The chains converged.") && mentions("not calibrated") &&
                        mentions("in sample"));
   CHECK_THAT(page,
              !mentions("no data") && !mentions("fits poorly") && mentions("--learning-rate 1e9"));
-  CHECK(page.find("corresponding") < page.find("The chains converged."));
+  CHECK(page.find("too few pairs") < page.find("The chains converged."));
   CHECK(figure_files(folder, "out").size() == occurrences(page, "<figure>"));
 }
 
-TEST_CASE("the report gives a shift only where the two sides can share their units") {
+TEST_CASE("the report gives a change only where the two sides can share their units") {
   const scratch_folder folder;
   const auto with = [&](const std::string& labels) {
     return report_on(folder, "fit", halving_pairs(), sharp_line + " --domain 0 100 " + labels);
   };
-  CHECK_THAT(with(""),
-             mentions("If both are in the same units, that is 5.00") && mentions("No change"));
-  CHECK_THAT(with(R"x(--label "A (m)" --response-label "B (m)")x"), mentions("That is 5.00"));
+  CHECK_THAT(with(""), mentions("<h2>The change") && mentions("presumes"));
+  CHECK_THAT(with(R"x(--label "A (m)" --response-label "B (m)")x"),
+             mentions("<h2>The change") && !mentions("presumes"));
   CHECK_THAT(with(R"x(--label "A (m)" --response-label "B (s)")x"),
-             mentions("corresponding B (s) is 45.00") && !mentions("hat is 5.00") &&
-                 !mentions("No change") && !mentions("displacement") && !mentions("narrower") &&
-                 !mentions("upward"));
+             mentions("expected B (s) is 45.00") && !mentions("<h2>The change") &&
+                 !mentions("No change<") && !mentions("under no change"));
 }
 
 TEST_CASE("the report claims nothing where there are no data") {
@@ -120,8 +159,6 @@ TEST_CASE("the report claims nothing where there are no data") {
       report_on(folder, "fit", uniform_pair("a", 0, 20, 10, 30) + uniform_pair("b", 60, 80, 70, 90),
                 sharp_line + " --domain 0 100 --response-domain 0 120 --label dose");
   CHECK_THAT(page, mentions("few or no data from 20 to 60 and from 80 to 100 (none of"));
-  CHECK_THAT(page, mentions("upward shift from 0 to 20 and from 60 to 80 (100% of") &&
-                       mentions("dose (y) is higher than dose (x)"));
 }
 
 TEST_CASE("the report warns of failed chains before its finding, and of a map that does not help") {
@@ -132,6 +169,10 @@ TEST_CASE("the report warns of failed chains before its finding, and of a map th
                 "--degree 1 --learning-rate 1e4 --draws 10", "out", 3);
   CHECK(page.find("The chains did not converge.") < page.find("class=\"finding\""));
   CHECK_THAT(page, mentions("The model fits poorly.") && !mentions("The chains converged."));
+  const outcome quiet =
+      run(fmt::format("fit {}{} --pair role x y{} --quiet --out {}", folder / "pairs.csv",
+                      uniform_columns, sharp_line, folder / "out"));
+  CHECK_THAT(quiet.messages, mentions("Warning: The model fits poorly."));
 }
 
 TEST_CASE("names stay text in every report and figure") {
@@ -177,7 +218,7 @@ TEST_CASE("reports on 5000 units are small, and show a readable few of them") {
     CHECK(page->size() < 2'000'000);
     CHECK(occurrences(*page, "spread over all 5,000") == 1);
     CHECK(occurrences(*page, ">Cumulative share<") <= 50);
-    CHECK(occurrences(*page, "<tr>") <= 320);
+    CHECK(occurrences(*page, "<tr>") <= 330);
   }
   CHECK(occurrences(fitted, "Shown are 60 of the 5,000 units") == 2);
 }
@@ -191,6 +232,7 @@ TEST_CASE("numbers in a report are rounded to a stated place, at any scale") {
   CHECK(rounding(1e-12)(2.5e-10) == "2.50e-10");
   CHECK(rounding(1e298)(1.234e300) == "1.23e+300");
   CHECK(rounding(0).range({-HUGE_VAL, 1}) == "−∞ to 1.00");
+  CHECK(rounding::to_tell_apart({0.02, 0.03, 500})(0.03) == "0.030");
   CHECK(percent(1e-5) == "under 0.1%");
   CHECK(percent(0.996) == "99.6%");
   CHECK(percent(1) == "100%");
@@ -243,9 +285,9 @@ TEST_CASE("Chromium lays a report out on a phone, and parses its figures", "[bro
   const int status = std::system(line.c_str());
   CAPTURE(folder.read("log.txt"));
   REQUIRE(status == 0);
-  CHECK(figures == 6);
+  CHECK(figures == 7);
   CHECK_THAT(folder.read("dom.html"),
-             mentions(R"({"drawn":6,"parsed":6,"overflows":false,"injected":0,"named":true})"));
+             mentions(R"({"drawn":7,"parsed":7,"overflows":false,"injected":0,"named":true})"));
 }
 
 }  // namespace

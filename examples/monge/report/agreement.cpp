@@ -22,14 +22,14 @@ void add_unit_panels(page& report, const study& about, const agreement& fit) {
   for (const index_t i : shown) {
     plot::panel& panel =
         figure.add({.title = unit_label(*about.data, fit.units[i]),
-                    .x = {.label = about.comparable() ? about.quantity() : about.response},
+                    .x = about.axis(about.comparable() ? about.quantity() : about.response),
                     .y = cumulative_axis()});
     // The distance goes in the corner, top left or bottom right, that the curves leave emptier.
     constexpr double unset = std::numeric_limits<double>::infinity();
     interval<double> top{unset, unset};
     interval<double> bottom{-unset, -unset};
     const auto draw = [&](const vector<double>& curve, const plot::style& look) {
-      panel.line(curve, fit.levels, look);
+      panel.line(about.in_own_units(curve), fit.levels, look);
       const index_t last = curve.size() - 1;
       top = {std::min(top.lower, curve[0]), std::min(top.upper, curve[last - last / 5])};
       bottom = {std::max(bottom.lower, curve[last / 5]), std::max(bottom.upper, curve[last])};
@@ -45,7 +45,7 @@ void add_unit_panels(page& report, const study& about, const agreement& fit) {
     draw(quantiles_of(about.data->after, fit.units[i], fit.levels),
          {.label = "Observed: " + about.response, .color = observed_color, .width = 1});
     const bool on_top = top.width() >= bottom.width();
-    panel.text(on_top ? top.lower : bottom.upper, on_top ? 0.92 : 0.08,
+    panel.text(about.in_own_units(on_top ? top.lower : bottom.upper), on_top ? 0.92 : 0.08,
                "W₂ " + distance_rounding(fit)(fit.distances[i]), {.color = plot::color{0x555555}});
   }
   report.figure(figure,
@@ -56,17 +56,26 @@ void add_unit_table(page& report, const study& about, const agreement& fit) {
   const std::vector<index_t> order = spread_by_rank(fit.distances, fit.distances.size());
   const std::size_t count = std::min<std::size_t>(order.size(), most_table_rows);
   page_table table{
-      .header = {"Unit", "W₂", "Observed median", model_word(fit) + " median"},
+      .header = {"Unit", "W₂"},
       .folded_as = count == order.size()
                        ? "Show a table of all units, the worst fit first"
                        : fmt::format("Show a table of the {} units that fit worst", count)};
+  const bool has_median = about.data->known_levels.contains(0.5);
+  if (has_median)
+    table.header.insert(table.header.end(), {"Observed median", model_word(fit) + " median"});
   const vector<double> half = vector<double>::Constant(1, 0.5);
   const rounding number = distance_rounding(fit);
+  const auto value = [&](double x) {
+    if (!about.data->logarithmic) return number(x);
+    return rounding(std::exp(x) * fit.distances.mean() / 30)(std::exp(x));
+  };
   for (std::size_t k = 0; k < count; ++k) {
     const index_t i = order[order.size() - 1 - k];
-    table.rows.push_back({short_name(about.data->units[fit.units[i]]), number(fit.distances[i]),
-                          number(quantiles_of(about.data->after, fit.units[i], half)[0]),
-                          number(median_of(fit.levels, fit.quantiles(i)))});
+    std::vector<std::string>& row = table.rows.emplace_back();
+    row = {short_name(about.data->units[fit.units[i]]), number(fit.distances[i])};
+    if (!has_median) continue;
+    row.push_back(value(quantiles_of(about.data->after, fit.units[i], half)[0]));
+    row.push_back(value(median_of(fit.levels, fit.quantiles(i))));
   }
   report.table(table);
 }
@@ -81,8 +90,8 @@ void add_residual_maps(page& report, const study& about, const agreement& fit) {
   for (const index_t i : shown) {
     const vector<double> model = fit.quantiles(i);
     const vector<double> observed = quantiles_of(about.data->after, fit.units[i], fit.levels);
-    maps.add(model, observed);
-    gaps.add(percentiles, vector<double>(observed - model));
+    maps.add(about.in_own_units(model), about.in_own_units(observed));
+    gaps.add(percentiles, about.in_own_units(observed - model));
     model_total += model / static_cast<double>(shown.size());
     observed_total += observed / static_cast<double>(shown.size());
   }
@@ -92,18 +101,19 @@ void add_residual_maps(page& report, const study& about, const agreement& fit) {
   const std::string word = model_word(fit);
   plot::figure figure = wide_figure("Residual maps");
   plot::panel& against = figure.add({.title = "Quantile against quantile",
-                                     .x = {.label = word + " " + about.response},
-                                     .y = {.label = "Observed " + about.response}});
+                                     .x = about.axis(word + " " + about.response),
+                                     .y = about.axis("Observed " + about.response)});
   maps.draw(against, plot::gray, "One unit");
-  against.line(model_total, observed_total, average);
+  against.line(about.in_own_units(model_total), about.in_own_units(observed_total), average);
   against.diagonal(exact);
   plot::panel& along =
       figure.add({.title = "The gap at each percentile",
                   .x = {.label = "Percentile of " + about.response, .lower = 0, .upper = 100},
-                  .y = {.label = fit.held_out ? "Observed − predicted" : "Observed − fitted"}});
+                  .y = about.axis(fmt::format("Observed {} {}", about.data->logarithmic ? "/" : "−",
+                                              fit.held_out ? "predicted" : "fitted"))});
   gaps.draw(along, plot::gray, "One unit");
-  along.line(percentiles, vector<double>(observed_total - model_total), average);
-  along.horizontal_line(0, exact);
+  along.line(percentiles, about.in_own_units(observed_total - model_total), average);
+  along.horizontal_line(about.in_own_units(0.0), exact);
   report.figure(
       figure,
       {.file = "residuals",
@@ -125,16 +135,16 @@ void add_agreement(page& report, const study& about, const agreement& fit) {
 
 void add_data_section(page& report, const study& about) {
   const data_set& data = *about.data;
-  const vector<double> levels = drawn_levels();
+  const vector<double> levels = drawn_levels(data.known_levels);
   const std::vector<index_t> shown = spread_over(std::ssize(data.units), most_curves);
   curve_bundle before;
   curve_bundle after;
   for (const index_t unit : shown) {
-    before.add(quantiles_of(data.before, unit, levels), levels);
-    after.add(quantiles_of(data.after, unit, levels), levels);
+    before.add(about.in_own_units(quantiles_of(data.before, unit, levels)), levels);
+    after.add(about.in_own_units(quantiles_of(data.after, unit, levels)), levels);
   }
 
-  plot::axis values;
+  plot::axis values = about.axis("");
   if (about.units == common_units::yes) {
     for (const double x : before.x) stretch_to(values, x);
     for (const double x : after.x) stretch_to(values, x);
@@ -149,11 +159,13 @@ void add_data_section(page& report, const study& about) {
   add("Covariates", about.covariate, before, covariate_color);
   add("Responses", about.response, after, observed_color);
   report.section("The data");
-  report.figure(figure,
-                {.file = "data",
-                 .caption = "One curve for each unit, without the last 0.3% of either tail." +
-                            selection_note(shown.size(), data.units.size(),
-                                           "evenly spaced in the order of their names")});
+  report.figure(
+      figure,
+      {.file = "data",
+       .caption = std::string("One curve for each unit, without the last 0.3% of either tail") +
+                  (about.censored() ? " or what is censored." : ".") +
+                  selection_note(shown.size(), data.units.size(),
+                                 "evenly spaced in the order of their names")});
 }
 
 void add_distance_bars(plot::figure& figure, const std::vector<std::string>& titles,

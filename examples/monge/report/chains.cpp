@@ -73,7 +73,8 @@ std::vector<index_t> shown_points(const posterior_info& info, const interval<dou
 
 }  // namespace
 
-void add_chains_section(page& report, const posterior<builtin_basis<double>>& fitted,
+void add_chains_section(page& report, const study& about,
+                        const posterior<builtin_basis<double>>& fitted,
                         const covariate_mass& mass) {
   const posterior_info& info = fitted.info();
   if (info.monitored.size() == 0) return;
@@ -89,10 +90,11 @@ void add_chains_section(page& report, const posterior<builtin_basis<double>>& fi
     for (const index_t k : points) {
       const matrix<double> on_unit_scale =
           info.monitored.col(k).reshaped(Eigen::AutoSize, info.chains);
-      const matrix<double> draws =
-          range.lower + range.width() * on_unit_scale.leftCols(chains).array();
-      const std::string name = fmt::format(
-          "T({})", rounding(domain.width() / 100)(domain.from_unit(info.monitored_points[k])));
+      const matrix<double> draws = on_unit_scale.leftCols(chains).unaryExpr(
+          [&](double t) { return about.in_own_units(range.from_unit(t)); });
+      const double x = about.in_own_units(domain.from_unit(info.monitored_points[k]));
+      const std::string name =
+          fmt::format("T({})", rounding((about.data->logarithmic ? x : domain.width()) / 100)(x));
       const chain_diagnostics& at = info.convergence.quantities.at(static_cast<std::size_t>(k));
       if (traces) {
         draw_traces(figure.add({.title = "Trace of " + name,
@@ -121,7 +123,8 @@ void add_chains_section(page& report, const posterior<builtin_basis<double>>& fi
   if (chains < info.chains) caption += fmt::format(" Shown are the first {} chains.", chains);
   if (info.calibrated)
     caption +=
-        " These are the chains as they ran, before the draws were spread to calibrate the bands.";
+        " These are the chains as they ran, before the draws were spread to calibrate the bands. "
+        "chains.csv has them.";
   report.figure(figure, {.file = "chains", .caption = caption});
 }
 

@@ -1,6 +1,7 @@
 #include "report/covariate_mass.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <variant>
 
@@ -38,24 +39,25 @@ vector<double> unit_shares(const data_set& data) {
   return shares / shares.sum();
 }
 
+interval<double> known_covariates(const data_set& data) {
+  const interval<double>& levels = data.known_levels;
+  interval<double> hull{HUGE_VAL, -HUGE_VAL};
+  std::visit(
+      [&](const auto& laws) {
+        for (std::size_t i = 0; i < laws.size(); ++i) {
+          if (!data.weights.empty() && data.weights[i] == 0) continue;
+          hull = {std::min(hull.lower, quantile(laws[i], levels.lower)),
+                  std::max(hull.upper, quantile(laws[i], levels.upper))};
+        }
+      },
+      data.before.measures);
+  return {levels.lower > 0 ? hull.lower : -HUGE_VAL, levels.upper < 1 ? hull.upper : HUGE_VAL};
+}
+
 double total_mass(const std::vector<stretch>& runs) {
   double total = 0;
   for (const stretch& run : runs) total += run.mass;
   return total;
-}
-
-template <class Predicate>
-std::vector<stretch> covariate_mass::runs(Predicate holds_in_cell) const {
-  std::vector<stretch> found;
-  for (index_t first = 0; first < cells_.size();) {
-    index_t end = first;
-    while (end < cells_.size() && holds_in_cell(end)) ++end;
-    if (end > first) {
-      found.push_back({{grid_[first], grid_[end]}, cells_.segment(first, end - first).sum()});
-    }
-    first = end + 1;
-  }
-  return found;
 }
 
 covariate_mass::covariate_mass(const data_set& data, vector<double> grid, int threads)
@@ -70,7 +72,14 @@ covariate_mass::covariate_mass(const data_set& data, vector<double> grid, int th
     if (cells_.segment(first, window).sum() < 0.001)
       std::fill_n(is_sparse.begin() + first, window, true);
   }
-  sparse_ = runs([&](index_t j) -> bool { return is_sparse[j]; });
+  for (index_t first = 0; first < cells_.size();) {
+    index_t end = first;
+    while (end < cells_.size() && is_sparse[end]) ++end;
+    if (end > first) {
+      sparse_.push_back({{grid_[first], grid_[end]}, cells_.segment(first, end - first).sum()});
+    }
+    first = end + 1;
+  }
 }
 
 double covariate_mass::quantile(double level) const {
@@ -94,15 +103,6 @@ double covariate_mass::quantile(double level) const {
     (share(middle) >= target ? bracket.upper : bracket.lower) = middle;
   }
   return bracket.upper;
-}
-
-std::vector<stretch> covariate_mass::where_positive(const vector<double>& margin) const {
-  return runs([&](index_t j) {
-    const auto holds_cell = [&](const stretch& run) {
-      return run.ends.contains(grid_[j]) && run.ends.contains(grid_[j + 1]);
-    };
-    return margin[j] > 0 && margin[j + 1] > 0 && std::ranges::none_of(sparse_, holds_cell);
-  });
 }
 
 }  // namespace monge::program

@@ -13,6 +13,9 @@ namespace monge::program {
 /// The units' weights, scaled to total 1.
 [[nodiscard]] vector<double> unit_shares(const data_set& data);
 
+/// The values that some unit's covariate takes at the known levels. Only a censored side is finite.
+[[nodiscard]] interval<double> known_covariates(const data_set& data);
+
 /// Neighbouring cells of a grid, and the share of the mass that they hold.
 struct stretch {
   interval<double> ends;
@@ -35,13 +38,7 @@ class covariate_mass {
   /// Where a window of a twentieth of the grid can hold less than a thousandth of the mass.
   [[nodiscard]] const std::vector<stretch>& sparse() const { return sparse_; }
 
-  /// The runs of cells at both of whose ends `margin` is positive, outside the sparse ones.
-  [[nodiscard]] std::vector<stretch> where_positive(const vector<double>& margin) const;
-
  private:
-  template <class Predicate>
-  [[nodiscard]] std::vector<stretch> runs(Predicate holds_in_cell) const;
-
   const data_set* data_;
   vector<double> shares_;
   vector<double> grid_;

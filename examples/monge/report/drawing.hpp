@@ -71,6 +71,10 @@ inline void stretch_to(plot::axis& axis, double x) {
 
 [[nodiscard]] inline plot::axis with_margins(plot::axis axis) {
   if (!axis.lower || !axis.upper) return axis;
+  if (axis.log) {
+    const double factor = std::pow(*axis.upper / *axis.lower, 0.03);
+    return {axis.label, true, *axis.lower / factor, *axis.upper * factor};
+  }
   const double margin = 0.03 * *axis.upper - 0.03 * *axis.lower;
   stretch_to(axis, *axis.lower - margin);
   stretch_to(axis, axis.upper.value_or(0) + margin);
@@ -92,6 +96,18 @@ inline void stretch_to(plot::axis& axis, double x) {
     place.caption += fmt::format(" The units run {}.", order);
   }
   return place;
+}
+
+/// The mean and both bands of a `curve_bands` or a `map_bands`, each passed through `shown`.
+template <class Bands, class Transform>
+void draw_bands(plot::panel& panel, const vector<double>& x, const Bands& bands,
+                const Transform& shown, std::string label) {
+  panel.line({}, {}, {.label = std::move(label), .color = model_color});
+  panel.band(x, shown(bands.lower), shown(bands.upper),
+             {.label = "95% band, pointwise", .color = model_color, .opacity = 0.28});
+  panel.band(x, shown(bands.simultaneous_lower), shown(bands.simultaneous_upper),
+             {.label = "95% band, simultaneous", .color = model_color, .opacity = 0.13});
+  panel.line(x, shown(bands.mean), {.color = model_color});
 }
 
 /// Many curves as one mark.
@@ -159,9 +175,11 @@ struct curve_bundle {
   return broken_line<double>(levels, curve, vector<double>::Constant(1, 0.5))[0];
 }
 
-/// The levels at which curves are drawn: closer together in the tails, which they follow to 0.3%.
-[[nodiscard]] inline vector<double> drawn_levels() {
-  return vector<double>::LinSpaced(121, 0.055, std::numbers::pi / 2 - 0.055).array().sin().square();
+/// The levels at which curves are drawn: closer together in the tails, which they follow to 0.3% of
+/// the `known` levels.
+[[nodiscard]] inline vector<double> drawn_levels(const interval<double>& known = {}) {
+  const vector<double> angles = vector<double>::LinSpaced(121, 0.055, std::numbers::pi / 2 - 0.055);
+  return known.lower + known.width() * angles.array().sin().square();
 }
 
 }  // namespace monge::program

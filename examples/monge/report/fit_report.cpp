@@ -1,16 +1,17 @@
 // The report of `monge fit` and `monge simulate` on the posterior of the map.
 #include <monge/prediction/map.hpp>
-#include <monge/regression/fit.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "report/agreement.hpp"
 #include "report/chains.hpp"
+#include "report/change_finding.hpp"
 #include "report/covariate_mass.hpp"
 #include "report/drawing.hpp"
 #include "report/in_sample.hpp"
@@ -22,83 +23,103 @@
 namespace monge::program {
 namespace {
 
-void draw_covariate_mass(plot::panel& panel, const covariate_mass& mass) {
+void draw_covariate_mass(plot::panel& panel, const study& about, const covariate_mass& mass) {
+  const interval<double> known = known_covariates(*about.data);
+  const auto shade = [&](const interval<double>& ends, const char* label, plot::color color) {
+    if (!(ends.width() > 0)) return;
+    panel.span(about.in_own_units(ends.lower), about.in_own_units(ends.upper),
+               {.label = label, .color = color, .opacity = 0.13});
+  };
   for (const stretch& run : mass.sparse()) {
-    panel.span(run.ends.lower, run.ends.upper,
-               {.label = "Few or no data", .color = plot::gray, .opacity = 0.13});
+    shade({std::max(run.ends.lower, known.lower), std::min(run.ends.upper, known.upper)},
+          "Few or no data", plot::gray);
   }
+  shade({mass.grid().minCoeff(), known.lower}, "Censored", plot::vermilion);
+  shade({known.upper, mass.grid().maxCoeff()}, "Censored", plot::vermilion);
+
   constexpr index_t merged = 4;
-  std::vector<double> edges{mass.grid()[0]};
+  std::vector<double> edges{about.in_own_units(mass.grid()[0])};
   std::vector<double> heights;
   for (index_t first = 0; first < mass.cells().size(); first += merged) {
     const index_t count = std::min(merged, mass.cells().size() - first);
-    edges.push_back(mass.grid()[first + count]);
-    heights.push_back(mass.cells().segment(first, count).mean());
+    edges.push_back(about.in_own_units(mass.grid()[first + count]));
+    const bool is_known =
+        known.contains(mass.grid()[first]) && known.contains(mass.grid()[first + count]);
+    heights.push_back(is_known ? mass.cells().segment(first, count).mean() : 0);
   }
   panel.rug(edges, heights,
             {.label = "Where the covariates lie", .color = covariate_color, .opacity = 0.55});
 }
 
-/// The posterior of T(x) - baseline(x). The covariates' mass gets a strip of its own beneath it.
-plot::panel& add_band_panel(plot::figure& figure, plot::panel_options options,
-                            const map_bands<double>& bands, const vector<double>& baseline,
-                            const vector<double>& truth, const covariate_mass& mass) {
-  const auto less = [&](const vector<double>& curve) { return vector<double>(curve - baseline); };
-  options.x.lower = bands.x[0];
-  options.x.upper = bands.x[bands.x.size() - 1];
-  plot::panel& panel = figure.add(std::move(options));
-  panel.line({}, {}, {.label = "Posterior mean", .color = model_color});
-  panel.band(bands.x, less(bands.lower), less(bands.upper),
-             {.label = "95% band, pointwise", .color = model_color, .opacity = 0.28});
-  panel.band(bands.x, less(bands.simultaneous_lower), less(bands.simultaneous_upper),
-             {.label = "95% band, simultaneous", .color = model_color, .opacity = 0.13});
-  panel.line(bands.x, less(bands.mean), {.color = model_color});
-  if (truth.size() > 0)
-    panel.line(bands.x, less(truth), {.label = "True map", .color = plot::vermilion, .width = 1.3});
-  draw_covariate_mass(panel, mass);
+plot::axis covariate_axis(const study& about, const map_bands<double>& bands) {
+  plot::axis axis = about.axis(about.covariate);
+  axis.lower = about.in_own_units(bands.x.minCoeff());
+  axis.upper = about.in_own_units(bands.x.maxCoeff());
+  return axis;
+}
+
+/// The posterior of T(x) - slope x. The covariates' mass gets a strip of its own beneath it.
+plot::panel& add_band_panel(plot::figure& figure, std::string title, std::string label,
+                            double slope, const study& about, const fit_results& results,
+                            const covariate_mass& mass) {
+  const vector<double> x = about.in_own_units(results.bands.x);
+  const auto shown = [&](const vector<double>& curve) {
+    return about.in_own_units(curve - slope * results.bands.x);
+  };
+  plot::panel& panel = figure.add({.title = std::move(title),
+                                   .x = covariate_axis(about, results.bands),
+                                   .y = about.axis(std::move(label))});
+  draw_bands(panel, x, results.bands, shown, "Posterior mean");
+  if (results.truth.size() > 0) {
+    panel.line(x, shown(results.truth),
+               {.label = "True map", .color = plot::vermilion, .width = 1.3});
+  }
+  if (const auto& unchanged = results.unchanged_map) {
+    panel.line(about.in_own_units(unchanged->x),
+               about.in_own_units(unchanged->y - slope * unchanged->x),
+               {.label = "The map under no change",
+                .color = plot::black,
+                .width = 1.4,
+                .dash = plot::stroke::dashed});
+  }
+  draw_covariate_mass(panel, about, mass);
   return panel;
 }
 
 /// Each unit's own map, from the quantiles of its covariate to those of its response.
 void add_own_maps(plot::figure& figure, const study& about, const map_bands<double>& bands) {
-  const vector<double> levels = drawn_levels();
+  const vector<double> levels = drawn_levels(about.data->known_levels);
   curve_bundle maps;
   for (const index_t unit : spread_over(std::ssize(about.data->units), most_curves)) {
-    maps.add(quantiles_of(about.data->before, unit, levels),
-             quantiles_of(about.data->after, unit, levels));
+    maps.add(about.in_own_units(quantiles_of(about.data->before, unit, levels)),
+             about.in_own_units(quantiles_of(about.data->after, unit, levels)));
   }
-  plot::panel& panel = figure.add(
-      {.title = "Each unit's own map",
-       .x = {.label = about.covariate, .lower = bands.x[0], .upper = bands.x[bands.x.size() - 1]},
-       .y = {.label = about.response}});
+  plot::panel& panel = figure.add({.title = "Each unit's own map",
+                                   .x = covariate_axis(about, bands),
+                                   .y = about.axis(about.response)});
   maps.draw(panel, plot::gray, "One unit");
-  panel.line(bands.x, bands.mean, {.label = "Posterior mean", .color = model_color});
+  panel.line(about.in_own_units(bands.x), about.in_own_units(bands.mean),
+             {.label = "Posterior mean", .color = model_color});
 }
 
-void add_map_figure(page& report, const study& about, const map_bands<double>& bands,
-                    const vector<double>& truth, const covariate_mass& mass) {
-  plot::figure figure =
-      wide_figure(about.comparable() ? "The map and its displacement" : "The map", 340);
-  plot::panel& map = add_band_panel(
-      figure,
-      {.title = "The map T", .x = {.label = about.covariate}, .y = {.label = about.response}},
-      bands, vector<double>::Zero(bands.x.size()), truth, mass);
+void add_map_figure(page& report, const study& about, const fit_results& results,
+                    const covariate_mass& mass) {
+  plot::figure figure = wide_figure("The expected response to a covariate", 340);
+  plot::panel& map = add_band_panel(figure, "The map T", about.response, 0, about, results, mass);
   std::string caption =
       "The pointwise band holds the map at any one value with probability 95%, and the "
-      "simultaneous band "
-      "at all values at once. Both concern the map that the units share, not a single unit. ";
-  if (about.comparable()) {
-    const plot::style no_change{.label = "No change", .color = plot::black, .width = 1};
-    map.diagonal(no_change);
-    add_band_panel(figure,
-                   {.title = "The displacement T(x) − x",
-                    .x = {.label = about.covariate},
-                    .y = {.label = "Shift in " + about.quantity()}},
-                   bands, bands.x, truth, mass)
-        .horizontal_line(0, no_change);
-    caption += "Above the dashed line, values move up.";
+      "simultaneous band at all values at once. Both concern the map that the units share, not a "
+      "single unit. ";
+  if (results.unchanged_map) {
+    const plot::style identity{
+        .label = "T(x) = x", .color = plot::gray, .width = 0.8, .dash = plot::stroke::solid};
+    map.diagonal(identity);
+    add_band_panel(figure, "The same, relative to x",
+                   about.data->logarithmic ? "T(x) / x" : "T(x) − x", 1, about, results, mass)
+        .horizontal_line(about.in_own_units(0.0), identity);
+    caption += "The dashed line is the mean response when every pair is taken in both orders.";
   } else {
-    add_own_maps(figure, about, bands);
+    add_own_maps(figure, about, results.bands);
     const std::size_t units = about.data->units.size();
     caption += "A unit's own map pairs the quantiles of its two distributions." +
                selection_note(std::min<std::size_t>(units, most_curves), units,
@@ -108,46 +129,45 @@ void add_map_figure(page& report, const study& about, const map_bands<double>& b
 }
 
 void add_map_section(page& report, const study& about, const map_finding& finding,
-                     const map_bands<double>& bands, const vector<double>& truth,
-                     const covariate_mass& mass) {
+                     const fit_results& results, const covariate_mass& mass) {
   report.section("The map");
   report.paragraph(
-      "The model has one map T for all units. It carries each value of a unit's covariate to the "
-      "value that has the "
-      "same rank in its response. The map rises by construction. It does not follow individuals, "
-      "or show cause.");
-  add_map_figure(report, about, bands, truth, mass);
+      "The model has one map T for all units. Given a value of a unit's covariate, T is the value "
+      "to expect at the same rank in its response. The map rises by construction. It does not "
+      "follow individuals, or show cause.");
+  if (results.unchanged_map) {
+    report.paragraph(
+        "T(x) − x is not a change. A unit that is extreme on one side tends to be less so on the "
+        "other, so T is flatter than the diagonal even where the two sides are alike on average. "
+        "This is regression to the mean, and the dashed line shows it.");
+  }
+  add_map_figure(report, about, results, mass);
   report.table(finding.table());
   report.note("The rows are at round values near percentiles of all the covariates pooled.");
-  if (about.units == common_units::presumably) {
-    report.note(
-        "Shifts presume that both sides are in the same units. Name the quantity with --label if "
-        "they are, and add --response-label if they are not.");
-  } else if (about.units == common_units::no) {
-    report.note(
-        "No shift is given, as the two sides may be in different units. If they are not, end both "
-        "labels with the same units in brackets.");
-  }
 }
 
 page_table fit_settings(const fit_command& command, const study& about,
                         const posterior<builtin_basis<double>>& fitted) {
   const posterior_info& info = fitted.info();
   const auto& space = fitted.space();
-  const auto ends = [](const interval<double>& range, bool given) {
+  const auto ends = [&](const interval<double>& domain, bool given) {
+    const interval<double> range = about.in_own_units(domain);
     return fmt::format("{:.7g} to {:.7g}, {}", range.lower, range.upper,
                        given ? "as given" : "from the data");
   };
   model_settings applied = command.model;
   if (applied.basis == "auto")
     applied.basis = space.basis().knots().empty() ? "bernstein" : "ispline";
+  applied.degree = static_cast<int>(space.basis().size()) - 1;
   page_table table = basis_settings(applied);
   table.rows.push_back({"Domain", ends(space.domain(), about.data->before.domain.has_value())});
   table.rows.push_back(
       {"Response domain", ends(space.response_domain(), about.data->after.domain.has_value())});
-  const auto inclusion = fixed_inclusion(space.basis(), {.inclusion = command.model.inclusion});
-  table.rows.push_back({"Inclusion probability",
-                        inclusion ? fmt::format("{}", *inclusion) : "learned from the data"});
+  if (command.model.inclusion) {
+    table.rows.push_back({"Inclusion probability", fmt::format("{}", *command.model.inclusion)});
+  } else if (command.model.calibration != "bootstrap" && info.inclusion.minCoeff() < 1) {
+    table.rows.push_back({"Inclusion probability", "learned from the data"});
+  }
   if (!command.model.learning_rate)
     table.rows.push_back({"Calibration", command.model.calibration});
   if (info.learning_rate) {
@@ -168,8 +188,6 @@ page_table fit_settings(const fit_command& command, const study& about,
   return table;
 }
 
-}  // namespace
-
 std::string truth_sentence(const map_bands<double>& bands, const vector<double>& truth) {
   const double error = (truth - bands.mean).cwiseAbs().maxCoeff();
   const auto inside =
@@ -187,36 +205,73 @@ verdict fit_verdict(const posterior<builtin_basis<double>>& fitted, const model_
   return chains_verdict(fitted.converged(), found.rhat_max, found.ess_min);
 }
 
-void add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
-                    const posterior<builtin_basis<double>>& fitted, const map_bands<double>& bands,
-                    const vector<double>& truth) {
-  const bool simulated = truth.size() > 0;
+/// What took no part in the fit or in the change, beyond what the reader of the input noted.
+std::vector<std::string> omissions(const study& about) {
+  std::vector<std::string> sentences;
+  if (const auto weightless = std::ranges::count(about.data->weights, 0.0); weightless > 0) {
+    sentences.push_back(fmt::format("Left out for a weight of zero: {}.",
+                                    count_of(static_cast<std::size_t>(weightless), "unit")));
+  }
+  if (about.censored()) {
+    const interval<double>& known = about.data->known_levels;
+    sentences.push_back(fmt::format(
+        "Only percentiles {:.3g} to {:.3g} are used, and no mean is given. Beyond them some "
+        "distributions are censored, by an open bin or a top code.",
+        100 * known.lower, 100 * known.upper));
+  }
+  if (!about.comparable())
+    sentences.emplace_back("No change is estimated, as the two sides are in different units.");
+  return sentences;
+}
+
+}  // namespace
+
+fit_digest add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
+                          const fit_results& results) {
+  const posterior<builtin_basis<double>>& fitted = *results.fitted;
+  const bool simulated = results.truth.size() > 0;
   const study about(data, simulated ? common_units::yes : compare_units(command.input),
                     command.input.threads);
-  const covariate_mass mass(data, bands.x, about.threads);
-  const map_finding finding(about, fitted, mass);
-
+  const covariate_mass mass(data, results.bands.x, about.threads);
+  const map_finding map(about, fitted, mass);
   const in_sample_check check(about, "map", map_model<double>{fitted.mean_map(), {}}.table());
+  std::optional<change_finding> change;
+  if (results.change) change.emplace(about, *results.change);
+
+  fit_digest digest{.map_table = map.table(), .verdicts = {fit_verdict(fitted, command.model)}};
+  if (change) {
+    digest.change = change->details();
+    digest.change.insert(digest.change.begin(), change->headline());
+    digest.change_table = change->table();
+  }
+  digest.map = omissions(about);
+  digest.map.insert(digest.map.begin(), map.headline());
+  digest.map.push_back(map.gaps());
+  if (simulated) digest.map.push_back(truth_sentence(results.bands, results.truth));
+  if (const auto warning = check.warning()) digest.verdicts.push_back(*warning);
+  if (command.model.learning_rate) {
+    digest.verdicts.push_back({tone::neutral, "The map's intervals are not calibrated.",
+                               "Their width follows from the learning rate that was given, so they "
+                               "need not hold the true map 95% of the time."});
+  }
 
   page report(out, "Distribution regression",
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());
-  report.opening(finding.headline(bands), fit_verdict(fitted, command.model));
-  check.add_warning(report);
-  if (command.model.learning_rate) {
-    report.callout({tone::neutral, "The intervals are not calibrated.",
-                    "Their width follows from the learning rate that was given, so they need not "
-                    "hold the true map 95% of the time."});
-  }
-  report.list({simulated ? truth_sentence(bands, truth) : "",
-               about.comparable() ? finding.shift(bands) : "", finding.spread(), finding.gaps(),
-               check.sentence()});
+  std::vector<std::string> sentences = digest.change;
+  sentences.insert(sentences.end(), digest.map.begin(), digest.map.end());
+  sentences.push_back(check.sentence());
+  report.opening(sentences.front(), digest.verdicts.front());
+  for (std::size_t k = 1; k < digest.verdicts.size(); ++k) report.callout(digest.verdicts[k]);
+  report.list({sentences.begin() + 1, sentences.end()});
 
-  add_map_section(report, about, finding, bands, truth, mass);
+  if (change) change->add_section(report);
+  add_map_section(report, about, map, results, mass);
   check.add_sections(report);
-  if (command.model.calibration != "bootstrap") add_chains_section(report, fitted, mass);
+  if (command.model.calibration != "bootstrap") add_chains_section(report, about, fitted, mass);
   add_data_section(report, about);
   add_settings(report, data, command.invocation, fit_settings(command, about, fitted));
   report.finish();
+  return digest;
 }
 
 }  // namespace monge::program

@@ -28,6 +28,13 @@ in_sample_check::in_sample_check(const study& about, std::string model_name,
 
   // Responses are evaluated twice rather than kept, so that memory does not grow with the units.
   const vector<double>& levels = level_grid<double>::get().levels;
+  const interval<double>& known = data.known_levels;
+  const vector<double> masses = (levels.array() >= known.lower && levels.array() <= known.upper)
+                                    .select(level_grid<double>::get().weights, 0);
+  const vector<double> roots = masses.cwiseSqrt().normalized();
+  const auto distance = [&](const vector<double>& a, const vector<double>& b) {
+    return vector<double>(roots.cwiseProduct(a - b)).blueNorm();
+  };
   const vector<double> average =
       sum_over(shares_.size(), about.threads, [&](index_t i) -> vector<double> {
         return shares_[i] * quantiles_of(data.after, fit_.units[i], levels);
@@ -36,12 +43,12 @@ in_sample_check::in_sample_check(const study& about, std::string model_name,
     for (index_t i = first; i < end; ++i) {
       const vector<double> covariate = quantiles_of(data.before, fit_.units[i], levels);
       const vector<double> observed = quantiles_of(data.after, fit_.units[i], levels);
-      fit_.distances[i] = grid_distance(observed, model(covariate));
-      from_covariate_[i] = grid_distance(observed, covariate);
-      from_average_[i] = grid_distance(observed, average);
+      fit_.distances[i] = distance(observed, model(covariate));
+      from_covariate_[i] = distance(observed, covariate);
+      from_average_[i] = distance(observed, average);
     }
   });
-  fit_.levels = drawn_levels();
+  fit_.levels = drawn_levels(known);
   fit_.quantiles = [&data, &levels, model, units = fit_.units, drawn = fit_.levels](index_t i) {
     return broken_line(levels, model(quantiles_of(data.before, units[i], levels)), drawn);
   };
@@ -51,29 +58,33 @@ std::string in_sample_check::sentence() const {
   const double error = fit_.distances.dot(shares_);
   const rounding number = rounding::for_distances({error, from_average_.dot(shares_) + error});
   std::string text = fmt::format(
-      "On the pairs that it was fitted to, {} misses {} by {} on average (the W₂ distance, on the "
-      "response's scale).",
-      noun_, about_->response, number(error));
+      "On the pairs that it was fitted to, {} misses {} by {} on average (the W₂ distance, on {}).",
+      noun_, about_->response, number(error), about_->distance_scale());
   if (has_average() && model_name_ != "barycenter") {
     text +=
         fmt::format(" Ignoring the covariate misses by {}.", number(from_average_.dot(shares_)));
   }
   if (about_->units == common_units::yes && model_name_ != "identity") {
-    text += fmt::format(" Assuming no change misses by {}.", number(from_covariate_.dot(shares_)));
+    text += fmt::format(" Taking the covariate for the response misses by {}.",
+                        number(from_covariate_.dot(shares_)));
   }
   return text;
 }
 
-void in_sample_check::add_warning(page& report) const {
-  if (!has_average() || model_name_ == "barycenter") return;
+std::optional<verdict> in_sample_check::warning() const {
+  if (!has_average() || model_name_ == "barycenter") return {};
   // Leaving a unit of share w out of the average moves it away by the factor 1 / (1 - w).
   const double left_out = (shares_.array() * from_average_.array() / (1 - shares_.array())).sum();
-  if (!(left_out < fit_.distances.dot(shares_))) return;
-  report.callout(
-      {tone::warning, "The model fits poorly.",
-       "The average of the other units' responses comes closer to a unit's response than "
-       "the model does, although it ignores the covariate. Compare the models with monge validate "
-       "before drawing conclusions."});
+  if (!(left_out < fit_.distances.dot(shares_))) return {};
+  return verdict{
+      tone::warning, "The model fits poorly.",
+      "The average of the other units' responses comes closer to a unit's response than "
+      "the model does, although it ignores the covariate. Compare the models with monge validate "
+      "before predicting with it."};
+}
+
+void in_sample_check::add_warning(page& report) const {
+  if (const auto found = warning()) report.callout(*found);
 }
 
 void in_sample_check::add_comparison(page& report) const {
@@ -122,7 +133,10 @@ void in_sample_check::add_comparison(page& report) const {
 void in_sample_check::add_sections(page& report) const {
   report.section("How well each unit is fitted");
   report.paragraph(
-      fmt::format("Every unit here also helped to fit {}. {}", noun_, distance_meaning));
+      fmt::format("Every unit here also helped to fit {}. {}{}", noun_, distance_meaning,
+                  about_->data->logarithmic
+                      ? " Here that is the scale of natural logarithms, where 0.01 is about 1%."
+                      : ""));
   add_agreement(report, *about_, fit_);
   add_comparison(report);
 }

@@ -3,6 +3,7 @@
 
 #include <monge/core/types.hpp>
 
+#include <optional>
 #include <string>
 
 #include "report/agreement.hpp"
@@ -20,7 +21,8 @@ class in_sample_check {
 
   [[nodiscard]] std::string sentence() const;
 
-  /// Warns if ignoring the covariate does better.
+  /// A warning if ignoring the covariate does better.
+  [[nodiscard]] std::optional<verdict> warning() const;
   void add_warning(page& report) const;
 
   void add_sections(page& report) const;

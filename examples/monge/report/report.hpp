@@ -3,26 +3,38 @@
 
 #include <monge/basis/builtin.hpp>
 #include <monge/core/types.hpp>
+#include <monge/inference.hpp>
 #include <monge/prediction/predictor.hpp>
 #include <monge/prediction/scores.hpp>
 #include <monge/regression/posterior.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "input/data_set.hpp"
 #include "model/model_file.hpp"
 #include "output/folder.hpp"
+#include "report/digest.hpp"
 #include "report/verdict.hpp"
 #include "settings.hpp"
 
 namespace monge::program {
 
-/// `bands` are at even points over the domain. `truth` is at the same points, or empty.
-void add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
-                    const posterior<builtin_basis<double>>& fitted, const map_bands<double>& bands,
-                    const vector<double>& truth);
+/// What `fit` found, on the scale of the measures.
+struct fit_results {
+  const posterior<builtin_basis<double>>* fitted;
+  map_bands<double>
+      bands;  ///< At even points over the domain, and NaN where only censored data lie.
+  vector<double> truth{};  ///< The true map at the same points, if the data are simulated.
+  /// These two are absent if the sides cannot be compared.
+  std::optional<change_estimate<double>> change{};
+  std::optional<map_points<double>> unchanged_map{};
+};
+
+[[nodiscard]] fit_digest add_fit_report(output_folder& out, const fit_command& command,
+                                        const data_set& data, const fit_results& results);
 
 /// A model's response to a covariate, both as quantiles on the level grid. Threads share it.
 using response_model = std::function<vector<double>(const vector<double>& covariate)>;
@@ -45,11 +57,7 @@ void add_prediction_report(output_folder& out, const predict_command& command, c
                            const std::vector<prediction<double>>& predictions,
                            const unit_predictor& predict);
 
-// The console repeats these parts of the reports.
-[[nodiscard]] verdict fit_verdict(const posterior<builtin_basis<double>>& fitted,
-                                  const model_settings& model);
+// The console repeats this part of the report.
 [[nodiscard]] verdict saved_verdict(const saved_model& saved);
-[[nodiscard]] std::string truth_sentence(const map_bands<double>& bands,
-                                         const vector<double>& truth);
 
 }  // namespace monge::program

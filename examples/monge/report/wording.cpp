@@ -74,6 +74,19 @@ rounding rounding::for_estimate(double spread, double width) {
   return rounding(std::clamp(width / 8, std::abs(spread) / 2000, std::abs(spread) / 30));
 }
 
+rounding rounding::to_tell_apart(std::vector<double> values, double width) {
+  if (values.empty()) return rounding(width / 8);
+  std::ranges::sort(values);
+  const double range = values.back() - values.front();
+  const double scale = range > 1e-13 * std::abs(values[0]) ? range : std::abs(values[0]);
+  double resolution = std::min(scale / 30, std::max(width / 8, scale / 2000));
+  for (std::size_t k = 1; k < values.size(); ++k) {
+    const double step = values[k] - values[k - 1];
+    if (step > 1e-5 * scale) resolution = std::min(resolution, step / 5);
+  }
+  return rounding(width > 1e-5 * scale ? std::min(resolution, width / 2) : resolution);
+}
+
 rounding rounding::for_distances(std::vector<double> distances) {
   std::ranges::sort(distances);
   return rounding(std::max(distances.at(0) / 100, distances[distances.size() / 2] / 1000));
@@ -147,7 +160,7 @@ common_units compare_units(const input_options& input) {
   if (!input.response_label.empty() && input.response_label != input.label) {
     const std::string_view units = closing_bracket(input.label);
     const bool same = !units.empty() && units == closing_bracket(input.response_label);
-    return same ? common_units::yes : common_units::no;
+    return same ? common_units::yes : common_units::presumably;
   }
   const bool two_years = input.pair.size() == 3 && is_year(input.pair[1]) && is_year(input.pair[2]);
   const bool known = two_years || !input.label.empty() || form_of(input) == table_form::rates;
@@ -156,7 +169,7 @@ common_units compare_units(const input_options& input) {
 
 study::study(const data_set& pairs, common_units relation, int thread_count)
     : data(&pairs),
-      units(relation),
+      units(pairs.same_units ? relation : common_units::no),
       threads(thread_count),
       covariate(display_name(pairs.before.name)),
       response(display_name(pairs.after.name)) {}
@@ -165,6 +178,22 @@ std::string study::subtitle() const {
   return fmt::format("{} of distributions, from {}. Covariate: {}. Response: {}.",
                      count_of(data->units.size(), "pair"), count_of(data->rows, "row"), covariate,
                      response);
+}
+
+interval<double> study::in_own_units(const interval<double>& ends) const {
+  return {in_own_units(ends.lower), in_own_units(ends.upper)};
+}
+
+vector<double> study::in_own_units(const vector<double>& values) const {
+  return values.unaryExpr([&](double x) { return in_own_units(x); });
+}
+
+plot::axis study::axis(std::string label) const {
+  return {.label = std::move(label), .log = data->logarithmic};
+}
+
+std::string_view study::distance_scale() const {
+  return data->logarithmic ? "the scale of natural logarithms" : "the response's scale";
 }
 
 std::string study::quantity() const {

@@ -3,6 +3,8 @@
 
 #include <monge/core/interval.hpp>
 
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -17,6 +19,9 @@
 
 namespace monge::program {
 
+/// The rows of the tables of the change and of the map.
+inline constexpr std::array<long, 5> table_percentiles{10, 25, 50, 75, 90};
+
 /// Writes numbers all to the same decimal place, so that they line up and can be compared.
 class rounding {
  public:
@@ -26,8 +31,15 @@ class rounding {
   /// For an estimate among values that differ by about `spread`, with an interval of `width`.
   [[nodiscard]] static rounding for_estimate(double spread, double width);
 
+  /// Enough digits to tell apart the closest two of `values`, and the ends of an interval of
+  /// `width`, but no more than about six of their range.
+  [[nodiscard]] static rounding to_tell_apart(std::vector<double> values, double width = HUGE_VAL);
+
   /// Three digits of the smallest, but no more than four of the median.
   [[nodiscard]] static rounding for_distances(std::vector<double> distances);
+
+  /// With one more digit.
+  [[nodiscard]] rounding finer() const { return rounding(std::pow(10.0, -decimals_ - 1)); }
 
   [[nodiscard]] double round(double value) const;
   [[nodiscard]] std::string operator()(double value) const;
@@ -60,10 +72,11 @@ class rounding {
 /// Whether a response can be compared with its covariate.
 enum class common_units : std::uint8_t {
   yes,
-  presumably,  ///< They come from one column, and nothing says more.
-  no,          ///< They have different labels that do not end in the same bracket.
+  presumably,  ///< Nothing says whether their units are the same.
+  no,          ///< Their units are known to differ.
 };
 
+/// What the options say for a comparison. Only the data set can rule one out.
 [[nodiscard]] common_units compare_units(const input_options& input);
 
 /// What every part of a report on pairs refers to.
@@ -75,6 +88,17 @@ struct study {
   /// A name for an axis that carries both sides.
   [[nodiscard]] std::string quantity() const;
   [[nodiscard]] bool comparable() const { return units != common_units::no; }
+  [[nodiscard]] bool censored() const { return data->known_levels != interval<double>{0, 1}; }
+
+  /// Values as the user gave them, from the scale of the measures, which may be logarithmic.
+  [[nodiscard]] double in_own_units(double x) const { return data->logarithmic ? std::exp(x) : x; }
+  [[nodiscard]] interval<double> in_own_units(const interval<double>& ends) const;
+  [[nodiscard]] vector<double> in_own_units(const vector<double>& values) const;
+
+  /// An axis for such values.
+  [[nodiscard]] plot::axis axis(std::string label) const;
+  /// The scale that distances are on, to follow "on".
+  [[nodiscard]] std::string_view distance_scale() const;
 
   const data_set* data;
   common_units units;
