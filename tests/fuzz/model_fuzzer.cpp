@@ -23,20 +23,20 @@ std::array<nlohmann::json, 3> small_models() {
     return matrix<double>::Ones(rows, columns).eval();
   };
   const vector<double> ends = vector<double>::LinSpaced(2, 0, 1);
-  const isotonic_model<double> isotonic{{ends, ends}, ends};
+  const map_model<double> isotonic{broken_line_map(ends, ends), {}, ends, ends};
   const map_model<double> map{
-      {map_space(builtin_basis<double>(1, {0.5})), vector<double>(ones(4) / 4)}, ones(4, 2) / 4};
-  const linear_model<double> linear{{ones(32), ones(32), ones(32), ones(1), ones(1), 1},
-                                    ones(34),
-                                    ones(34),
-                                    ones(256, 2),
-                                    1,
-                                    ones(2),
-                                    1};
-  const stacked_model<double> stack{{{"a", 0.5, linear}, {"b", 0.5, isotonic}}, 1};
+      {map_space(builtin_basis<double>(1, {0.5})), vector<double>(ones(4) / 4)}, ones(2, 4) / 4};
+  const detail::linear_model<double> linear{{ones(32), ones(32), ones(1, 32), ones(1), ones(1), 1},
+                                            ones(34),
+                                            ones(34),
+                                            ones(2, 256),
+                                            1,
+                                            ones(2),
+                                            1};
+  const detail::stacked_model<double> stack{{{"a", 0.5, linear}, {"b", 0.5, isotonic}}, 1};
   const auto file = [&](const auto& model) {
     return nlohmann::json::parse(
-        program::write_model({{model_kind::map, model, {ones(256)}, {}, {32}}}));
+        program::write_model({{model_kind::map, model, {ones(1, 256)}, {}, {32}}}));
   };
   return {file(map), file(isotonic), file(stack)};
 }

@@ -22,26 +22,29 @@ TEST_CASE("closed-form held-out fits equal penalised least squares without the g
     units.groups.push_back(i / group_size);
   }
   const training_set<double> data(drawn.before, drawn.after, units);
-  const auto fitted = linear_design<double>(data, feature_kind::standardized).ridge(data);
-  const linear_model<double>& model = fitted.model;
+  const auto fitted =
+      detail::linear_design<double>(data, detail::feature_kind::standardized).ridge();
+  const auto& model = fitted.model;
   REQUIRE(model.axes.cols() == 2);
 
-  matrix<double> scores = matrix<double>::Ones(3, 18);
-  scores.bottomRows(2) = detail::inner_products<double>(
-      model.axes, model.features(data.features(), data.before()).colwise() - model.center);
+  matrix<double> scores = matrix<double>::Ones(18, 3);
+  scores.rightCols(2) = detail::product(
+      model.features(data.features(), data.before()).rowwise() - model.center.transpose(),
+      model.axes);
+  const auto moment = [&](const vector<double>& weights, const matrix<double>& right) {
+    return detail::product(scores.transpose() * weights.asDiagonal(), right);
+  };
   const vector<double> gain = model.score_leverage * data.effective_size();
-  const vector<double> penalty =
-      gain.cwiseInverse() - detail::cross_moment(scores, scores, data.weights()).diagonal();
+  const vector<double> penalty = gain.cwiseInverse() - moment(data.weights(), scores).diagonal();
   constexpr index_t level = 40;
   for (index_t i = 0; i < 18; ++i) {
     vector<double> weights = data.weights();
     weights.segment(i / group_size * group_size, group_size).setZero();
-    matrix<double> normal = detail::cross_moment(scores, scores, weights);
+    matrix<double> normal = moment(weights, scores);
     normal.diagonal() += penalty;
-    const vector<double> right =
-        detail::cross_moment<double>(scores, data.after().row(level), weights);
-    const vector<double> solution = Eigen::LDLT<matrix<double>>(normal).solve(right);
-    CHECK_THAT(fitted.held_out.quantiles(level, i), WithinAbs(solution.dot(scores.col(i)), 1e-9));
+    const matrix<double> solution = normal.ldlt().solve(moment(weights, data.after().col(level)));
+    CHECK_THAT(fitted.held_out.quantiles(i, level),
+               WithinAbs(solution.col(0).dot(scores.row(i)), 1e-9));
   }
 }
 
@@ -170,11 +173,11 @@ TEST_CASE("principal axes by iteration are those of the whole decomposition") {
   const auto found = detail::principal_axes<double>(
       130, count,
       [&](index_t first, index_t size) {
-        return detail::transposed<double>(points.middleCols(first, size));
+        return matrix<double>(points.middleCols(first, size).transpose());
       },
       0.999, 130);
-  const detail::spectrum<double> whole(detail::product(points, detail::transposed(points)));
-  CHECK_THAT(found.total, WithinRel(detail::dot(points, points), 1e-12));
+  const detail::spectrum<double> whole(detail::product(points, points.transpose()));
+  CHECK_THAT(found.total, WithinRel(points.squaredNorm(), 1e-12));
   REQUIRE(found.modes.values.size() == detail::components_for(whole.values, 0.999 * found.total));
   for (index_t k = 0; k < found.modes.values.size(); ++k) {
     CHECK_THAT(found.modes.values[k], WithinRel(whole.values[k], 1e-9));
@@ -185,13 +188,11 @@ TEST_CASE("principal axes by iteration are those of the whole decomposition") {
 TEST_CASE("a stack's weights cancel opposite errors, and come with their status") {
   const pairs drawn = draw_pairs(400, 1, 17);
   const training_set<double> data(drawn.before, drawn.after);
-  held_out_fit<double> high{data.after(), {}};
-  held_out_fit<double> low = high;
-  detail::shift(high.quantiles, 3);
-  detail::shift(low.quantiles, -1);
-  const stacking_result<double> found = stacking_weights(data, {&high, &low});
-  CHECK(found.status == solver_status::converged);
-  CHECK_THAT(found.weights[0], WithinAbs(0.25, 1e-4));
+  const detail::held_out_fit<double> high{data.after().array() + 3, {}};
+  const detail::held_out_fit<double> low{data.after().array() - 1, {}};
+  const auto found = detail::stacking_weights(data, {&high, &low});
+  CHECK(found.second == solver_status::converged);
+  CHECK_THAT(found.first[0], WithinAbs(0.25, 1e-4));
 }
 
 TEST_CASE("a broken line is level beyond its knots, whatever the order of the points") {

@@ -11,7 +11,10 @@ TEST_CASE("validation does not depend on the number of threads", "[threads]") {
   monge::validation_options<double> options{.map = {.degree = 5}, .threads = 1};
   const auto alone = monge::validate(drawn.before, drawn.after, options);
   options.threads = 3;
-  options.progress = [&](monge::index_t done, monge::index_t /*folds*/) { reported = done; };
+  options.progress = [&](const monge::progress_report& report) {
+    reported = report.done;
+    return true;
+  };
   const auto together = monge::validate(drawn.before, drawn.after, options);
   CHECK(reported == 6);
   for (const auto& score : alone.models) CHECK(score.distances == together[score.name].distances);

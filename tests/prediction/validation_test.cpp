@@ -43,16 +43,16 @@ TEST_CASE("each fold's prediction is that of a fit to the other units") {
     rest.after.erase(rest.after.begin() + i);
     const auto direct =
         predictor(fit_model(rest.before, rest.after)).predict(drawn.before[i], result.levels);
-    CHECK((direct.mean - result["auto"].predicted.col(i)).norm() < 1e-8);
+    CHECK((direct.mean - result["auto"].predicted.row(i).transpose()).norm() < 1e-8);
 
     const auto loss = make_loss(make_basis(rest.before, map), rest.before, rest.after, map);
     const map_model<double> best{
         {loss.space(),
          simplex_least_squares(quadratic_loss(loss.gram(), loss.linear())).coefficients},
         {}};
-    CHECK(
-        (best.transport(quantiles(drawn.before[i], result.levels)) - result["map"].predicted.col(i))
-            .norm() < 1e-6);
+    CHECK((best(quantiles(drawn.before[i], result.levels)) -
+           result["map"].predicted.row(i).transpose())
+              .norm() < 1e-6);
   }
 }
 
@@ -72,7 +72,7 @@ TEST_CASE("nothing of a held-out response reaches its own prediction") {
     CAPTURE(score.name);
     const auto& changed = second[score.name];
     for (const index_t i : {2, grouped ? 3 : 2}) {
-      CHECK(score.predicted.col(i) == changed.predicted.col(i));
+      CHECK(score.predicted.row(i) == changed.predicted.row(i));
       CHECK(score.band_widths[i] == changed.band_widths[i]);
     }
     CHECK(changed.distances[2] > 1e5);
@@ -120,6 +120,24 @@ TEST_CASE("a model of the user's own is validated beside the others") {
   CHECK(result.best().name == "shift");
   CHECK(result["shift"].mean_w2.value < 1e-9);
   CHECK(std::isnan(result["shift"].coverage));
+}
+
+TEST_CASE("fitting, predicting and validating can each be cancelled") {
+  const pairs drawn = draw_pairs(8, 0.5, 19);
+  int calls = 0;
+  const auto stop = [&](const progress_report& /*report*/) { return ++calls == 0; };
+  for (const model_kind kind : {model_kind::automatic, model_kind::map}) {
+    const auto fitted = fit_model(drawn.before, drawn.after, {.model = kind, .progress = stop});
+    CHECK(fitted.status == solver_status::cancelled);
+    CHECK_THROWS_WITH(predictor(fitted), mentions("cancelled"));
+  }
+  calls = 0;
+  const predictor model(fit_model(drawn.before, drawn.after));
+  CHECK(model.predict(drawn.before, percent_levels(), {}, 1, stop).empty());
+  const auto scores = validate(drawn.before, drawn.after, {.threads = 1, .progress = stop});
+  CHECK(scores.status == solver_status::cancelled);
+  CHECK_THROWS_WITH(scores.best(), mentions("cancelled"));
+  CHECK(calls == 2);
 }
 
 TEST_CASE("validate refuses too few units or folds") {

@@ -142,7 +142,7 @@ TEST_CASE("a model whose chains did not converge says so when it predicts", "[pr
 TEST_CASE("a stack whose weights did not converge says so when it predicts", "[prediction]") {
   const scratch_folder folder;
   monge::program::saved_model saved = monge::program::load_model(kept_model("auto_v1.json"));
-  saved.fitted.converged = false;
+  saved.fitted.status = monge::solver_status::iteration_limit;
   const outcome done = predict_one(folder, folder.write("model.json", write_model(saved)));
   CHECK(done.status == 3);
   CHECK_THAT(done.messages, mentions("weights") && !mentions("chains"));

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
-#include <variant>
 
 #include "commands/commands.hpp"
 #include "commands/models.hpp"
@@ -30,17 +29,15 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
       {"model", command.kind},
       {"pairs", data.units.size()},
       {"rows", data.rows},
-      {"converged", saved.fitted.converged},
+      {"converged", saved.fitted.converged()},
       {"covariate", data.before.name},
       {"response", data.after.name},
       {"domain", std::array{saved.fitted.domain.lower, saved.fitted.domain.upper}}};
   std::string weights;
-  if (const auto* stack = std::get_if<stacked_model<double>>(&saved.fitted.model)) {
-    for (const auto& member : stack->members) {
-      summary["weights"][member.name] = member.weight;
-      if (stack->members.size() > 1)
-        weights += fmt::format("\n{:>8.1f}%  {}", 100 * member.weight, member.name);
-    }
+  const auto members = saved.fitted.members();
+  for (const auto& [name, weight] : members) {
+    summary["weights"][name] = weight;
+    if (members.size() > 1) weights += fmt::format("\n{:>8.1f}%  {}", 100 * weight, name);
   }
   summary["notes"] = data.notes;
   summary["command"] = command.invocation;
@@ -50,16 +47,16 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
   out.add("summary.json", summary.dump(2) + '\n');
   const predictor<double> model(saved.fitted, {.draws = 0});
   add_model_report(out, command, data, saved.fitted, [&](const vector<double>& x) {
-    return model.mean_curve({x, {}});
+    return model.curves().at({x, {}}).center;
   });
   out.commit();
   messages.line(fmt::format("Fitted the {} model from {} to {} on {}.", command.kind,
                             data.before.name, data.after.name,
                             count_of(data.units.size(), "pair")));
   if (!weights.empty()) messages.line(weights + '\n');
-  if (!saved.fitted.converged) messages.warning(direct_verdict(false).sentences());
+  if (!saved.fitted.converged()) messages.warning(direct_verdict(false).sentences());
   messages.line(out.describe());
-  return saved.fitted.converged ? exit_status::success : exit_status::not_converged;
+  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
 }
 
 }  // namespace monge::program

@@ -25,15 +25,17 @@ saved_model with_names(fitted_model<double> fitted, const data_set& data) {
 
 data_set chosen_units(const data_set& data, const std::vector<index_t>& units) {
   const auto choose = [&](const variable& side) {
-    const auto copy = [&](const auto& all) -> distributions { return chosen_values(all, units); };
+    const auto copy = [&](const auto& all) -> distributions {
+      return detail::chosen_values(all, units);
+    };
     return variable{side.name, std::visit(copy, side.measures), side.domain};
   };
   data_set part;
-  part.units = chosen_values(data.units, units);
+  part.units = detail::chosen_values(data.units, units);
   part.before = choose(data.before);
   part.after = choose(data.after);
-  part.groups = chosen_values(data.groups, units);
-  part.weights = chosen_values(data.weights, units);
+  part.groups = detail::chosen_values(data.groups, units);
+  part.weights = detail::chosen_values(data.weights, units);
   return part;
 }
 
@@ -53,7 +55,7 @@ saved_model fit_closed_form(model_kind kind, const data_set& data) {
   const auto to_grid = [&](const auto& before, const auto& after) {
     return training_set<double>(before, after, unit_options_of(data));
   };
-  return with_names(model_fitter(visit_pairs(data, to_grid)).fit(kind), data);
+  return with_names(detail::closed_forms<double>(visit_pairs(data, to_grid)).fit(kind), data);
 }
 
 bool runs_chains(const validate_command& command) {
@@ -71,15 +73,12 @@ validation<double> validate_models(const validate_command& command, const data_s
   validation_options<double> options;
   options.units = unit_options_of(data);
   options.map = to_fit_options(command.model, data, messages);
-  options.map.progress = {};
+  options.progress = std::exchange(options.map.progress, {});
   options.folds = command.folds;
   options.predictive_level = command.predictive_level;
   options.curve_levels = data.units.size() <= 1000 ? 100 : 20;
   options.seed = command.model.seed;
   options.threads = command.model.threads;
-  options.progress = [&](index_t done, index_t folds) {
-    messages.progress("validating", static_cast<double>(done) / static_cast<double>(folds));
-  };
   if (runs_chains(command)) {
     options.custom.emplace_back("map", [&data, &command,
                                         map = options.map](const training_set<double>& fold) {

@@ -107,11 +107,11 @@ void print_predictions(const predictions& results, const data_set& data, const s
                     saved.fitted.domain.upper, quote(data.units[most - results.begin()]),
                     100 * most->mass_outside));
   }
-  if (saved.fitted.residuals.curves.cols() == 0) {
+  if (!saved.fitted.has_residuals()) {
     messages.warning(
         "the model was fitted to one pair or group, so its predictive bands are unbounded");
   }
-  if (!saved.fitted.converged) messages.warning(saved_verdict(saved).sentences());
+  if (!saved.fitted.converged()) messages.warning(saved_verdict(saved).sentences());
 }
 
 }  // namespace
@@ -156,7 +156,7 @@ exit_status run_predict(const predict_command& command, console& messages) {
   out.commit();
   print_predictions(results, data, saved, command, messages);
   messages.line(out.describe());
-  return saved.fitted.converged ? exit_status::success : exit_status::not_converged;
+  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
 }
 
 }  // namespace monge::program

@@ -71,8 +71,8 @@ std::string held_out_table(const validation<double>& result, const data_set& dat
   csv.end_row();
   for (index_t i = 0; i < std::ssize(result.units); ++i) {
     for (index_t j = 0; j < result.levels.size(); ++j) {
-      csv.text(data.units[result.units[i]]).number(result.levels[j]).number(result.observed(j, i));
-      for (const model_score<double>& score : result.models) csv.number(score.predicted(j, i));
+      csv.text(data.units[result.units[i]]).number(result.levels[j]).number(result.observed(i, j));
+      for (const model_score<double>& score : result.models) csv.number(score.predicted(i, j));
       csv.end_row();
     }
   }

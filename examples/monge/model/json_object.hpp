@@ -67,15 +67,14 @@ class json_object {
     return to_numbers(array(key, longest), key);
   }
 
-  [[nodiscard]] matrix<double> columns(const char* key, index_t rows,
-                                       index_t most = longest) const {
+  [[nodiscard]] matrix<double> rows(const char* key, index_t size, index_t most = longest) const {
     const nlohmann::json& items = array(key, static_cast<std::size_t>(most));
     for (const nlohmann::json& item : items) {
-      require(item.is_array() && std::ssize(item) == rows, key,
-              fmt::format("arrays of {} numbers", rows));
+      require(item.is_array() && std::ssize(item) == size, key,
+              fmt::format("arrays of {} numbers", size));
     }
-    matrix<double> values(rows, std::ssize(items));
-    for (index_t j = 0; j < values.cols(); ++j) values.col(j) = to_numbers(items[j], key);
+    matrix<double> values(std::ssize(items), size);
+    for (index_t j = 0; j < values.rows(); ++j) values.row(j) = to_numbers(items[j], key);
     return values;
   }
 

@@ -17,6 +17,7 @@
 namespace monge::program {
 namespace {
 
+using detail::feature_map, detail::linear_model, detail::stacked_model;
 using model_json = nlohmann::json;
 
 constexpr std::string_view model_format = "monge-model";
@@ -38,7 +39,7 @@ std::string checksum_of(const model_json& root) {
   return fmt::format("{:016x}", sum);
 }
 
-// Writing. A matrix is an array of its columns.
+// Writing. A matrix is an array of its rows.
 
 model_json encode_numbers(const double* first, index_t count) {
   return model_json::array_t(first, first + count);
@@ -49,10 +50,9 @@ model_json encode(const vector<double>& values) {
 }
 
 model_json encode(const matrix<double>& values) {
-  model_json columns = model_json::array();
-  for (index_t j = 0; j < values.cols(); ++j)
-    columns.push_back(encode_numbers(values.col(j).data(), values.rows()));
-  return columns;
+  model_json rows = model_json::array();
+  for (index_t i = 0; i < values.rows(); ++i) rows.push_back(encode(vector<double>(values.row(i))));
+  return rows;
 }
 
 /// JSON has no infinity, so an unbounded end is null.
@@ -61,12 +61,7 @@ model_json encode(const interval<double>& range) {
   return model_json::array({end(range.lower), end(range.upper)});
 }
 
-model_json encode(const isotonic_model<double>& model) {
-  return {{"type", "isotonic"},
-          {"knots", encode(model.map.knots())},
-          {"values", encode(model.map.values())},
-          {"knot_leverage", encode(model.knot_leverage)}};
-}
+model_json encode(const map_model<double>& model);
 
 model_json encode(const linear_model<double>& model) {
   const feature_map<double>& features = model.features;
@@ -74,11 +69,11 @@ model_json encode(const linear_model<double>& model) {
           {"feature_center", encode(features.center)},
           {"feature_scale", encode(features.scale)},
           {"landmarks", encode(features.landmarks)},
-          {"whitening", encode(features.whitening)},
+          {"whitening", encode(matrix<double>(features.whitening.transpose()))},
           {"cuts", encode(features.cuts)},
           {"cut_scale", features.cut_scale},
           {"center", encode(model.center)},
-          {"axes", encode(model.axes)},
+          {"axes", encode(matrix<double>(model.axes.transpose()))},
           {"coefficients", encode(model.coefficients)},
           {"slope", model.slope},
           {"score_leverage", encode(model.score_leverage)},
@@ -98,6 +93,12 @@ model_json encode(const stacked_model<double>& model) {
 
 model_json encode(const map_model<double>& model) {
   const auto& space = model.mean.space();
+  if (model.knots.size() > 0) {
+    return {{"type", "isotonic"},
+            {"knots", encode(model.knots)},
+            {"values", encode(model(model.knots))},
+            {"knot_leverage", encode(model.knot_leverage)}};
+  }
   return {{"type", "map"},
           {"degree", space.basis().degree()},
           {"knots", space.basis().knots()},
@@ -108,8 +109,11 @@ model_json encode(const map_model<double>& model) {
           {"draws", encode(model.draws)}};
 }
 
-isotonic_model<double> decode_isotonic(const json_object& part) {
-  return {{part.numbers("knots"), part.numbers("values")}, part.numbers("knot_leverage")};
+map_model<double> decode_isotonic(const json_object& part) {
+  return {broken_line_map(part.numbers("knots"), part.numbers("values")),
+          {},
+          part.numbers("knots"),
+          part.numbers("knot_leverage")};
 }
 
 linear_model<double> decode_linear(const json_object& part) {
@@ -117,13 +121,13 @@ linear_model<double> decode_linear(const json_object& part) {
   feature_map<double>& features = model.features;
   features.center = part.numbers("feature_center");
   features.scale = part.numbers("feature_scale");
-  features.landmarks = part.columns("landmarks", features.center.size());
-  features.whitening = part.columns("whitening", features.landmarks.cols());
+  features.landmarks = part.rows("landmarks", features.center.size());
+  features.whitening = part.rows("whitening", features.landmarks.rows()).transpose();
   features.cuts = part.numbers("cuts");
   features.cut_scale = part.number("cut_scale");
   model.center = part.numbers("center");
-  model.axes = part.columns("axes", features.size());
-  model.coefficients = part.columns("coefficients", level_grid<>::size);
+  model.axes = part.rows("axes", features.size()).transpose();
+  model.coefficients = part.rows("coefficients", level_grid<>::size);
   model.slope = part.number("slope");
   model.score_leverage = part.numbers("score_leverage");
   model.outside_leverage = part.number("outside_leverage");
@@ -155,7 +159,7 @@ map_model<double> decode_map(const json_object& part) {
   const map_space space(builtin_basis<double>(part.count("degree"), {knots.begin(), knots.end()}),
                         part.range("domain"), part.range("response_domain"),
                         top == "free" ? top_end::free : top_end::pinned);
-  return {{space, part.numbers("mean")}, part.columns("draws", space.size(), max_model_draws)};
+  return {{space, part.numbers("mean")}, part.rows("draws", space.size(), detail::max_model_draws)};
 }
 
 decltype(fitted_model<double>::model) decode_model(const json_object& part) {
@@ -168,31 +172,31 @@ decltype(fitted_model<double>::model) decode_model(const json_object& part) {
 
 saved_model decode_file(const json_object& file) {
   const json_object residuals = file.object("residuals");
-  saved_model saved{
-      .fitted = {.kind = to_model_kind(file.text("kind")),
-                 .model = decode_model(file.object("model")),
-                 .residuals = {.curves = residuals.columns("curves", level_grid<>::size,
-                                                           residual_model<>::max_curves),
-                               .freedom = residuals.number("freedom"),
-                               .typical_spread = residuals.number("typical_spread"),
-                               .spread_power = residuals.number("spread_power"),
-                               .range = residuals.range("range")},
-                 .domain = file.range("domain"),
-                 .sizes = file.counts("sizes"),
-                 .converged = file.flag("converged")},
-      .covariate = file.text("covariate"),
-      .response = file.text("response"),
-      .pairs = static_cast<std::size_t>(file.count("pairs")),
-      .rhat_max = file.optional_number("rhat_max"),
-      .ess_min = file.optional_number("ess_min"),
-      .smooth = file.flag("smooth")};
+  saved_model saved{.fitted = {.kind = to_model_kind(file.text("kind")),
+                               .model = decode_model(file.object("model")),
+                               .residuals = {.curves = residuals.rows("curves", level_grid<>::size,
+                                                                      detail::max_residual_curves),
+                                             .freedom = residuals.number("freedom"),
+                                             .typical_spread = residuals.number("typical_spread"),
+                                             .spread_power = residuals.number("spread_power"),
+                                             .range = residuals.range("range")},
+                               .domain = file.range("domain"),
+                               .sizes = file.counts("sizes"),
+                               .status = file.flag("converged") ? solver_status::converged
+                                                                : solver_status::iteration_limit},
+                    .covariate = file.text("covariate"),
+                    .response = file.text("response"),
+                    .pairs = static_cast<std::size_t>(file.count("pairs")),
+                    .rhat_max = file.optional_number("rhat_max"),
+                    .ess_min = file.optional_number("ess_min"),
+                    .smooth = file.flag("smooth")};
   if (!file.at("given_domain").is_null()) {
     const interval<double> given = file.range("given_domain");
     file.require(given.width() > 0 && std::isfinite(given.width()), "given_domain",
                  "a finite interval");
     saved.given_domain = {given.lower, given.upper};
   }
-  check_model(saved.fitted);
+  saved.fitted.check();
   return saved;
 }
 
@@ -210,7 +214,7 @@ std::string write_model(const saved_model& model) {
       {"covariate", model.covariate},
       {"response", model.response},
       {"pairs", model.pairs},
-      {"converged", fitted.converged},
+      {"converged", fitted.converged()},
       {"rhat_max", finite_or_null(model.rhat_max)},
       {"ess_min", finite_or_null(model.ess_min)},
       {"given_domain", model.given_domain ? model_json(*model.given_domain) : model_json()},

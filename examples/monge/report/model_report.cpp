@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <string>
-#include <variant>
 
 #include "report/agreement.hpp"
 #include "report/in_sample.hpp"
@@ -20,17 +19,15 @@ void add_model_report(output_folder& out, const fit_command& command, const data
 
   page report(out, "Distribution regression: " + model_title(name),
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());
-  report.opening(check.sentence(), direct_verdict(fitted.converged));
+  report.opening(check.sentence(), direct_verdict(fitted.converged()));
   check.add_warning(report);
   report.list(
       {model_meaning(name),
        "A fitted model tends to err more on new units. To measure by how much, run monge validate.",
        "The model is saved in model.json, which monge predict applies to new units."});
-  const auto* stack = std::get_if<stacked_model<double>>(&fitted.model);
-  if (stack != nullptr && stack->members.size() > 1) {
+  if (const auto members = fitted.members(); members.size() > 1) {
     page_table weights{.header = {"Part of the model", "Weight"}};
-    for (const auto& member : stack->members)
-      weights.rows.push_back({member.name, percent(member.weight)});
+    for (const auto& [part, weight] : members) weights.rows.push_back({part, percent(weight)});
     report.table(weights);
   }
   check.add_sections(report);

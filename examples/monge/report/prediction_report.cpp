@@ -177,7 +177,7 @@ class forecast {
   }
 
   [[nodiscard]] std::string name(index_t unit) const { return short_name(data_->units[unit]); }
-  [[nodiscard]] bool has_bands() const { return saved_->fitted.residuals.curves.cols() > 0; }
+  [[nodiscard]] bool has_bands() const { return saved_->fitted.has_residuals(); }
 
   [[nodiscard]] interval<double> unit_interval(index_t unit) const {
     const estimate<double>& e = (*predictions_)[unit].average;
@@ -202,9 +202,9 @@ class forecast {
 }  // namespace
 
 verdict saved_verdict(const saved_model& saved) {
-  if (saved.fitted.kind != model_kind::map) return direct_verdict(saved.fitted.converged);
-  if (saved.fitted.converged && !saved.rhat_max) return bootstrap_verdict(true);
-  return chains_verdict(saved.fitted.converged, saved.rhat_max.value_or(std::nan("")),
+  if (saved.fitted.kind != model_kind::map) return direct_verdict(saved.fitted.converged());
+  if (saved.fitted.converged() && !saved.rhat_max) return bootstrap_verdict(true);
+  return chains_verdict(saved.fitted.converged(), saved.rhat_max.value_or(std::nan("")),
                         saved.ess_min.value_or(std::nan("")));
 }
 

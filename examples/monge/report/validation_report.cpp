@@ -182,7 +182,7 @@ void add_validation_report(output_folder& out, const validate_command& command,
       {.units = scores.units,
        .distances = models.best().distances,
        .levels = scores.levels,
-       .quantiles = [&](index_t i) -> vector<double> { return models.best().predicted.col(i); },
+       .quantiles = [&](index_t i) -> vector<double> { return models.best().predicted.row(i); },
        .held_out = true});
   add_data_section(report, about);
 

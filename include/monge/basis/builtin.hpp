@@ -5,6 +5,7 @@
 #include <monge/basis/ispline.hpp>
 #include <monge/core/types.hpp>
 
+#include <concepts>
 #include <span>
 #include <utility>
 #include <vector>
@@ -42,4 +43,11 @@ class builtin_basis {
   ispline_basis<Real> spline_;
 };
 
+namespace detail {
+
+template <class B>
+concept BuiltinBasis = std::same_as<B, builtin_basis<scalar_t<B>>> ||
+    std::same_as<B, bernstein_basis<scalar_t<B>>> || std::same_as<B, ispline_basis<scalar_t<B>>>;
+
+}  // namespace detail
 }  // namespace monge

@@ -32,10 +32,9 @@ class autoregression {
       : model_(fit_lags(series, options), options.bands) {
     detail::check_positive("autoregression", "bands.draws", options.bands.draws);
     const auto last = static_cast<index_t>(std::size(series)) - 1;
-    recent_.resize(level_grid<Real>::size, options.order);
+    recent_.resize(options.order, level_grid<Real>::size);
     for (index_t lag = 0; lag < options.order; ++lag) {
-      recent_.col(lag) = detail::finite_quantiles(
-          series[last - lag], level_grid<Real>::get().levels, "series", last - lag);
+      recent_.row(lag) = detail::grid_curve<Real>(series[last - lag], "series", last - lag);
     }
   }
 
@@ -50,8 +49,9 @@ class autoregression {
     detail::check_between("forecast", "steps", steps, 1, 100'000);
     const vector<Real> p = detail::to_vector<Real>(levels);
     for (const Real& level : p) detail::check_between("forecast", "a level", level, 0, 1);
-    const index_t paths = model_.mean_draws();
-    const index_t residuals = model_.model().residuals.curves.cols();
+    const detail::uncertain_curves<Real>& curves = model_.curves();
+    const matrix<Real>& residuals = curves.residuals().curves;
+    const index_t paths = curves.mean_draws();
     matrix<Real> center = recent_;
     std::vector<matrix<Real>> mean_paths(static_cast<std::size_t>(paths), recent_);
     std::vector<matrix<Real>> unit_paths = mean_paths;
@@ -60,16 +60,15 @@ class autoregression {
     std::vector<prediction<Real>> forecasts;
     for (index_t step = 0; step < steps; ++step) {
       const Real outside =
-          detail::mass_outside(grid_measure<Real>(center.col(0)), model_.model().domain);
-      push(center, model_.mean_curve(describe(center)));
+          detail::mass_outside(grid_measure<Real>(center.row(0)), model_.model().domain);
+      push(center, following(center).center);
       for (index_t k = 0; k < paths; ++k) {
-        push(mean_paths[k], model_.draw_means(describe(mean_paths[k]), k, 1).col(0));
-        const covariate<Real> x = describe(unit_paths[k]);
-        push(unit_paths[k], model_.project(detail::plus_scaled<vector<Real>>(
-                                model_.draw_means(x, k, 1).col(0), 1,
-                                model_.noise(x, draw_index(rng, residuals)))));
+        push(mean_paths[k], curves.draw_mean(following(mean_paths[k]), k));
+        const auto next = following(unit_paths[k]);
+        const vector<Real> residual = residuals.row(draw_index(rng, residuals.rows()));
+        push(unit_paths[k], curves.project(curves.draw_mean(next, k) + next.noise * residual));
       }
-      forecasts.push_back(summarize(center.col(0), mean_paths, unit_paths, p));
+      forecasts.push_back(summarize(center.row(0), mean_paths, unit_paths, p));
       forecasts.back().mass_outside = outside;
     }
     return forecasts;
@@ -100,13 +99,14 @@ class autoregression {
                      detail::chosen_measures(series, lagged(0)), settings);
   }
 
-  [[nodiscard]] static covariate<Real> describe(const matrix<Real>& lags) {
-    return {lags.col(0), detail::block_means<Real>(lags.rightCols(lags.cols() - 1)).reshaped()};
+  [[nodiscard]] detail::unit_prediction<Real> following(const matrix<Real>& lags) const {
+    const matrix<Real> earlier = detail::block_means<Real>(lags.bottomRows(lags.rows() - 1));
+    return model_.curves().at(covariate<Real>(lags.row(0), earlier.transpose().reshaped()));
   }
 
   static void push(matrix<Real>& lags, const vector<Real>& newest) {
-    for (index_t lag = lags.cols() - 1; lag > 0; --lag) lags.col(lag) = lags.col(lag - 1);
-    lags.col(0) = newest;
+    for (index_t lag = lags.rows() - 1; lag > 0; --lag) lags.row(lag) = lags.row(lag - 1);
+    lags.row(0) = newest;
   }
 
   [[nodiscard]] prediction<Real> summarize(const vector<Real>& center,
@@ -118,14 +118,14 @@ class autoregression {
     const auto read = [&](const vector<Real>& curve) {
       vector<Real> values(count + 1);
       values.head(count) = detail::at_levels(curve, levels);
-      values[count] = detail::dot(curve, level_grid<Real>::get().weights);
+      values[count] = curve.dot(level_grid<Real>::get().weights);
       return values;
     };
     matrix<Real> means(std::ssize(mean_paths), count + 1);
     matrix<Real> units(means.rows(), count + 1);
     for (index_t k = 0; k < means.rows(); ++k) {
-      detail::set_row(means, k, read(mean_paths[k].col(0)));
-      detail::set_row(units, k, read(unit_paths[k].col(0)));
+      means.row(k) = read(mean_paths[k].row(0));
+      units.row(k) = read(unit_paths[k].row(0));
     }
     const vector<Real> values = read(center);
     const auto estimate_at = [&](index_t j) {

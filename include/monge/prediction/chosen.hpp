@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace monge {
+namespace monge::detail {
 
 /// The entries at `indices`. An empty vector, which stands for a default, stays empty.
 template <class T>
@@ -20,7 +20,10 @@ template <class T>
   return chosen;
 }
 
-namespace detail {
+template <class Real>
+[[nodiscard]] matrix<Real> chosen_rows(const matrix<Real>& all, const std::vector<index_t>& rows) {
+  return all(rows, Eigen::indexing::all);
+}
 
 /// Some of a range's measures, without copies. It must not outlive the range or the indices.
 template <MeasureRange Measures>
@@ -44,5 +47,4 @@ struct chosen_measures {
   return chosen;
 }
 
-}  // namespace detail
-}  // namespace monge
+}  // namespace monge::detail

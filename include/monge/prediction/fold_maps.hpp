@@ -9,7 +9,7 @@
 #include <monge/loss/least_squares.hpp>
 #include <monge/loss/summary.hpp>
 #include <monge/prediction/chosen.hpp>
-#include <monge/prediction/map.hpp>
+#include <monge/prediction/models/map.hpp>
 #include <monge/regression/fit.hpp>
 
 #include <algorithm>
@@ -33,10 +33,11 @@ class fold_maps {
     const auto ranges =
         training_domains(after, "after", units, fold, folds, options.response_domain);
     for (index_t f = 0; f < folds; ++f) {
-      const auto known = std::ranges::find_if(summaries_, [&](const auto& summary) {
-        return summary.space().domain() == domains[f] &&
-               summary.space().response_domain() == ranges[f];
-      });
+      const auto known =
+          std::find_if(summaries_.begin(), summaries_.end(), [&](const auto& summary) {
+            return summary.space().domain() == domains[f] &&
+                   summary.space().response_domain() == ranges[f];
+          });
       summary_of_.push_back(known - summaries_.begin());
       if (known != summaries_.end()) continue;
 
@@ -63,14 +64,13 @@ class fold_maps {
     }
   }
 
-  /// The map of the units outside a fold, and whether its least squares converged.
-  [[nodiscard]] std::pair<map_model<Real>, bool> without(index_t fold) const {
+  /// The map of the units outside a fold, and the status of its least squares.
+  [[nodiscard]] std::pair<map_model<Real>, solver_status> without(index_t fold) const {
     const auto& summary = summaries_[summary_of_[fold]];
     vector<Real> multiples = vector<Real>::Ones(summary.groups());
     multiples[fold] = 0;
     const auto solution = simplex_least_squares(summary.loss(multiples));
-    return {{{summary.space(), solution.coefficients}, {}},
-            solution.status == solver_status::converged};
+    return {{{summary.space(), solution.coefficients}}, solution.status};
   }
 
  private:

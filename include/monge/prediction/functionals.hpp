@@ -19,24 +19,25 @@ template <RealNumber Real, Measure M, std::invocable<const piecewise_measure<Rea
 [[nodiscard]] std::vector<estimate<Real>> predict_functionals(
     const predictor<Real>& model, const M& x, Function&& f,
     const std::type_identity_t<vector<Real>>& others = {}) {
-  const covariate<Real> unit = model.describe(x, others);
+  const detail::uncertain_curves<Real>& source = model.curves();
+  const auto unit = source.at(x, others);
   const auto evaluate = [&](const vector<Real>& curve) {
     vector<Real> values = detail::to_vector<Real>(f(grid_measure(curve)));
     detail::check_all_finite("predict_functionals", "the result of f", values);
     return values;
   };
-  const vector<Real> values = evaluate(model.mean_curve(unit));
+  const vector<Real> values = evaluate(unit.center);
   const auto evaluate_all = [&](const matrix<Real>& curves) {
-    matrix<Real> table(curves.cols(), values.size());
-    for (index_t k = 0; k < curves.cols(); ++k) {
-      const vector<Real> row = evaluate(curves.col(k));
+    matrix<Real> table(curves.rows(), values.size());
+    for (index_t k = 0; k < curves.rows(); ++k) {
+      const vector<Real> row = evaluate(curves.row(k));
       detail::check_size("predict_functionals", "a result of f", row.size(), values.size());
       table.row(k) = row;
     }
     return table;
   };
-  const matrix<Real> means = evaluate_all(model.draw_means(unit, 0, model.mean_draws()));
-  const matrix<Real> units = evaluate_all(model.draw_units(unit));
+  const matrix<Real> means = evaluate_all(source.draw_means(unit));
+  const matrix<Real> units = evaluate_all(source.draw_units(unit));
 
   const detail::jackknife_rule<Real> rule(units.rows(), model.options().predictive_level);
   std::vector<estimate<Real>> results;

@@ -1,15 +1,17 @@
 // The levels at which the prediction models hold a quantile function. In this folder a matrix of
-// such curves has one column for each unit.
+// such curves has one row for each unit.
 #pragma once
 
+#include <monge/core/broken_line.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/isotonic.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/piecewise.hpp>
-#include <monge/prediction/columns.hpp>
-#include <monge/prediction/monotone.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <string_view>
 
@@ -37,7 +39,7 @@ struct level_grid {
   }
 
  private:
-  level_grid() : levels(size), weights(size), block_weights(detail::filled<Real>(blocks, 0)) {
+  level_grid() : levels(size), weights(size), block_weights(vector<Real>::Zero(blocks)) {
     for (index_t j = 0; j < size; ++j) {
       levels[j] = detail::square(std::sin(std::numbers::pi * (double(j) + 0.5) / (2 * size)));
     }
@@ -55,9 +57,7 @@ struct level_grid {
 template <RealNumber Real = double>
 [[nodiscard]] vector<Real> midpoint_levels(index_t count) {
   detail::check_positive("midpoint_levels", "count", count);
-  vector<Real> levels(count);
-  for (index_t j = 0; j < count; ++j) levels[j] = (Real(j) + Real(0.5)) / Real(count);
-  return levels;
+  return (vector<Real>::LinSpaced(count, 0, Real(count - 1)).array() + Real(0.5)) / Real(count);
 }
 
 /// The law of a non-decreasing curve on the grid.
@@ -68,34 +68,81 @@ template <RealNumber Real>
 
 namespace detail {
 
+/// The largest size of an entry, or 1 if all are zero: a unit in which squares neither overflow nor
+/// underflow.
+template <class Plain, class Real = typename Plain::Scalar>
+[[nodiscard]] Real magnitude(const Plain& values) {
+  const Real largest = values.size() == 0 ? Real(0) : Real(values.cwiseAbs().maxCoeff());
+  return largest >= (std::numeric_limits<Real>::min)() ? largest : Real(1);
+}
+
+/// What rounding may add up to in a result of this size.
 template <class Real>
-[[nodiscard]] bool all_finite(vector<Real> values) {
-  multiply(values, 0);  // NaN exactly where a value is not finite.
-  return sum(values) == 0;
+[[nodiscard]] Real rounding_of(const Real& size) {
+  return 64 * epsilon<Real>() * size;
+}
+
+/// Requires a part of a fitted model to have the given shape and finite entries.
+template <class Plain>
+void check_shape(std::string_view name, const Plain& values, index_t rows, index_t columns = 1) {
+  if (values.rows() != rows || values.cols() != columns) {
+    reject("fitted_model", name, " is ", values.rows(), " x ", values.cols(), ", but must be ",
+           rows, " x ", columns);
+  }
+  check_all_finite("fitted_model", name, values);
 }
 
 template <class Real>
-[[nodiscard]] vector<Real> clipped(vector<Real> values, const interval<Real>& range) {
-  values = values.cwiseMax(range.lower).cwiseMin(range.upper);
+void check_leverage(std::string_view name, const vector<Real>& values, index_t size) {
+  check_shape(name, values, size);
+  if ((values.array() < 0).any()) reject("fitted_model", name, " has a negative entry");
+}
+
+template <class Real>
+[[nodiscard]] vector<Real> clipped(const vector<Real>& values, const interval<Real>& range) {
+  return values.cwiseMax(range.lower).cwiseMin(range.upper);
+}
+
+/// Raises each value to the largest before it, which undoes falls that come of rounding.
+template <class Real>
+[[nodiscard]] vector<Real> running_maximum(vector<Real> values) {
+  for (index_t j = 1; j < values.size(); ++j) values[j] = std::max(values[j], values[j - 1]);
   return values;
+}
+
+/// The mean of the rows, for weights that total 1. A constant column gives exactly that constant.
+template <class Real>
+[[nodiscard]] vector<Real> mean_row(const matrix<Real>& rows, const vector<Real>& weights) {
+  const matrix<Real> offsets = rows.rowwise() - rows.row(0);
+  return rows.row(0).transpose() + offsets.transpose() * weights;
+}
+
+template <class Real>
+[[nodiscard]] matrix<Real> centered(const matrix<Real>& rows, const vector<Real>& weights) {
+  return rows.rowwise() - mean_row(rows, weights).transpose();
 }
 
 /// A law's quantiles, which must be finite. `name` and `unit` say which law it is.
 template <class Real, Measure M>
 [[nodiscard]] vector<Real> finite_quantiles(const M& m, const vector<Real>& levels,
                                             std::string_view name, index_t unit = 0) {
-  vector<Real> values = converted<Real>(quantiles(m, levels));
-  if (!all_finite(values))
+  vector<Real> values = quantiles(m, levels).template cast<Real>();
+  if (!values.allFinite())
     reject("quantiles", name, "[", unit, "] has a quantile that is not finite");
   return values;
 }
 
+/// A law as a curve on the grid.
+template <class Real, Measure M>
+[[nodiscard]] vector<Real> grid_curve(const M& m, std::string_view name, index_t unit = 0) {
+  return finite_quantiles(m, level_grid<Real>::get().levels, name, unit);
+}
+
 template <class Real, MeasureRange Measures>
-[[nodiscard]] matrix<Real> grid_quantiles(const Measures& measures, std::string_view name) {
-  matrix<Real> curves(level_grid<Real>::size, static_cast<index_t>(std::size(measures)));
-  for (index_t i = 0; i < curves.cols(); ++i) {
-    curves.col(i) = finite_quantiles(measures[i], level_grid<Real>::get().levels, name, i);
-  }
+[[nodiscard]] matrix<Real> grid_curves(const Measures& measures, std::string_view name) {
+  matrix<Real> curves(static_cast<index_t>(std::size(measures)), level_grid<Real>::size);
+  for (index_t i = 0; i < curves.rows(); ++i)
+    curves.row(i) = grid_curve<Real>(measures[i], name, i);
   return curves;
 }
 
@@ -103,27 +150,35 @@ template <class Real, MeasureRange Measures>
 template <class Real>
 [[nodiscard]] matrix<Real> block_means(const matrix<Real>& curves) {
   using Grid = level_grid<Real>;
-  const Grid& grid = Grid::get();
-  matrix<Real> means(Grid::blocks, curves.cols());
-  for (index_t i = 0; i < curves.cols(); ++i) {
-    for (index_t b = 0; b < Grid::blocks; ++b) {
-      const Real* const weights = grid.weights.data() + b * Grid::block_size;
-      const Real* const values = column(curves, i).data() + b * Grid::block_size;
-      Real total = 0;
-      for (index_t j = 0; j < Grid::block_size; ++j) total += weights[j] * values[j];
-      means(b, i) = total / grid.block_weights[b];
-    }
+  matrix<Real> means(curves.rows(), Grid::blocks);
+  for (index_t b = 0; b < Grid::blocks; ++b) {
+    means.col(b) =
+        curves.middleCols(b * Grid::block_size, Grid::block_size)
+            .lazyProduct(Grid::get().weights.segment(b * Grid::block_size, Grid::block_size)) /
+        Grid::get().block_weights[b];
   }
   return means;
 }
 
-/// The root of the weighted sum of a curve's squares; for a difference of quantile functions, W_2.
+/// The share of each of a covariate's features: the blocks of a distribution, or one number.
+template <class Real>
+[[nodiscard]] vector<Real> feature_weights(index_t size) {
+  return size == 1 ? vector<Real>::Ones(1) : level_grid<Real>::get().block_weights;
+}
+
+/// The root of the weighted sum of each row's squares; for a difference of quantile functions, W_2.
+template <class Real>
+[[nodiscard]] vector<Real> curve_norms(
+    const matrix<Real>& curves, const vector<Real>& weights = level_grid<Real>::get().weights) {
+  const Real unit = magnitude(curves);
+  const matrix<Real> squares = (curves * Real(1 / unit)).cwiseAbs2();
+  return unit * (squares * weights).cwiseSqrt();
+}
+
 template <class Real>
 [[nodiscard]] Real curve_norm(const vector<Real>& curve,
                               const vector<Real>& weights = level_grid<Real>::get().weights) {
-  using std::sqrt;
-  const Real unit = magnitude(curve);
-  return unit * sqrt((curve * Real(1 / unit)).cwiseAbs2().dot(weights));
+  return curve.cwiseProduct(weights.cwiseSqrt()).stableNorm();
 }
 
 /// The quantile function with values in `range` that is nearest to a curve on the grid.
@@ -150,7 +205,7 @@ template <RealNumber Real>
 [[nodiscard]] Real grid_distance(const vector<Real>& a, const vector<Real>& b) {
   detail::check_size("grid_distance", "a", a.size(), level_grid<Real>::size);
   detail::check_size("grid_distance", "b", b.size(), level_grid<Real>::size);
-  return detail::curve_norm(detail::plus_scaled(a, -1, b));
+  return detail::curve_norm<Real>(a - b);
 }
 
 }  // namespace monge

@@ -23,7 +23,7 @@ struct principal_component_options {
 template <RealNumber Real = double>
 struct principal_components {
   vector<Real> center;      ///< The barycentre's quantile function.
-  matrix<Real> components;  ///< A column for each.
+  matrix<Real> components;  ///< A row for each.
   vector<Real> variances;   ///< The mean squared score of each.
   Real total_variance;      ///< The mean squared W_2 distance from the barycentre.
   matrix<Real> scores;      ///< A row for each distribution that was given.
@@ -31,16 +31,17 @@ struct principal_components {
   /// The scores of any law.
   template <Measure M>
   [[nodiscard]] vector<Real> project(const M& m) const {
-    const auto& grid = level_grid<Real>::get();
-    const vector<Real> tangent = detail::finite_quantiles(m, grid.levels, "m") - center;
-    return detail::column_dots<Real>(components, tangent.cwiseProduct(grid.weights));
+    const vector<Real> tangent = detail::grid_curve<Real>(m, "m") - center;
+    return components * vector<Real>(tangent.cwiseProduct(level_grid<Real>::get().weights));
   }
 
   /// The law nearest to the barycentre moved by `amounts` of the components.
-  [[nodiscard]] piecewise_measure<Real> reconstruct(const vector<Real>& amounts) const {
-    detail::check_shape("reconstruct", "amounts", amounts, components.cols());
-    return grid_measure(detail::nearest_quantiles<Real>(center + detail::times(components, amounts),
-                                                        detail::whole_line<Real>()));
+  template <ContiguousNumbers Amounts>
+  [[nodiscard]] piecewise_measure<Real> reconstruct(const Amounts& amounts) const {
+    detail::check_size("reconstruct", "amounts", std::size(amounts), components.rows());
+    return grid_measure(detail::nearest_quantiles<Real>(
+        center + components.transpose() * detail::to_vector<Real>(amounts),
+        detail::whole_line<Real>()));
   }
 };
 
@@ -54,29 +55,24 @@ template <MeasureRange Measures, class Real = model_scalar_t<Measures>>
   if (options.components) detail::check_non_negative(function, "components", *options.components);
 
   const vector<Real> roots = level_grid<Real>::get().weights.cwiseSqrt();
-  matrix<Real> curves = detail::grid_quantiles<Real>(measures, "measures");
+  matrix<Real> curves = detail::grid_curves<Real>(measures, "measures");
   const vector<Real> center =
-      detail::mean_column(curves, detail::filled<Real>(count, 1 / Real(count)));
+      detail::mean_row<Real>(curves, vector<Real>::Constant(count, 1 / Real(count)));
   const Real unit = detail::magnitude(curves);
   // Scaled by the roots of the weights, the tangent space becomes Euclidean.
-  const vector<Real> scales = roots / unit;
-  for (index_t i = 0; i < count; ++i) curves.col(i) = (curves.col(i) - center).cwiseProduct(scales);
+  curves = (curves.rowwise() - center.transpose()) * vector<Real>(roots / unit).asDiagonal();
 
   auto [modes, total] = detail::principal_axes<Real>(
-      curves.rows(), count,
-      [&](index_t first, index_t size) {
-        return detail::transposed<Real>(curves.middleCols(first, size));
-      },
+      curves.cols(), count,
+      [&](index_t first, index_t size) -> matrix<Real> { return curves.middleRows(first, size); },
       Real(options.components ? 1 : options.share), options.components.value_or(count));
   for (index_t k = 0; k < modes.axes.cols(); ++k) {
-    const auto axis = detail::column(modes.axes, k);
-    if (detail::dot(axis, roots) < 0) detail::multiply(axis, -1);
+    if (modes.axes.col(k).dot(roots) < 0) modes.axes.col(k) *= -1;
   }
-  matrix<Real> scores = detail::inner_products(curves, modes.axes);
-  detail::multiply(scores, unit);
-  detail::multiply(modes.values, unit / Real(count) * unit);
-  return {center, detail::scaled_rows<Real>(roots.cwiseInverse(), modes.axes),
-          std::move(modes.values), total / Real(count) * unit * unit, std::move(scores)};
+  const Real to_variance = unit / Real(count) * unit;
+  return {center, modes.axes.transpose() * roots.cwiseInverse().asDiagonal(),
+          to_variance * modes.values, to_variance * total,
+          unit * detail::product(curves, modes.axes)};
 }
 
 }  // namespace monge

@@ -17,45 +17,50 @@
 #include <cmath>
 #include <vector>
 
-namespace monge {
+namespace monge::detail {
+
+/// More units than this are represented by an evenly spaced choice of them.
+inline constexpr index_t max_residual_curves = 500;
 
 /// A new unit is its prediction plus sqrt(1 + leverage) scale(prediction) times a curve like these.
-template <RealNumber Real = double>
+template <class Real>
 struct residual_model {
-  /// More units than this are represented by an evenly spaced choice of them.
-  static constexpr index_t max_curves = 500;
-
-  matrix<Real> curves;      ///< None if there was a single unit or group.
+  matrix<Real> curves{};    ///< A row for each; none if there was a single unit or group.
   Real freedom = 1;         ///< The effective number of groups, less what the fit has used up.
   Real typical_spread = 1;  ///< Of the predictions.
   Real spread_power = 0;    ///< From 0, errors of one size, to 1, errors in proportion to spread.
-  interval<Real> range = detail::whole_line<Real>();  ///< The values that a response can take.
+  interval<Real> range = whole_line<Real>();  ///< The values that a response can take.
 
   /// The standard deviation of the law with these quantiles.
-  [[nodiscard]] static Real spread(vector<Real> quantiles) {
-    detail::shift(quantiles, -detail::dot(quantiles, level_grid<Real>::get().weights));
-    return detail::curve_norm(quantiles);
+  [[nodiscard]] static Real spread(const vector<Real>& quantiles) {
+    return curve_norm<Real>(quantiles.array() - quantiles.dot(level_grid<Real>::get().weights));
   }
 
   [[nodiscard]] Real scale(const vector<Real>& quantiles) const {
     using std::pow;
     return pow(spread(quantiles) / typical_spread + Real(0.1), spread_power);
   }
-};
 
-namespace detail {
+  void check() const {
+    if (curves.rows() > 0)
+      check_shape("residuals.curves", curves, curves.rows(), level_grid<Real>::size);
+    check_between("fitted_model", "freedom", freedom, 1, Real(1e15));
+    check_positive("fitted_model", "typical_spread", typical_spread);
+    check_between("fitted_model", "spread_power", spread_power, 0, 1);
+    if (!(range.width() >= 0))
+      reject("fitted_model", "range runs from ", range.lower, " to ", range.upper);
+  }
+};
 
 /// The least-squares slope of y on x times 1 - 1 / t^2, for its t statistic, within [0, 1]. So a
 /// slope that the data do not show counts as zero.
 template <class Real>
 [[nodiscard]] Real evident_slope(vector<Real> x, vector<Real> y) {
-  shift(x, -sum(x) / Real(x.size()));
-  shift(y, -sum(y) / Real(y.size()));
-  const Real squares = dot(x, x);
-  if (x.size() < 5 || !(squares > 1e-12 && dot(x, y) > 0)) return 0;
-  const Real slope = dot(x, y) / squares;
-  add_scaled(y, -slope, x);
-  const Real variance = dot(y, y) / Real(x.size() - 2) / squares;
+  x.array() -= x.mean();
+  y.array() -= y.mean();
+  if (x.size() < 5 || !(x.squaredNorm() > 1e-12 && x.dot(y) > 0)) return 0;
+  const Real slope = x.dot(y) / x.squaredNorm();
+  const Real variance = (y - slope * x).squaredNorm() / Real(x.size() - 2) / x.squaredNorm();
   return std::clamp<Real>(slope - variance / slope, 0, 1);
 }
 
@@ -71,7 +76,8 @@ template <class Real>
 
 template <class Real>
 [[nodiscard]] Real root_mean_square(const vector<Real>& values) {
-  return curve_norm<Real>(values, filled<Real>(values.size(), 1 / Real(values.size())));
+  using std::sqrt;
+  return values.stableNorm() / sqrt(Real(values.size()));
 }
 
 /// Where a new error falls with probability `level`, given held-out errors. If there are too few
@@ -95,53 +101,38 @@ class jackknife_rule {
   Real student_ = 0;
 };
 
-}  // namespace detail
-
 /// Standardises the held-out residuals. Whether they grow with the predicted spread, as those of
 /// incomes or counts do, is learnt by regressing the logarithm of one on that of the other.
 template <RealNumber Real>
 [[nodiscard]] residual_model<Real> fit_residuals(const training_set<Real>& data,
                                                  const held_out_fit<Real>& held_out,
                                                  const interval<Real>& range) {
-  using std::exp, std::log, std::sqrt;
-  const auto chosen =
-      detail::evenly_chosen(held_out.quantiles.cols(), residual_model<Real>::max_curves);
-  const auto count = static_cast<index_t>(chosen.size());
-  residual_model<Real> model{.curves = matrix<Real>(level_grid<Real>::size, count), .range = range};
-  if (count == 0) return model;
-  detail::check_size("fit_residuals", "held_out", held_out.quantiles.cols(), data.size());
+  const auto chosen = evenly_chosen(held_out.quantiles.rows(), max_residual_curves);
+  residual_model<Real> model{.curves = chosen_rows(data.after(), chosen), .range = range};
+  if (chosen.empty()) return model;
 
-  Real unused = 0;
-  for (index_t i = 0; i < data.size(); ++i)
-    unused += data.weights()[i] / (1 + held_out.leverage[i]);
-  model.freedom = std::clamp<Real>(data.effective_size() * unused, 1,
-                                   std::max<Real>(1, data.effective_size() - 1));
+  const Real groups = data.effective_size();
+  const Real unused = (data.weights().array() / (1 + held_out.leverage.array())).sum();
+  model.freedom = std::clamp<Real>(groups * unused, 1, std::max<Real>(1, groups - 1));
 
-  vector<Real> spreads(count);
-  vector<Real> sizes(count);
-  for (index_t k = 0; k < count; ++k) {
-    const index_t i = chosen[k];
+  vector<Real> spreads(model.curves.rows());
+  for (index_t k = 0; k < spreads.size(); ++k) {
     const vector<Real> predicted =
-        detail::nearest_quantiles<Real>(held_out.quantiles.col(i), range);
-    vector<Real> curve = data.after().col(i) - predicted;
-    detail::multiply(curve, 1 / sqrt(1 + held_out.leverage[i]));
-    model.curves.col(k) = curve;
+        nearest_quantiles<Real>(held_out.quantiles.row(chosen[k]), range);
+    model.curves.row(k) -= predicted;
     spreads[k] = residual_model<Real>::spread(predicted);
-    sizes[k] = detail::curve_norm(curve);
   }
+  model.curves.array().colwise() /= (1 + held_out.leverage(chosen).array()).sqrt().eval();
+  const vector<Real> sizes = curve_norms(model.curves);
   const Real typical = central_interval(spreads, 0).lower;
-  if (!(typical > 1e-12 * detail::magnitude(data.after()) && detail::largest(sizes) > 0))
-    return model;
+  if (!(typical > 1e-12 * magnitude(data.after()) && sizes.maxCoeff() > 0)) return model;
 
-  const Real mean_size = detail::sum(sizes) / Real(count);
-  for (Real& spread : spreads) spread = log(spread / typical + Real(0.1));
-  for (Real& size : sizes) size = log(size / mean_size + Real(0.01));
+  const vector<Real> log_spreads = (spreads.array() / typical + Real(0.1)).log();
   model.typical_spread = typical;
-  model.spread_power = detail::evident_slope(spreads, sizes);
-  for (index_t k = 0; k < count; ++k) {
-    detail::multiply(detail::column(model.curves, k), exp(-model.spread_power * spreads[k]));
-  }
+  model.spread_power =
+      evident_slope<Real>(log_spreads, (sizes.array() / sizes.mean() + Real(0.01)).log());
+  model.curves.array().colwise() /= (model.spread_power * log_spreads.array()).exp().eval();
   return model;
 }
 
-}  // namespace monge
+}  // namespace monge::detail

@@ -22,7 +22,7 @@ struct mean_estimate {
   Real standard_error = 0;
 };
 
-/// One model's record on units that it had not seen. Vectors and columns follow
+/// One model's record on units that it had not seen. Vectors and rows follow
 /// `validation::units`.
 template <RealNumber Real = double>
 struct model_score {
@@ -50,23 +50,29 @@ struct validation {
   matrix<Real> observed{};
   double predictive_level = 0;
   std::vector<model_score<Real>> models{};
+  /// Converged if every fit was. After `cancelled` there are no `models`.
+  solver_status status = solver_status::unchecked;
 
   [[nodiscard]] const model_score<Real>& operator[](std::string_view name) const {
-    const auto found = std::ranges::find(models, name, &model_score<Real>::name);
-    if (found == models.end()) detail::reject("validation", "no model is named \"", name, "\"");
-    return *found;
+    for (const model_score<Real>& model : models) {
+      if (model.name == name) return model;
+    }
+    detail::reject("validation", "no model is named \"", name, "\"");
   }
 
   /// The model with the least mean W_2.
   [[nodiscard]] const model_score<Real>& best() const {
-    return *std::ranges::min_element(models, {}, [](const auto& m) { return m.mean_w2.value; });
+    if (models.empty()) detail::reject("validation", "it was cancelled, and has no models");
+    return *std::min_element(models.begin(), models.end(), [](const auto& a, const auto& b) {
+      return a.mean_w2.value < b.mean_w2.value;
+    });
   }
 
   /// The mean of a number for each unit.
   [[nodiscard]] mean_estimate<Real> average(const vector<Real>& values) const {
     detail::check_size("validation::average", "values", values.size(), weights.size());
     const Real mean = values.dot(weights);
-    vector<Real> totals = detail::filled<Real>(std::ssize(groups), 0);
+    vector<Real> totals = vector<Real>::Zero(std::ssize(groups));
     for (index_t g = 0; g < totals.size(); ++g) {
       for (const index_t i : groups[g]) totals[g] += weights[i] * (values[i] - mean);
     }

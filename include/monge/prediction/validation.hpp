@@ -3,12 +3,13 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/parallel.hpp>
+#include <monge/core/progress.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/prediction/fit_model.hpp>
 #include <monge/prediction/fold_maps.hpp>
-#include <monge/prediction/model_fitter.hpp>
+#include <monge/prediction/models/closed_forms.hpp>
 #include <monge/prediction/predictor.hpp>
 #include <monge/prediction/scores.hpp>
 
@@ -29,26 +30,23 @@ template <class Real>
 struct fold_model {
   std::function<prediction<Real>(const covariate<Real>&, const vector<Real>&, const vector<Real>&)>
       predict;
-  bool converged = true;
+  solver_status status = solver_status::converged;
 
-  fold_model(fitted_model<Real> fitted, double predictive_level) : converged(fitted.converged) {
-    predict = [model = predictor<Real>(std::move(fitted),
-                                       {.predictive_level = predictive_level, .draws = 0})](
-                  const auto&... arguments) { return model.predict_at(arguments...); };
+  fold_model(fitted_model<Real> fitted, double predictive_level) : status(fitted.status) {
+    predict = [model = uncertain_curves<Real>(std::move(fitted),
+                                              {.predictive_level = predictive_level, .draws = 0})](
+                  const covariate<Real>& x, const auto&... more) {
+      return model.quantiles(model.at(x), more...);
+    };
   }
 
-  template <DistributionModel Model>
+  template <class Model>
   fold_model(Model fitted, double /*predictive_level*/) {
     predict = [model = std::move(fitted)](const covariate<Real>& x, const vector<Real>& levels,
-                                          [[maybe_unused]] const vector<Real>& x_at_levels) {
+                                          const vector<Real>& /*x_at_levels*/) {
       prediction<Real> result{};
-      if constexpr (TransportModel<Model>) {
-        result.mean = model.transport(x_at_levels);
-      } else {
-        result.mean =
-            at_levels(nearest_quantiles<Real>(model.quantiles(x), whole_line<Real>()), levels);
-      }
-      check_shape("validate", "a custom model's prediction", result.mean, levels.size());
+      result.mean =
+          at_levels(nearest_quantiles<Real>(model.quantiles(x), whole_line<Real>()), levels);
       return result;
     };
   }
@@ -88,10 +86,24 @@ struct validation_options {
   index_t curve_levels = 100;  ///< and the curves are kept at this many.
   std::uint64_t seed = 0;
   int threads = 0;
-  std::function<void(index_t done, index_t folds)> progress{};  ///< Called once at a time.
+  progress_callback progress{};
 };
 
 namespace detail {
+
+/// The first entry of that name, if there is one.
+template <class Entry>
+[[nodiscard]] const Entry* named(const std::vector<Entry>& entries, std::string_view name) {
+  for (const Entry& entry : entries) {
+    if (entry.name == name) return &entry;
+  }
+  return nullptr;
+}
+
+template <class Real>
+[[nodiscard]] bool asks_for(const validation_options<Real>& options, model_kind kind) {
+  return std::count(options.models.begin(), options.models.end(), kind) > 0;
+}
 
 template <class Real>
 void deal_folds(validation<Real>& result, const validation_options<Real>& options) {
@@ -118,21 +130,21 @@ template <class Real>
 void list_models(validation<Real>& result, const validation_options<Real>& options) {
   const index_t units = std::ssize(result.units);
   const auto add = [&](std::string_view name) {
-    if (std::ranges::count(result.models, name, &model_score<Real>::name) > 0) return;
+    if (named(result.models, name) != nullptr) return;
     const vector<Real> blank =
         vector<Real>::Constant(units, std::numeric_limits<Real>::quiet_NaN());
     result.models.push_back({.name = std::string(name),
                              .distances = blank,
                              .coverages = blank,
                              .band_widths = blank,
-                             .predicted = matrix<Real>(result.levels.size(), units)});
+                             .predicted = matrix<Real>(units, result.levels.size())});
   };
   for (const std::string_view name : model_names) {
     const model_kind kind = to_model_kind(name);
-    if (kind == model_kind::barycenter || std::ranges::count(options.models, kind) > 0) add(name);
+    if (kind == model_kind::barycenter || asks_for(options, kind)) add(name);
   }
   for (const custom_model<Real>& model : options.custom) {
-    if (std::ranges::count(options.custom, model.name, &custom_model<Real>::name) > 1) {
+    if (named(options.custom, model.name) != &model) {
       reject("validate", "custom has two models named \"", model.name, "\"");
     }
     add(model.name);
@@ -143,17 +155,15 @@ void list_models(validation<Real>& result, const validation_options<Real>& optio
 template <class Real>
 void score_unit(model_score<Real>& score, index_t i, const prediction<Real>& predicted,
                 const vector<Real>& observed) {
-  const index_t levels = observed.size() - score.predicted.rows();
-  score.predicted.col(i) = predicted.mean.tail(score.predicted.rows());
+  const index_t levels = observed.size() - score.predicted.cols();
+  score.predicted.row(i) = predicted.mean.tail(score.predicted.cols());
   score.distances[i] = root_mean_square<Real>((predicted.mean - observed).head(levels));
   if (predicted.predictive_lower.size() == 0) return;
   const Real rounding = 16 * epsilon<Real>() * magnitude(observed);
-  index_t inside = 0;
-  for (index_t j = 0; j < levels; ++j) {
-    inside += index_t{observed[j] >= predicted.predictive_lower[j] - rounding &&
-                      observed[j] <= predicted.predictive_upper[j] + rounding};
-  }
-  score.coverages[i] = Real(inside) / Real(levels);
+  const Eigen::ArrayX<bool> inside =
+      observed.array() >= predicted.predictive_lower.array() - rounding &&
+      observed.array() <= predicted.predictive_upper.array() + rounding;
+  score.coverages[i] = Real(inside.head(levels).count()) / Real(levels);
   score.band_widths[i] =
       (predicted.predictive_upper - predicted.predictive_lower).head(levels).mean();
 }
@@ -184,22 +194,22 @@ void run_folds(
   levels.head(options.levels) = midpoint_levels<Real>(options.levels);
   levels.tail(options.curve_levels) = result.levels;
   std::mutex guard;
-  index_t done = 0;
+  progress_meter meter(options.progress, "validating", result.folds);
+  result.status = solver_status::converged;
   parallel_for(result.folds, options.threads, [&](index_t fold, int /*worker*/) {
+    if (meter.cancelled()) return;
     std::vector<index_t> training;
     std::vector<index_t> held_out;
     for (index_t i = 0; i < data.size(); ++i)
       (result.fold[i] == fold ? held_out : training).push_back(i);
-    model_fitter<Real> fitter(data.subset(training));
+    closed_forms<Real> forms(data.subset(training));
     const auto fit_named = [&](const std::string& name) -> fold_model<Real> {
-      const auto custom = std::ranges::find(options.custom, name, &custom_model<Real>::name);
-      if (custom != options.custom.end())
-        return custom->fit(fitter.data(), options.predictive_level);
-      if (name != "map") return {fitter.fit(to_model_kind(name)), options.predictive_level};
+      if (const auto* custom = named(options.custom, name))
+        return custom->fit(forms.data(), options.predictive_level);
+      if (name != "map") return {forms.fit(to_model_kind(name)), options.predictive_level};
       auto solution = maps.value().without(fold);
-      fitted_model<Real> fitted = fitter.adopt(std::move(solution.first));
-      fitted.converged = solution.second;
-      return {std::move(fitted), options.predictive_level};
+      return {forms.with_bands(std::move(solution.first), solution.second),
+              options.predictive_level};
     };
     std::vector<fold_model<Real>> models;
     models.reserve(result.models.size());
@@ -208,16 +218,24 @@ void run_folds(
     for (const index_t i : held_out) {
       const covariate<Real> x = data.covariate_of(i);
       const auto pair = quantiles_of(result.units[i], levels);
-      result.observed.col(i) = pair[1].tail(options.curve_levels);
+      result.observed.row(i) = pair[1].tail(options.curve_levels);
       for (std::size_t m = 0; m < models.size(); ++m) {
         score_unit(result.models[m], i, models[m].predict(x, levels, pair[0]), pair[1]);
       }
     }
     const std::lock_guard lock(guard);
-    for (std::size_t m = 0; m < models.size(); ++m)
-      result.models[m].unconverged_folds += models[m].converged ? 0 : 1;
-    if (options.progress) options.progress(++done, result.folds);
+    for (std::size_t m = 0; m < models.size(); ++m) {
+      if (models[m].status == solver_status::converged) continue;
+      ++result.models[m].unconverged_folds;
+      result.status = solver_status::iteration_limit;
+    }
+    meter.advance();
   });
+  if (meter.cancelled()) {
+    result = {.status = solver_status::cancelled};
+  } else {
+    total_scores(result);
+  }
 }
 
 }  // namespace detail
@@ -238,21 +256,20 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
                           .weights = data.weights(),
                           .groups = data.groups(),
                           .levels = midpoint_levels<Real>(options.curve_levels),
-                          .observed = matrix<Real>(options.curve_levels, data.size()),
+                          .observed = matrix<Real>(data.size(), options.curve_levels),
                           .predictive_level = options.predictive_level};
   detail::deal_folds(result, options);
   detail::list_models(result, options);
 
   std::optional<detail::fold_maps<Real>> maps;
-  if (std::ranges::count(options.models, model_kind::map) > 0 &&
-      std::ranges::count(options.custom, "map", &custom_model<Real>::name) == 0) {
+  if (detail::asks_for(options, model_kind::map) &&
+      detail::named(options.custom, "map") == nullptr) {
     maps.emplace(before, after, result.units, result.fold, result.folds, options.map);
   }
   detail::run_folds<Real>(result, data, maps, options, [&](index_t i, const vector<Real>& levels) {
     return std::array{detail::finite_quantiles(before[i], levels, "before", i),
                       detail::finite_quantiles(after[i], levels, "after", i)};
   });
-  detail::total_scores(result);
   return result;
 }
 

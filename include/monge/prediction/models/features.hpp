@@ -1,0 +1,128 @@
+// The coordinates in which a linear model sees a unit's covariates.
+#pragma once
+
+#include <monge/core/principal_axes.hpp>
+#include <monge/core/sort.hpp>
+#include <monge/core/types.hpp>
+#include <monge/prediction/chosen.hpp>
+#include <monge/prediction/grid.hpp>
+#include <monge/prediction/training_set.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace monge::detail {
+
+enum class feature_kind : std::uint8_t {
+  wasserstein,   ///< Distances between features are W_2 distances between covariates.
+  standardized,  ///< Each level is scaled by its spread over the units, so quiet levels count too.
+  radial,        ///< The standardised features, and Gaussian bumps over them.
+  cdf,           ///< The standardised features, and the main covariate's distribution function.
+};
+
+/// z = scale (features - center); then, if there are landmarks, Nystroem's features of the bumps
+/// exp(-|z - z'|^2 / 4); then, at each cut, cut_scale (2 / pi) arcsin sqrt(F(cut)) for the main
+/// covariate's distribution function F. The arcsine gives the tails as much say as the middle.
+template <class Real>
+struct feature_map {
+  vector<Real> center{};
+  vector<Real> scale{};
+  matrix<Real> landmarks{};  ///< A row for each.
+  matrix<Real> whitening{};  ///< The inverse root of their own bumps, a column for each feature.
+  vector<Real> cuts{};       ///< They do not decrease.
+  Real cut_scale = 0;
+
+  [[nodiscard]] index_t size() const { return center.size() + whitening.cols() + cuts.size(); }
+
+  /// The arguments and the result have a row for each unit.
+  [[nodiscard]] matrix<Real> operator()(const matrix<Real>& features,
+                                        const matrix<Real>& quantiles) const {
+    const matrix<Real> z = (features.rowwise() - center.transpose()) * scale.asDiagonal();
+    matrix<Real> all(z.rows(), size());
+    all.leftCols(z.cols()) = z;
+    if (whitening.cols() > 0)
+      all.middleCols(z.cols(), whitening.cols()) = product(bumps(z), whitening);
+    all.rightCols(cuts.size()) = cut_scale * ranks(quantiles);
+    return all;
+  }
+
+  /// Where each cut falls along the grid, from 0 to 1. The grid is even in arcsin sqrt(level).
+  [[nodiscard]] matrix<Real> ranks(const matrix<Real>& quantiles) const {
+    const index_t last = quantiles.cols() - 1;
+    matrix<Real> result(quantiles.rows(), cuts.size());
+    for (index_t i = 0; i < quantiles.rows(); ++i) {
+      for (index_t k = 0, j = 0; k < cuts.size(); ++k) {
+        while (j < last && quantiles(i, j + 1) <= cuts[k]) ++j;
+        const Real past = cuts[k] - quantiles(i, j);
+        const Real part =
+            j < last && past > 0 ? Real(past / (quantiles(i, j + 1) - quantiles(i, j))) : Real(0);
+        result(i, k) = (Real(j) + part) / Real(last);
+      }
+    }
+    return result;
+  }
+
+  [[nodiscard]] matrix<Real> bumps(const matrix<Real>& z) const {
+    matrix<Real> squares = -2 * product(z, landmarks.transpose());
+    squares.colwise() += z.rowwise().squaredNorm();
+    squares.rowwise() += landmarks.rowwise().squaredNorm().transpose();
+    return (squares.array().max(0) / -4).exp();
+  }
+};
+
+/// Scales for one covariate's centred features, under which their variances total 1. A covariate
+/// that varies by the rounding of numbers of this `size` alone gets zeros.
+template <class Real>
+[[nodiscard]] vector<Real> feature_scales(const matrix<Real>& deviations, const Real& size,
+                                          const vector<Real>& weights, bool standardize) {
+  const vector<Real> widths = feature_weights<Real>(deviations.cols());
+  const vector<Real> spreads = curve_norms<Real>(deviations.transpose(), weights);
+  const Real overall = curve_norm(spreads, widths);
+  if (!(overall > rounding_of(size))) return vector<Real>::Zero(widths.size());
+
+  // The floor keeps a level that hardly varies from being blown up into noise.
+  vector<Real> scales = vector<Real>::Ones(widths.size());
+  if (standardize) scales = (spreads.array() / overall + Real(0.1)).inverse();
+  return scales.cwiseProduct(widths.cwiseSqrt()) /
+         curve_norm<Real>(scales.cwiseProduct(spreads), widths);
+}
+
+/// Every covariate, distribution or number, gets an equal share of a total variance of 1, and the
+/// distribution function as much again. The landmarks are from 32 to 128 units, evenly spaced in
+/// the order of their features' sums.
+template <class Real>
+[[nodiscard]] feature_map<Real> make_features(const training_set<Real>& data, feature_kind kind) {
+  using std::sqrt;
+  feature_map<Real> map{.center = mean_row(data.features(), data.weights()),
+                        .scale = vector<Real>(data.features().cols())};
+  const matrix<Real> deviations = centered(data.features(), data.weights());
+  index_t start = 0;
+  for (const index_t size : data.sizes()) {
+    map.scale.segment(start, size) = feature_scales<Real>(
+        deviations.middleCols(start, size), map.center.segment(start, size).cwiseAbs().maxCoeff(),
+        data.weights(), kind != feature_kind::wasserstein);
+    start += size;
+  }
+  map.scale /= sqrt(Real(data.sizes().size()));
+  if (kind == feature_kind::cdf) {
+    map.cuts = pooled_cuts(data, level_grid<Real>::blocks);
+    const Real variance = centered(map.ranks(data.before()), data.weights())
+                              .rowwise()
+                              .squaredNorm()
+                              .dot(data.weights());
+    map.cut_scale = variance > 1e-12 ? Real(1 / sqrt(variance)) : Real(0);
+  }
+  if (kind != feature_kind::radial) return map;
+
+  const matrix<Real> z = map(data.features(), data.before());
+  const vector<Real> sums = z.rowwise().sum();
+  const auto ranks = evenly_chosen(data.size(), std::clamp<index_t>(data.size() / 8, 32, 128));
+  map.landmarks = chosen_rows(z, chosen_values(sorted_order(as_span(sums)), ranks));
+  const spectrum<Real> modes(map.bumps(map.landmarks));
+  const vector<Real> factors = (modes.values.array() + Real(1e-6)).rsqrt();
+  map.whitening = modes.axes * factors.asDiagonal();
+  return map;
+}
+
+}  // namespace monge::detail

@@ -1,0 +1,152 @@
+// A convex combination of models, weighted by how they predict units that they have not seen.
+#pragma once
+
+#include <monge/core/check.hpp>
+#include <monge/core/types.hpp>
+#include <monge/loss/least_squares.hpp>
+#include <monge/loss/quadratic_loss.hpp>
+#include <monge/prediction/grid.hpp>
+#include <monge/prediction/models/linear.hpp>
+#include <monge/prediction/models/map.hpp>
+#include <monge/prediction/training_set.hpp>
+
+#include <cmath>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace monge::detail {
+
+template <class Real>
+struct stacked_model {
+  struct member {
+    std::string name;
+    Real weight;
+    std::variant<linear_model<Real>, map_model<Real>> model;
+  };
+  std::vector<member> members{};
+  Real error_size = 0;  ///< The root mean square of the held-out W_2.
+
+  [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
+    return mean_row(curves(x), weights());
+  }
+
+  [[nodiscard]] Real leverage(const covariate<Real>& x) const {
+    vector<Real> leverages(std::ssize(members));
+    for (index_t k = 0; k < leverages.size(); ++k) {
+      leverages[k] = std::visit([&](const auto& m) { return m.leverage(x); }, members[k].model);
+    }
+    return leverage(curves(x), leverages);
+  }
+
+  /// The leverage of the weighted sum of the members' estimates, the rows of `estimates`. They
+  /// learn from the same units, so their standard deviations add. Where they disagree some are
+  /// biased, and each one's pull on the sum counts as a further error, relative to a typical one.
+  [[nodiscard]] Real leverage(const matrix<Real>& estimates, const vector<Real>& leverages) const {
+    const vector<Real> w = weights();
+    const Real variance = square<Real>(w.dot(leverages.cwiseSqrt()));
+    if (error_size == 0 || w.size() == 1) return variance;
+    return variance +
+           (w.cwiseProduct(curve_norms(centered(estimates, w))) / error_size).squaredNorm();
+  }
+
+  [[nodiscard]] vector<Real> weights() const {
+    vector<Real> values(std::ssize(members));
+    for (index_t k = 0; k < values.size(); ++k) values[k] = members[k].weight;
+    return values;
+  }
+
+  /// Each member's estimate, as a row.
+  [[nodiscard]] matrix<Real> curves(const covariate<Real>& x) const {
+    matrix<Real> values(std::ssize(members), level_grid<Real>::size);
+    for (index_t k = 0; k < values.rows(); ++k) {
+      values.row(k) = std::visit([&](const auto& m) { return m.quantiles(x); }, members[k].model);
+    }
+    return values;
+  }
+
+  void check(index_t features) const {
+    using std::abs;
+    check_non_negative("fitted_model", "error_size", error_size);
+    const Real total = check_masses("fitted_model", "the members' weights", weights());
+    if (abs(total - 1) > 1e-5)
+      reject("fitted_model", "the members' weights total ", total, ", not 1");
+    for (const member& part : members)
+      std::visit([&](const auto& m) { m.check(features); }, part.model);
+  }
+};
+
+/// Weights w on the simplex that nearly minimise log(mean held-out W_2) + 7.5 |w|^2 / n, for n
+/// groups, and the status of their least squares. The penalty draws small samples towards the plain
+/// average. Starting from that average, each of two rounds bounds every distance by a parabola and
+/// minimises their sum.
+template <class Real>
+[[nodiscard]] std::pair<vector<Real>, solver_status> stacking_weights(
+    const training_set<Real>& data, const std::vector<const held_out_fit<Real>*>& fits) {
+  const index_t count = std::ssize(fits);
+  vector<Real> weights = vector<Real>::Constant(count, 1 / Real(count));
+  solver_status status = solver_status::converged;
+  if (count == 1) return {weights, status};
+
+  // Row i of `grams` holds the inner products of the members' errors on unit i.
+  const vector<Real> roots = level_grid<Real>::get().weights.cwiseSqrt() / magnitude(data.after());
+  std::vector<matrix<Real>> errors;
+  matrix<Real> grams(data.size(), count * count);
+  for (index_t a = 0; a < count; ++a) {
+    errors.emplace_back((fits[a]->quantiles - data.after()) * roots.asDiagonal());
+    for (index_t b = 0; b <= a; ++b) {
+      vector<Real> sums = vector<Real>::Zero(data.size());
+      for (index_t j = 0; j < roots.size(); ++j)
+        sums += errors[a].col(j).cwiseProduct(errors[b].col(j));
+      grams.col(a * count + b) = grams.col(b * count + a) = sums;
+    }
+  }
+
+  for (int round = 0; round < 2 && status == solver_status::converged; ++round) {
+    const vector<Real> pairs = product(weights, weights.transpose()).reshaped();
+    const vector<Real> squares = (grams * pairs).cwiseMax(0);
+    const Real typical = squares.cwiseSqrt().dot(data.weights());
+    if (!(typical > 0)) break;
+    // The floor keeps a unit that happens to fit exactly from taking all the weight.
+    vector<Real> pull =
+        data.weights().array() / (squares.array() + square<Real>(typical / 4)).sqrt();
+    pull /= squares.dot(pull);
+    matrix<Real> gram = vector<Real>(grams.transpose() * pull).reshaped(count, count);
+    gram.diagonal().array() += 15 / data.effective_size();
+    const auto solution =
+        simplex_least_squares(quadratic_loss<Real>(gram, vector<Real>::Zero(count)), weights);
+    weights = solution.coefficients;
+    status = solution.status;
+  }
+  return {weights, status};
+}
+
+/// Weighs the members of `model`, whose held-out fits are `fits`, and drops those of weight zero.
+template <class Real>
+[[nodiscard]] cross_fitted<stacked_model<Real>, Real> fit_stack(
+    const training_set<Real>& data, stacked_model<Real> model,
+    const std::vector<const held_out_fit<Real>*>& fits) {
+  const auto [weights, status] = stacking_weights(data, fits);
+  held_out_fit<Real> held_out{matrix<Real>::Zero(data.size(), level_grid<Real>::size),
+                              fits[0]->leverage};
+  for (index_t k = 0; k < weights.size(); ++k) {
+    model.members[k].weight = weights[k];
+    held_out.quantiles += weights[k] * fits[k]->quantiles;
+  }
+  model.error_size =
+      curve_norm(curve_norms<Real>(data.after() - held_out.quantiles), data.weights());
+
+  matrix<Real> estimates(weights.size(), level_grid<Real>::size);
+  vector<Real> leverages(weights.size());
+  for (index_t i = 0; weights.size() > 1 && i < data.size(); ++i) {
+    for (index_t k = 0; k < weights.size(); ++k) {
+      estimates.row(k) = fits[k]->quantiles.row(i);
+      leverages[k] = fits[k]->leverage[i];
+    }
+    held_out.leverage[i] = model.leverage(estimates, leverages);
+  }
+  std::erase_if(model.members, [](const auto& member) { return member.weight == 0; });
+  return {std::move(model), std::move(held_out), status};
+}
+
+}  // namespace monge::detail

@@ -1,0 +1,266 @@
+// A fitted model's prediction on the grid, its draws, and the two bands that follow from them.
+#pragma once
+
+#include <monge/core/bands.hpp>
+#include <monge/core/check.hpp>
+#include <monge/core/random.hpp>
+#include <monge/core/types.hpp>
+#include <monge/prediction/fitted_model.hpp>
+#include <monge/prediction/grid.hpp>
+#include <monge/prediction/residuals.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+#include <variant>
+
+namespace monge {
+
+struct band_options {
+  double level = 0.95;            ///< Of the bands for the mean response.
+  double predictive_level = 0.9;  ///< Of the bands for a new unit.
+  index_t draws = 500;  ///< Of the mean response, for a model that has no posterior draws.
+  std::uint64_t seed = 0;
+};
+
+/// A number for the mean response and its interval, and the wider interval for the new unit.
+template <RealNumber Real = double>
+struct estimate {
+  Real value;
+  Real lower;
+  Real upper;
+  Real predictive_lower;
+  Real predictive_upper;
+};
+
+/// Quantiles at `levels`. The five curves are non-decreasing and nested; the bands are pointwise.
+template <RealNumber Real = double>
+struct prediction {
+  vector<Real> levels;
+  vector<Real> mean;
+  vector<Real> lower;
+  vector<Real> upper;
+  vector<Real> predictive_lower;
+  vector<Real> predictive_upper;
+  estimate<Real> average;  ///< The distribution's mean, such as life expectancy.
+  Real mass_outside;       ///< The share of the covariate that lies outside the model's domain.
+};
+
+namespace detail {
+
+template <class Real>
+[[nodiscard]] estimate<Real> nested(const Real& value, const interval<Real>& mean,
+                                    const interval<Real>& unit) {
+  const Real lower = std::min(mean.lower, value);
+  const Real upper = std::max(mean.upper, value);
+  return {value, lower, upper, std::min(unit.lower, lower), std::max(unit.upper, upper)};
+}
+
+/// What is predicted for one unit.
+template <class Real>
+struct unit_prediction {
+  covariate<Real> x;
+  vector<Real> center;  ///< The mean response.
+  Real noise;  ///< The factor that turns a standardised residual into the unit's own noise.
+  Real leverage;
+
+  /// The factors that turn one into an error of the mean response, and into the unit's whole error.
+  [[nodiscard]] Real mean_scale() const {
+    using std::sqrt;
+    return noise * sqrt(leverage);
+  }
+  [[nodiscard]] Real unit_scale() const {
+    using std::sqrt;
+    return noise * sqrt(1 + leverage);
+  }
+};
+
+template <class Real>
+class uncertain_curves {
+ public:
+  using unit = unit_prediction<Real>;
+
+  uncertain_curves(fitted_model<Real> fitted, const band_options& options)
+      : fitted_(std::move(fitted)), options_(options) {
+    check_fraction("predictor", "level", options.level);
+    check_fraction("predictor", "predictive_level", options.predictive_level);
+    check_between("predictor", "draws", options.draws, 0, 100'000);
+    fitted_.check();
+    if (fitted_.has_residuals()) tabulate_residuals();
+    if (has_posterior()) {
+      tabulate_posterior();
+    } else if (fitted_.has_residuals()) {
+      draw_mean_errors();
+    }
+  }
+
+  [[nodiscard]] const fitted_model<Real>& fitted() const { return fitted_; }
+  [[nodiscard]] const band_options& options() const { return options_; }
+  [[nodiscard]] const residual_model<Real>& residuals() const { return fitted_.residuals; }
+
+  /// The nearest quantile function that a response can have.
+  [[nodiscard]] vector<Real> project(vector<Real> curve) const {
+    return nearest_quantiles(std::move(curve), residuals().range);
+  }
+
+  [[nodiscard]] unit at(const covariate<Real>& x) const {
+    const vector<Real> center =
+        project(std::visit([&](const auto& m) { return m.quantiles(x); }, fitted_.model));
+    const Real leverage = std::visit([&](const auto& m) { return m.leverage(x); }, fitted_.model);
+    return {x, center, residuals().scale(center), leverage};
+  }
+
+  template <Measure M>
+  [[nodiscard]] unit at(const M& x, const vector<Real>& others) const {
+    check_size("predictor", "others", others.size(), fitted_.features() - level_grid<Real>::blocks);
+    check_all_finite("predictor", "others", others);
+    return at(covariate<Real>(grid_curve<Real>(x, "x"), others));
+  }
+
+  /// The five curves at `levels`, at which the covariate's own quantiles are `x`.
+  [[nodiscard]] prediction<Real> quantiles(const unit& u, const vector<Real>& levels,
+                                           const vector<Real>& x) const {
+    const interval<Real>& range = residuals().range;
+    const auto band = [&](offset which, const Real& factor, const Real& unknown) -> vector<Real> {
+      if (!fitted_.has_residuals()) return vector<Real>::Constant(levels.size(), unknown);
+      return at_levels(project(u.center + factor * offsets_.col(which).head(size)), levels);
+    };
+    prediction<Real> p{};
+    p.levels = levels;
+    p.mean = map() != nullptr ? clipped((*map())(x), range) : at_levels(u.center, levels);
+    if (std::is_sorted(levels.begin(), levels.end())) p.mean = running_maximum(p.mean);
+    if (has_posterior()) {
+      p.lower = clipped(along_line(mesh_, lower_map_, x), range);
+      p.upper = clipped(along_line(mesh_, upper_map_, x), range);
+    } else {
+      p.lower = band(mean_reach, -u.mean_scale(), range.lower);
+      p.upper = band(mean_reach, u.mean_scale(), range.upper);
+    }
+    p.lower = p.lower.cwiseMin(p.mean);
+    p.upper = p.upper.cwiseMax(p.mean);
+    p.predictive_lower = band(below, u.unit_scale(), range.lower).cwiseMin(p.lower);
+    p.predictive_upper = band(above, u.unit_scale(), range.upper).cwiseMax(p.upper);
+    return p;
+  }
+
+  /// The mean of the predicted law.
+  [[nodiscard]] estimate<Real> average(const unit& u) const {
+    const vector<Real>& weights = level_grid<Real>::get().weights;
+    const interval<Real>& range = residuals().range;
+    const Real value = u.center.dot(weights);
+    interval<Real> of_mean = range;
+    interval<Real> of_unit = range;
+    if (fitted_.has_residuals()) {
+      const auto moved = [&](offset which, const Real& factor) {
+        return std::clamp<Real>(value + factor * offsets_(size, which), range.lower, range.upper);
+      };
+      of_mean = {moved(mean_reach, -u.mean_scale()), moved(mean_reach, u.mean_scale())};
+      of_unit = {moved(below, u.unit_scale()), moved(above, u.unit_scale())};
+    }
+    if (has_posterior()) {
+      const vector<Real> mean_design = mean_row(design(u.x.quantiles), weights);
+      of_mean = central_interval(clipped<Real>(map()->draws_at(mean_design.transpose()), range),
+                                 options_.level);
+    }
+    return nested(value, of_mean, of_unit);
+  }
+
+  [[nodiscard]] index_t mean_draws() const {
+    return has_posterior() ? map()->draws.rows() : mean_errors_.rows();
+  }
+
+  /// Draw k of the mean response. Draws of one number go together across covariates.
+  [[nodiscard]] vector<Real> draw_mean(const unit& u, index_t k) const {
+    if (!has_posterior())
+      return project(u.center + u.mean_scale() * mean_errors_.row(k).transpose());
+    const monotone_map draw(map()->mean.space(), vector<Real>(map()->draws.row(k)));
+    return project(draw.extended(u.x.quantiles));
+  }
+
+  /// All of them, as rows.
+  [[nodiscard]] matrix<Real> draw_means(const unit& u) const {
+    if (has_posterior()) return projected(map()->draws_at(design(u.x.quantiles)));
+    return projected((u.mean_scale() * mean_errors_).rowwise() + u.center.transpose());
+  }
+
+  /// What the new unit would be if it erred as each held-out unit did, as rows.
+  [[nodiscard]] matrix<Real> draw_units(const unit& u) const {
+    if (!fitted_.has_residuals()) return {};
+    return projected((u.unit_scale() * residuals().curves).rowwise() + u.center.transpose());
+  }
+
+ private:
+  static constexpr index_t size = level_grid<Real>::size;
+  enum offset : std::uint8_t { below, above, mean_reach };
+
+  [[nodiscard]] const map_model<Real>* map() const {
+    return std::get_if<map_model<Real>>(&fitted_.model);
+  }
+  [[nodiscard]] bool has_posterior() const { return map() != nullptr && map()->draws.rows() > 0; }
+  [[nodiscard]] matrix<Real> design(const vector<Real>& x) const {
+    return extended_design(map()->mean.space(), x);
+  }
+
+  [[nodiscard]] matrix<Real> projected(matrix<Real> curves) const {
+    for (index_t k = 0; k < curves.rows(); ++k) curves.row(k) = project(curves.row(k));
+    return curves;
+  }
+
+  void tabulate_residuals() {
+    const matrix<Real>& curves = residuals().curves;
+    const jackknife_rule<Real> rule(curves.rows(), options_.predictive_level);
+    const Real student = student_factor(residuals().freedom, options_.level);
+    offsets_.resize(size + 1, 3);
+    for (index_t j = 0; j <= size; ++j) {
+      const vector<Real> errors = j < size ? vector<Real>(curves.col(j))
+                                           : vector<Real>(curves * level_grid<Real>::get().weights);
+      const interval<Real> ends = rule(errors);
+      offsets_(j, below) = ends.lower;
+      offsets_(j, above) = ends.upper;
+      offsets_(j, mean_reach) = student * root_mean_square(errors);
+    }
+  }
+
+  /// The posterior's band on the map's mesh, and at points that double their distance beyond it.
+  void tabulate_posterior() {
+    constexpr int beyond = 48;
+    const interval<Real>& domain = map()->mean.space().domain();
+    const vector<Real> inside = map()->mesh();
+    mesh_.resize(inside.size() + beyond + beyond);
+    mesh_.segment(beyond, inside.size()) = inside;
+    for (int k = 0; k < beyond; ++k) {
+      const Real distance = domain.width() * Real(std::ldexp(1.0, k - 8));
+      mesh_[beyond - 1 - k] = domain.lower - distance;
+      mesh_[beyond + inside.size() + k] = domain.upper + distance;
+    }
+    const curve_bands<Real> bands = central_bands(map()->draws_at(design(mesh_)), options_.level);
+    lower_map_ = running_maximum(bands.lower);
+    upper_map_ = running_maximum(bands.upper);
+  }
+
+  /// Student curves whose scale matrix is the residuals' covariance, in pairs of opposite sign.
+  void draw_mean_errors() {
+    const auto freedom = static_cast<double>(residuals().freedom);
+    random_engine rng(options_.seed);
+    matrix<Real> mixtures(options_.draws, residuals().curves.rows());
+    for (index_t k = 0; k < mixtures.rows(); k += 2) {
+      const double factor =
+          std::sqrt(freedom / (2 * draw_gamma(rng, freedom / 2) * double(mixtures.cols())));
+      for (index_t i = 0; i < mixtures.cols(); ++i) mixtures(k, i) = factor * draw_normal(rng);
+      if (k + 1 < mixtures.rows()) mixtures.row(k + 1) = -mixtures.row(k);
+    }
+    mean_errors_ = product(mixtures, residuals().curves);
+  }
+
+  fitted_model<Real> fitted_;
+  band_options options_;
+  matrix<Real> offsets_;  // In standardised units, at each level and lastly for the average.
+  matrix<Real> mean_errors_ = matrix<Real>(0, size);
+  vector<Real> mesh_;
+  vector<Real> lower_map_;
+  vector<Real> upper_map_;
+};
+
+}  // namespace detail
+}  // namespace monge
