@@ -137,6 +137,36 @@ TEST_CASE("the bias of small samples is no finding") {
   CHECK(std::abs(top) < 0.09);  // Three standard errors.
 }
 
+TEST_CASE("nor is that bias a finding in tables of counts") {
+  // Scores 0, 1 and 2 have probabilities 0.6, 0.3 and 0.1. A third of small tables have no 2.
+  monge::random_engine rng(1);
+  const auto counts = [&](int total) {
+    std::vector<double> found(3);
+    for (int k = 0; k < total; ++k)
+      ++found[monge::draw_categorical(rng, Eigen::Vector3d(0.6, 0.3, 0.1))];
+    return found;
+  };
+  int whole = 0;
+  int thinned = 0;
+  for (int study = 0; study < 20; ++study) {
+    std::vector<sample> before;
+    std::vector<monge::piecewise_measure<double>> after;
+    for (int unit = 0; unit < 50; ++unit) {
+      const std::vector scores{0.0, 1.0, 2.0};
+      before.emplace_back(scores, counts(unit % 10 == 0 ? 400 : 10));
+      after.push_back(monge::histogram(scores, scores, counts(200)));
+    }
+    monge::change_options options{.resamples = 200};
+    whole += estimate_change(before, after, options).p_value <= 0.05;
+    for (int unit = 0; unit < 50; ++unit)
+      options.before_counts.push_back(unit % 10 == 0 ? 400 : 10);
+    options.after_counts.assign(50, 200);
+    thinned += estimate_change(before, after, options).p_value <= 0.05;
+  }
+  CHECK(whole >= 15);
+  CHECK(thinned <= 3);
+}
+
 TEST_CASE("the test keeps its size and the bands their coverage") {
   const index_t groups = GENERATE(5, 15);
   for (const change_designs::design& plan : change_designs::all()) {
@@ -194,6 +224,8 @@ TEST_CASE("bad input to estimate_change is refused by name") {
   CHECK_THROWS_WITH(with({.weights = {1}}), mentions("weights"));
   CHECK_THROWS_WITH(with({.weights = {1, -1}}), mentions("weights[1]"));
   CHECK_THROWS_WITH(with({.groups = {1}}), mentions("groups"));
+  CHECK_THROWS_WITH(with({.before_counts = {1}}), mentions("before_counts"));
+  CHECK_THROWS_WITH(with({.after_counts = {1, -1}}), mentions("after_counts is -1"));
   CHECK_THROWS_WITH(with({.level = 1}), mentions("level is 1"));
   CHECK_THROWS_WITH(with({.resamples = 0}), mentions("resamples"));
 }

@@ -18,6 +18,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace monge {
@@ -28,8 +29,12 @@ struct change_options {
   interval<double> known_levels{};
   std::vector<double> weights{};  ///< One a pair.
   std::vector<index_t> groups{};  ///< One label a pair, shared by pairs that are dependent.
-  double level = 0.95;            ///< Of the bands.
-  index_t resamples = 2048;       ///< No p-value is below the inverse of this.
+  /// For laws whose masses are counts, the total of each, or 0 where it is not known. A sample of
+  /// single values tells its own size.
+  std::vector<index_t> before_counts{};
+  std::vector<index_t> after_counts{};
+  double level = 0.95;       ///< Of the bands.
+  index_t resamples = 2048;  ///< No p-value is below the inverse of this.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 for one per processor.
   progress_callback progress{};
@@ -73,6 +78,15 @@ struct change_estimate {
 }
 
 namespace detail {
+
+/// The size at which two laws are compared, or 0 to take both whole. The bias of m draws is like a
+/// shift of 1 / (2 m) in level, which past `most_counted` is under 1% of the step between per
+/// cents. Thinning a table costs time for every draw, so larger ones are left alone.
+[[nodiscard]] inline index_t common_size(index_t first, index_t second, bool counted) {
+  constexpr index_t most_counted = 5000;
+  const index_t size = std::min(first, second);
+  return first == second || (counted && size > most_counted) ? 0 : size;
+}
 
 /// The mean of Q - `origin` over a range of levels: exact for a law of straight pieces, and
 /// otherwise by the midpoint rule.
@@ -154,6 +168,12 @@ template <MeasureRange Before, MeasureRange After,
       options.levels.empty() ? known_percents(options.known_levels) : options.levels);
   if (levels.size() == 0) detail::reject(name, "known_levels holds no whole per cent; give levels");
   for (const Real& p : levels) detail::check_between(name, "levels", p, known.lower, known.upper);
+  for (const std::vector<index_t>* counts : {&options.before_counts, &options.after_counts}) {
+    const std::string_view side =
+        counts == &options.before_counts ? "before_counts" : "after_counts";
+    if (!counts->empty()) detail::check_size(name, side, counts->size(), std::size(before));
+    for (const index_t total : *counts) detail::check_non_negative(name, side, total);
+  }
   const detail::grouped_units units(name, static_cast<index_t>(std::size(before)), options.weights,
                                     options.groups);
 
@@ -172,19 +192,23 @@ template <MeasureRange Before, MeasureRange After,
       if (!meter.advance()) return;
       const auto& first = before[i];
       const auto& second = after[i];
-      const index_t draws = std::min(detail::draw_count(first), detail::draw_count(second));
+      const index_t first_count = options.before_counts.empty() ? 0 : options.before_counts[i];
+      const index_t second_count = options.after_counts.empty() ? 0 : options.after_counts[i];
+      const index_t size =
+          detail::common_size(first_count > 0 ? first_count : detail::sample_size(first),
+                              second_count > 0 ? second_count : detail::sample_size(second),
+                              first_count > 0 || second_count > 0);
+      thinned_pairs += size > 0 ? 1 : 0;
       random_engine rng(options.seed, static_cast<std::uint64_t>(i) + 1);
-      const auto profile = [&](const auto& law, std::string_view side) {
-        const bool whole = draws == 0 || draws == detail::draw_count(law);
-        thinned_pairs += whole ? 0 : 1;
-        vector<Real> found =
-            whole ? detail::law_profile(law, levels, known)
-                  : detail::law_profile(detail::thinned(rng, law, draws), levels, known);
-        if (!found.allFinite()) detail::reject(name, side, "[", i, "] has an infinite quantile");
-        return found;
+      const auto profile = [&](const auto& law, index_t total) {
+        if (size == 0 || size == total) return detail::law_profile(law, levels, known);
+        return detail::law_profile(total > 0 ? detail::thinned_table(rng, law, total, size)
+                                             : detail::thinned(rng, law, size),
+                                   levels, known);
       };
-      const vector<Real> x = profile(first, "before");
-      const vector<Real> y = profile(second, "after");
+      const vector<Real> x = profile(first, first_count);
+      const vector<Real> y = profile(second, second_count);
+      if (!(y - x).allFinite()) detail::reject(name, "pair ", i, " has an infinite quantile");
       // Rounding that is alike in all units would be a significant change.
       const Real noise = rounding * std::max(x.cwiseAbs().maxCoeff(), y.cwiseAbs().maxCoeff());
       const Real share(units.shares[i]);

@@ -93,7 +93,7 @@ template <MeasureRange Before, MeasureRange After,
   random_engine rng(options.seed);
   const auto map_with = [&](bool halves) {
     const auto curve = [&](const auto& law) -> vector<Real> {
-      const index_t draws = halves ? detail::draw_count(law) / 2 : 0;
+      const index_t draws = halves ? detail::sample_size(law) / 2 : 0;
       return quantiles(detail::thinned(rng, law, draws), levels).template cast<Real>();
     };
     matrix<Real> x(2 * points, pairs);
