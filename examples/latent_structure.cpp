@@ -44,14 +44,14 @@ void add_rate(plot::panel& panel, const std::string& name, const Eigen::ArrayXd&
 
 /// Theory: slope -1/2 with the right number of atoms, and as slow as -1/4 with too many.
 void show_overfitting(plot::figure& figure) {
-  const monge::gaussian_location<> kernel;
-  const monge::mixing_measure truth(kernel, {-2, 2}, {0.4, 0.6});
+  const monge::gaussian_location<> family;
+  const monge::mixing_measure truth(family, {-2, 2}, {0.4, 0.6});
   const Eigen::ArrayXd sizes{{100, 300, 1000, 3000, 10000}};
   const auto errors = [&](index_t atoms) {
     return mean_errors(sizes, 20, [&](index_t n, monge::random_engine& rng) {
       const Eigen::MatrixXd x = monge::draw_sample(rng, truth, n).points;
       const auto fit =
-          monge::fit_mixture(kernel, x, atoms, {.starts = 2, .tolerance = 1e-7, .threads = 1});
+          monge::fit_mixture(family, x, atoms, {.starts = 2, .tolerance = 1e-7, .threads = 1});
       return monge::wasserstein_distance(fit.measure, truth, 1);
     });
   };
@@ -62,8 +62,8 @@ void show_overfitting(plot::figure& figure) {
   add_rate(panel, "4 atoms", sizes, errors(4), plot::orange);
 }
 
-template <class Kernel>
-void add_cdf(plot::panel& panel, const monge::mixing_measure<Kernel>& measure,
+template <class Family>
+void add_cdf(plot::panel& panel, const monge::mixing_measure<Family>& measure,
              const plot::style& style) {
   std::vector<double> x{-2};
   std::vector<double> y{0};
@@ -112,8 +112,8 @@ void show_deconvolution(plot::figure& figure) {
 /// The first group has 5 observations and the others 20. All draw their mixing measures from one
 /// Dirichlet process. The posterior for the first group improves as others join it.
 void show_borrowing(plot::figure& figure) {
-  const monge::gaussian_location<> kernel;
-  const monge::mixing_measure base(kernel, {-1.5, 1.5}, {0.4, 0.6});
+  const monge::gaussian_location<> family;
+  const monge::mixing_measure base(family, {-1.5, 1.5}, {0.4, 0.6});
   const double concentration = 10;
   const Eigen::ArrayXd sizes{{1, 2, 4, 8, 16}};
   const auto errors = [&](bool of_base) {
@@ -127,7 +127,7 @@ void show_borrowing(plot::figure& figure) {
       }
       // Short chains will do, as the repetitions average their noise out.
       const auto posterior = monge::sample_mixture(
-          kernel, monge::normal_prior<>{.mean = 0, .sd = 5}, groups,
+          family, monge::normal_prior<>{.mean = 0, .sd = 5}, groups,
           monge::hierarchical_dirichlet_process{.group = {concentration}},
           {.chains = 1, .draws = 60, .warmup = 60, .thinning = 2, .seed = rng(), .threads = 1});
       return of_base ? monge::distances_to(posterior.draws, base, 1, 1).mean()

@@ -5,8 +5,8 @@
 #include <iostream>
 
 int main() try {
-  const monge::poisson_kernel<> kernel;
-  const monge::mixing_measure truth(kernel, {1, 8, 20}, {0.5, 0.3, 0.2});
+  const monge::poisson_kernel<> family;
+  const monge::mixing_measure truth(family, {1, 8, 20}, {0.5, 0.3, 0.2});
   monge::random_engine rng(1);
   const Eigen::MatrixXd counts = monge::draw_sample(rng, truth, 500).points;
 
@@ -19,16 +19,16 @@ int main() try {
   };
   std::cout.precision(3);
 
-  const auto fit = monge::fit_mixture(kernel, counts, 3);
+  const auto fit = monge::fit_mixture(family, counts, 3);
   show("Maximum likelihood with three atoms", fit.measure);
   std::cout << "  EM: " << monge::to_string(fit.status) << '\n';
 
-  const auto free_fit = monge::deconvolve(kernel, counts);
+  const auto free_fit = monge::deconvolve(family, counts);
   show("Nonparametric maximum likelihood", free_fit.measure);
   std::cout << "  mean log-likelihood within " << free_fit.gap << " of the best on the grid\n";
 
   const auto posterior =
-      monge::sample_mixture(kernel, counts, monge::finite_mixture{.components = 3});
+      monge::sample_mixture(family, counts, monge::finite_mixture{.components = 3});
   const auto summary = monge::summarize(posterior, {.order = 1});
   show("Barycentre of the posterior", summary.center);
   std::cout << "  95% credible radius " << summary.radius << ", R-hat "

@@ -6,10 +6,10 @@
 #include <monge/mixture/dirichlet_process.hpp>
 #include <monge/mixture/distance.hpp>
 #include <monge/mixture/em.hpp>
-#include <monge/mixture/gaussian_kernels.hpp>
+#include <monge/mixture/gaussian_families.hpp>
 #include <monge/mixture/gibbs.hpp>
-#include <monge/mixture/location_kernels.hpp>
+#include <monge/mixture/location_families.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 #include <monge/mixture/multilevel.hpp>
-#include <monge/mixture/poisson_kernel.hpp>
+#include <monge/mixture/poisson.hpp>
 #include <monge/mixture/posterior.hpp>

@@ -42,11 +42,11 @@ void halfway(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(map.geodesic(fresh.source, 0.5));
 }
 
-void kernel_on_grid(benchmark::State& state) {
+void surface_on_grid(benchmark::State& state) {
   const samples data(12);
   const auto map = monge::fit_functional_transport(data.recipe.grid, data.source, data.target);
   const Eigen::VectorXd at = Eigen::VectorXd::LinSpaced(state.range(0), -5, 5);
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(map.kernel(at, at));
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(map.surface(at, at));
 }
 
 /// The basis and the curves' scores.
@@ -90,7 +90,7 @@ BENCHMARK_CAPTURE(fit, fixed, fixed)->Name("functional/fixed_penalty")->Arg(12)-
 BENCHMARK_CAPTURE(fit, entropic, entropic)->Name("functional/entropic")->Arg(12)->Arg(200);
 BENCHMARK(push_forward)->Name("functional/push_forward")->Arg(100)->Arg(100000);
 BENCHMARK(halfway)->Name("functional/geodesic")->Arg(100)->Arg(100000);
-BENCHMARK(kernel_on_grid)->Name("functional/kernel")->Arg(40)->Arg(1000);
+BENCHMARK(surface_on_grid)->Name("functional/surface")->Arg(40)->Arg(1000);
 BENCHMARK(principal_scores)->Name("functional/principal_basis")->Arg(100)->Arg(100000);
 BENCHMARK(fourier_scores)->Name("functional/fourier_coefficients")->Arg(100)->Arg(100000);
 BENCHMARK(own_design_points)->Name("functional/own_design_points")->Arg(100)->Arg(5000);

@@ -225,9 +225,10 @@ constexpr auto hellinger = [](const auto&... laws) { return monge::hellinger_dis
 constexpr auto entropy = [](const auto&... laws) { return monge::kullback_leibler(laws...); };
 
 template <class Function, class... Arguments>
-void add(const std::string& name, int small, int large, Function function, Arguments... arguments) {
+void add(const std::string& name, int modest, int large, Function function,
+         Arguments... arguments) {
   benchmark::RegisterBenchmark(("transport/" + name).c_str(), function, arguments...)
-      ->Arg(small)
+      ->Arg(modest)
       ->Arg(large);
 }
 

@@ -52,7 +52,7 @@ void check_against_mean_shift(const sinusoids::recipe& recipe, int seeds) {
 
 }  // namespace
 
-TEST_CASE("a known map of curves is recovered, with its geodesic and kernel") {
+TEST_CASE("a known map of curves is recovered, with its geodesic and surface") {
   const VectorXd grid = VectorXd::LinSpaced(25, 0, 1).array().square();
   const auto truth = [&](const MatrixXd& curves) -> MatrixXd {
     return (2 * curves).rowwise() + grid.array().sin().matrix().transpose();
@@ -66,7 +66,7 @@ TEST_CASE("a known map of curves is recovered, with its geodesic and kernel") {
   CHECK(map.geodesic(curves, 0.25).isApprox(0.75 * curves + 0.25 * truth(curves), 1e-5));
 
   const MatrixXd weighted = curves * map.source_basis().quadrature().weights.asDiagonal();
-  CHECK(detail::product(weighted, map.kernel(grid, grid).transpose()).isApprox(2 * curves, 1e-5));
+  CHECK(detail::product(weighted, map.surface(grid, grid).transpose()).isApprox(2 * curves, 1e-5));
 }
 
 TEST_CASE("design points may differ from curve to curve, and domains between the samples") {

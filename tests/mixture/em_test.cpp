@@ -24,15 +24,15 @@ auto textbook_em_step(const mixing_measure<multivariate_gaussian<>>& from,
     const Eigen::MatrixXd weighted = chances.col(j).asDiagonal() * centered;
     atoms.push_back({mean, centered.transpose().lazyProduct(weighted) / counts[j]});
   }
-  return mixing_measure(from.kernel(), atoms, counts);
+  return mixing_measure(from.family(), atoms, counts);
 }
 
 /// The path never falls, ends at the likelihood of the result, and ends where EM cannot go on.
-template <class Kernel>
-void check_em_ascent(const mixing_measure<Kernel>& truth, index_t components, std::uint64_t seed) {
+template <class Family>
+void check_em_ascent(const mixing_measure<Family>& truth, index_t components, std::uint64_t seed) {
   random_engine rng(seed);
   const Eigen::MatrixXd x = draw_sample(rng, truth, 400).points;
-  const auto fit = fit_mixture(truth.kernel(), x, components, {.seed = seed, .threads = 1});
+  const auto fit = fit_mixture(truth.family(), x, components, {.seed = seed, .threads = 1});
   CHECK(fit.status == solver_status::converged);
   CHECK(std::is_sorted(fit.trace.begin(), fit.trace.end()));
   CHECK_THAT(fit.log_likelihood, WithinRel(log_density(fit.measure, x).sum(), 1e-12));
@@ -102,11 +102,11 @@ TEST_CASE("EM does not depend on the data's units or on the voids between cluste
   const mixing_measure truth(gaussian_location_scale<>(), {{0, 1}, {1e7, 2}, {1e7 + 20, 1}},
                              {1, 1, 1});
   const Eigen::MatrixXd x = draw_sample(rng, truth, 900).points;
-  const auto fit = fit_mixture(truth.kernel(), x, 3, {.threads = 1});
+  const auto fit = fit_mixture(truth.family(), x, 3, {.threads = 1});
   CHECK_FALSE(fit.degenerate);
   CHECK(composite_hellinger_distance(fit.measure, truth) < 0.1);
   for (const double unit : {1e-100, 1e100}) {
-    const auto scaled = fit_mixture(truth.kernel(), Eigen::MatrixXd(unit * x), 3, {.threads = 1});
+    const auto scaled = fit_mixture(truth.family(), Eigen::MatrixXd(unit * x), 3, {.threads = 1});
     CHECK_THAT(scaled.log_likelihood + 900 * std::log(unit), WithinAbs(fit.log_likelihood, 1e-4));
   }
 }
@@ -116,7 +116,7 @@ TEST_CASE("starts on a sample of many points still find a small, far cluster") {
   const mixing_measure truth(gaussian_location_scale<>(), {{0, 1}, {5, 1}, {300, 1}},
                              {1, 1, 0.0006});
   const Eigen::MatrixXd x = draw_sample(rng, truth, 20000).points;
-  const auto fit = fit_mixture(truth.kernel(), x, 3, {.threads = 1});
+  const auto fit = fit_mixture(truth.family(), x, 3, {.threads = 1});
   CHECK(std::is_sorted(fit.trace.begin(), fit.trace.end()));
   CHECK_THAT(fit.log_likelihood,
              WithinAbs(fit_mixture(truth, x, {.threads = 1}).log_likelihood, 1e-3));
@@ -126,15 +126,15 @@ TEST_CASE("EM works in single precision") {
   random_engine rng(6);
   const mixing_measure truth(gaussian_location_scale<float>(), {{0, 1}, {5, 0.5F}}, {1, 2});
   const Eigen::MatrixXf x = draw_sample(rng, truth, 3000).points;
-  const auto fit = fit_mixture(truth.kernel(), x, 2, {.threads = 1});
+  const auto fit = fit_mixture(truth.family(), x, 2, {.threads = 1});
   CHECK(fit.status == solver_status::converged);
   CHECK(fit.log_likelihood >= log_density(truth, x).cast<double>().sum());
 }
 
 TEST_CASE("EM gives defined results on degenerate input") {
-  const gaussian_location_scale kernel;
+  const gaussian_location_scale family;
   SECTION("one point") {
-    const auto fit = fit_mixture(kernel, std::vector{3.0}, 1);
+    const auto fit = fit_mixture(family, std::vector{3.0}, 1);
     CHECK(fit.degenerate);
     CHECK(fit.measure.atoms()[0].mean == 3);
     CHECK(std::isfinite(fit.log_likelihood));
@@ -148,7 +148,7 @@ TEST_CASE("EM gives defined results on degenerate input") {
   }
   SECTION("constant and collinear columns leave the clusters as they are") {
     random_engine rng(7);
-    const auto sample = draw_sample(rng, mixing_measure(kernel, {{0, 1}, {12, 1}}, {1, 1}), 200);
+    const auto sample = draw_sample(rng, mixing_measure(family, {{0, 1}, {12, 1}}, {1, 1}), 200);
     Eigen::MatrixXd x(200, 4);
     x << sample.points, Eigen::VectorXd::Constant(200, 0.1), 3 * sample.points,
         Eigen::VectorXd::Zero(200);
@@ -159,7 +159,7 @@ TEST_CASE("EM gives defined results on degenerate input") {
           0.999);
   }
   SECTION("an empty cluster keeps its atom, with weight zero") {
-    const mixing_measure start(kernel, {{0, 1}, {1000, 1}}, {1, 1});
+    const mixing_measure start(family, {{0, 1}, {1000, 1}}, {1, 1});
     const auto fit = fit_mixture(start, std::vector<double>{-1, 0, 1});
     CHECK(fit.measure.weights()[1] == 0);
     CHECK(fit.measure.atoms()[1].mean == 1000);
@@ -167,14 +167,14 @@ TEST_CASE("EM gives defined results on degenerate input") {
   }
   SECTION("what cannot be fitted is refused") {
     const std::vector<double> x{1, 1, 2};
-    CHECK_THROWS_WITH(fit_mixture(kernel, x, 3), mentions("distinct points"));
+    CHECK_THROWS_WITH(fit_mixture(family, x, 3), mentions("distinct points"));
     CHECK_THROWS_WITH(
         fit_mixture(multivariate_gaussian<>(2), Eigen::MatrixXd::Ones(5, 2).eval(), 2),
         mentions("distinct points"));
-    CHECK_THROWS_WITH(fit_mixture(kernel, x, 0), mentions("components"));
-    CHECK_THROWS_WITH(fit_mixture(kernel, x, 1, {.starts = 0}), mentions("starts"));
-    CHECK_THROWS_WITH(fit_mixture(kernel, x, 1, {.tolerance = NAN}), mentions("tolerance"));
-    CHECK_THROWS_WITH(fit_mixture(kernel, x, 1, {.weights = {1, 2}}), mentions("weights"));
+    CHECK_THROWS_WITH(fit_mixture(family, x, 0), mentions("components"));
+    CHECK_THROWS_WITH(fit_mixture(family, x, 1, {.starts = 0}), mentions("starts"));
+    CHECK_THROWS_WITH(fit_mixture(family, x, 1, {.tolerance = NAN}), mentions("tolerance"));
+    CHECK_THROWS_WITH(fit_mixture(family, x, 1, {.weights = {1, 2}}), mentions("weights"));
     CHECK_THROWS_WITH(fit_mixture(mixing_measure(poisson_kernel<>(), {0}, {1}), x),
                       mentions("start"));
     CHECK_THROWS_WITH(fit_mixture(gaussian_location(1e-200), x, 1), mentions("underflows"));

@@ -33,10 +33,10 @@ TEST_CASE("the Dirichlet-process posterior matches a sum over all partitions") {
 }
 
 TEST_CASE("the Wasserstein summary is blind to label switching") {
-  const gaussian_location kernel(1.0);
-  const std::vector draws{mixing_measure(kernel, {0, 10}, {1, 3}),
-                          mixing_measure(kernel, {12, 2}, {3, 1}),
-                          mixing_measure(kernel, {11, 1, 11}, {2, 1, 1})};
+  const gaussian_location family(1.0);
+  const std::vector draws{mixing_measure(family, {0, 10}, {1, 3}),
+                          mixing_measure(family, {12, 2}, {3, 1}),
+                          mixing_measure(family, {11, 1, 11}, {2, 1, 1})};
   const auto summary = summarize(draws, 2, {.threads = 1});
   REQUIRE(summary.center.size() == 2);
   CHECK_THAT(summary.center.atoms()[0], WithinAbs(11, 1e-9));
@@ -50,7 +50,7 @@ TEST_CASE("with default priors the credible ball holds the truth") {
   random_engine rng(1);
   const auto truth = mixture_support::random_gaussian_mixture(rng, 2, 2, 10);
   const Eigen::MatrixXd x = draw_sample(rng, truth, 200).points;
-  const auto posterior = sample_mixture(truth.kernel(), x, finite_mixture{2},
+  const auto posterior = sample_mixture(truth.family(), x, finite_mixture{2},
                                         {.draws = 300, .warmup = 100, .threads = 1});
   CHECK(posterior.convergence.converged);
   const auto summary = summarize(posterior, {.threads = 1});
@@ -71,12 +71,12 @@ TEST_CASE("a small group borrows strength from the others") {
   }
   const normal_prior<> prior{0, 5};
   const auto together =
-      sample_mixture(base.kernel(), prior, groups, hierarchical_dirichlet_process{}, options);
+      sample_mixture(base.family(), prior, groups, hierarchical_dirichlet_process{}, options);
   double shared_error = 0;
   double lone_error = 0;
   for (index_t j = 0; j < 8; ++j) {
     const auto alone =
-        sample_mixture(base.kernel(), prior, groups[j], dirichlet_process{}, options);
+        sample_mixture(base.family(), prior, groups[j], dirichlet_process{}, options);
     shared_error += distances_to(group_draws(together, j), truths[j], 1, 1).mean();
     lone_error += distances_to(alone.draws, truths[j], 1, 1).mean();
   }
@@ -106,29 +106,29 @@ TEST_CASE("the samplers give defined results on degenerate input") {
 }
 
 TEST_CASE("the samplers refuse bad input by name") {
-  const gaussian_location kernel(1.0);
+  const gaussian_location family(1.0);
   const std::vector<double> x{0, 1};
   const hierarchical_dirichlet_process hierarchy;
-  CHECK_THROWS_WITH(sample_mixture(kernel, x, finite_mixture{}), mentions("components"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, x, dirichlet_process{-1}), mentions("concentration"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, x, dirichlet_process{1e9}, {.threads = 1}),
+  CHECK_THROWS_WITH(sample_mixture(family, x, finite_mixture{}), mentions("components"));
+  CHECK_THROWS_WITH(sample_mixture(family, x, dirichlet_process{-1}), mentions("concentration"));
+  CHECK_THROWS_WITH(sample_mixture(family, x, dirichlet_process{1e9}, {.threads = 1}),
                     mentions("atoms"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, x, dirichlet_process{1, gamma_prior<>{0, 1}}),
+  CHECK_THROWS_WITH(sample_mixture(family, x, dirichlet_process{1, gamma_prior<>{0, 1}}),
                     mentions("shape"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, normal_prior<>{0, 0}, x, dirichlet_process{}),
+  CHECK_THROWS_WITH(sample_mixture(family, normal_prior<>{0, 0}, x, dirichlet_process{}),
                     mentions("sd"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, x, dirichlet_process{}, {.draws = 0}),
+  CHECK_THROWS_WITH(sample_mixture(family, x, dirichlet_process{}, {.draws = 0}),
                     mentions("draws"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, x, dirichlet_process{}, {.thinning = 0}),
+  CHECK_THROWS_WITH(sample_mixture(family, x, dirichlet_process{}, {.thinning = 0}),
                     mentions("thinning"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, std::vector{x, {}}, hierarchy),
+  CHECK_THROWS_WITH(sample_mixture(family, std::vector{x, {}}, hierarchy),
                     mentions("group 1: points is empty"));
-  CHECK_THROWS_WITH(sample_mixture(kernel, std::vector<std::vector<double>>{}, hierarchy),
+  CHECK_THROWS_WITH(sample_mixture(family, std::vector<std::vector<double>>{}, hierarchy),
                     mentions("groups is empty"));
   CHECK_THROWS_WITH(normal_inverse_wishart<>{}.check(multivariate_gaussian<>(2)),
                     mentions("degrees"));
   CHECK_THROWS_WITH(group_draws(mixture_posterior<gaussian_location<>>{}, 0),
                     mentions("no groups"));
-  CHECK_THROWS_WITH(summarize(std::vector{mixing_measure(kernel, {0}, {1})}, 1, {.level = 1}),
+  CHECK_THROWS_WITH(summarize(std::vector{mixing_measure(family, {0}, {1})}, 1, {.level = 1}),
                     mentions("level"));
 }

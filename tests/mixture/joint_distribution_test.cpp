@@ -86,38 +86,38 @@ Eigen::RowVectorXd describe_joint(const urn_draw& draw, const Eigen::VectorXd& a
   return row;
 }
 
-template <class Kernel, class Prior, class Law>
-void check_joint_distribution(const Kernel& kernel, const Prior& prior, const Law& law,
+template <class Family, class Prior, class Law>
+void check_joint_distribution(const Family& family, const Prior& prior, const Law& law,
                               index_t sweeps = 10000) {
   random_engine rng(1);
-  grouped_points<double> data{Eigen::MatrixXd(urn_points, kernel.dimension()), {0, urn_points}};
+  grouped_points<double> data{Eigen::MatrixXd(urn_points, family.dimension()), {0, urn_points}};
   if (weight_prior(law).hierarchical()) data.starts = {0, 4, urn_points};
-  const auto redraw_data = [&](const std::vector<atom_t<Kernel>>& atoms,
+  const auto redraw_data = [&](const std::vector<atom_t<Family>>& atoms,
                                const std::vector<index_t>& labels) {
     for (index_t i = 0; i < urn_points; ++i)
-      data.points.row(i) = kernel.draw(atoms[labels[i]], rng);
+      data.points.row(i) = family.draw(atoms[labels[i]], rng);
   };
 
   Eigen::MatrixXd direct(sweeps, joint_quantities);
   urn_draw draw;
   for (index_t s = 0; s < sweeps; ++s) {
     draw = draw_urn(law, rng);
-    std::vector<atom_t<Kernel>> atoms(urn_points);
-    for (auto& atom : atoms) atom = prior.draw(kernel, kernel.statistics(), rng);
+    std::vector<atom_t<Family>> atoms(urn_points);
+    for (auto& atom : atoms) atom = prior.draw(family, family.statistics(), rng);
     redraw_data(atoms, draw.labels);
-    direct.row(s) = describe_joint(draw, kernel.coordinates(atoms[draw.labels[0]]), data.points,
+    direct.row(s) = describe_joint(draw, family.coordinates(atoms[draw.labels[0]]), data.points,
                                    draw.labels[0] == draw.labels[2] ? 1 : 0);
   }
 
   Eigen::MatrixXd chain(sweeps, joint_quantities);
-  const mixture_gibbs sampler(kernel, prior, law);
+  const mixture_gibbs sampler(family, prior, law);
   auto state = sampler.init(draw.labels);
   for (index_t s = 0; s < sweeps; ++s) {
     sampler.step(state, data, rng);
     const index_t first = state.labels[0];
     chain.row(s) = describe_joint(
         {state.labels, state.weights.concentration, state.weights.group_concentration},
-        kernel.coordinates(state.atoms[first]), data.points, state.weights.groups(first, 0));
+        family.coordinates(state.atoms[first]), data.points, state.weights.groups(first, 0));
     redraw_data(state.atoms, state.labels);
   }
 
@@ -164,10 +164,10 @@ TEST_CASE("the hierarchical sampler passes the joint-distribution test") {
 
 TEST_CASE("inverse Wishart draws have the right mean") {
   random_engine rng(2);
-  const multivariate_gaussian<> kernel(3);
+  const multivariate_gaussian<> family(3);
   const normal_inverse_wishart<> prior{Eigen::Vector3d::Zero(), 1, 12,
                                        Eigen::MatrixXd{{4, 1, -1}, {1, 2, 0}, {-1, 0, 1}}};
   Eigen::MatrixXd total = Eigen::MatrixXd::Zero(3, 3);
-  for (int s = 0; s < 10000; ++s) total += prior.draw(kernel, kernel.statistics(), rng).covariance;
+  for (int s = 0; s < 10000; ++s) total += prior.draw(family, family.statistics(), rng).covariance;
   CHECK((total / 10000).isApprox(prior.scale / (12 - 3 - 1), 0.02));
 }

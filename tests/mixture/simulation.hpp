@@ -2,8 +2,8 @@
 #pragma once
 
 #include <monge/core/random.hpp>
-#include <monge/mixture/gaussian_kernels.hpp>
-#include <monge/mixture/location_kernels.hpp>
+#include <monge/mixture/gaussian_families.hpp>
+#include <monge/mixture/location_families.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 
 #include <algorithm>

@@ -79,12 +79,12 @@ TEST_CASE("tight clusters far apart are each matched exactly") {
     MatrixXd x = normal_matrix(rng, 2 * size, 2), y = normal_matrix(rng, 2 * size, 2);
     x.bottomRows(size).array() += 1e9;
     y.bottomRows(size).array() += 1e9;
-    const double near =
+    const double nearby =
         monge::optimal_transport(cloud(x.topRows(size)), cloud(y.topRows(size))).cost;
-    const double far =
+    const double distant =
         monge::optimal_transport(cloud(x.bottomRows(size)), cloud(y.bottomRows(size))).cost;
     CHECK_THAT(wasserstein_distance(cloud(x), cloud(y)),
-               WithinRel(std::sqrt((near + far) / 2), 1e-12));
+               WithinRel(std::sqrt((nearby + distant) / 2), 1e-12));
   }
 }
 
@@ -187,12 +187,13 @@ TEST_CASE("clouds name a bad argument") {
 
 TEST_CASE("a plan is optimal even where its costs underflow, and overflow is an error") {
   const monge::point_cloud<double> from(MatrixXd{{0, 0}, {0.01, 0}});
-  const monge::point_cloud<double> near(MatrixXd{{0.011, 0}, {0.001, 0}});
-  const auto transport = monge::optimal_transport(from, near, 200);
+  const monge::point_cloud<double> nearby(MatrixXd{{0.011, 0}, {0.001, 0}});
+  const auto transport = monge::optimal_transport(from, nearby, 200);
   REQUIRE(transport.plan.size() == 2);
   CHECK(transport.plan[0].target == 1);
-  const monge::point_cloud<double> far(MatrixXd{{0, 0}, {101, 0}});
-  CHECK_THROWS_WITH(monge::optimal_transport(from, far, 200), mentions("overflows at order 200"));
+  const monge::point_cloud<double> distant(MatrixXd{{0, 0}, {101, 0}});
+  CHECK_THROWS_WITH(monge::optimal_transport(from, distant, 200),
+                    mentions("overflows at order 200"));
 }
 
 }  // namespace transport_test

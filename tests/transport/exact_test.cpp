@@ -178,15 +178,15 @@ TEST_CASE("a warm start saves pivots on a similar problem and is harmless on any
   const VectorXd a = random_masses(rng, 150), b = random_masses(rng, 140);
   monge::transport_solver<double> solver;
   const index_t cold = solver.solve(a, b, squared_distances(x, y)).iterations;
-  const MatrixXd near = squared_distances(x + 0.001 * normal_matrix(rng, 150, 2), y);
-  const auto& warm = solver.solve(a, b, near, {.warm_start = true});
-  check_optimal(a, b, near, warm);
+  const MatrixXd nearby = squared_distances(x + 0.001 * normal_matrix(rng, 150, 2), y);
+  const auto& warm = solver.solve(a, b, nearby, {.warm_start = true});
+  check_optimal(a, b, nearby, warm);
   CHECK(warm.iterations < cold);
   for (const double scale : {1e30, 1e-30, 1.0}) {
     const MatrixXd other = scale * uniform_matrix(rng, 150, 140);
     check_optimal(a, b, other, solver.solve(a, b, other, {.warm_start = true}));
   }
-  const MatrixXd turned = near.transpose();
+  const MatrixXd turned = nearby.transpose();
   check_optimal(b, a, turned, solver.solve(b, a, turned, {.warm_start = true}));
 }
 

@@ -75,11 +75,11 @@ class functional_transport {
     return (1 - time) * curves.evaluate(at) + time * (*this)(curves, at);
   }
 
-  /// The kernel k(t, s) for which T f(t) is the offset plus the integral of k(t, s) f(s) ds, with a
-  /// row for each target point t and a column for each source point s.
+  /// The surface k(t, s) for which T f(t) is the offset plus the integral of k(t, s) f(s) ds, with
+  /// a row for each target point t and a column for each source point s.
   template <DesignPoints TargetPoints, DesignPoints SourcePoints>
-  [[nodiscard]] matrix<Real> kernel(const TargetPoints& target_points,
-                                    const SourcePoints& source_points) const {
+  [[nodiscard]] matrix<Real> surface(const TargetPoints& target_points,
+                                     const SourcePoints& source_points) const {
     return detail::product(
         target_basis_.evaluate(inside(target_basis_, "target_points", target_points)).transpose(),
         detail::product(fit_.linear, source_basis_.evaluate(

@@ -4,24 +4,24 @@
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/gaussian_kernels.hpp>
-#include <monge/mixture/kernel.hpp>
-#include <monge/mixture/location_kernels.hpp>
+#include <monge/mixture/family.hpp>
+#include <monge/mixture/gaussian_families.hpp>
+#include <monge/mixture/location_families.hpp>
 #include <monge/mixture/moments.hpp>
-#include <monge/mixture/poisson_kernel.hpp>
+#include <monge/mixture/poisson.hpp>
 
 #include <algorithm>
 #include <cmath>
 
 namespace monge {
 
-/// `draw(kernel, sum, rng)` is an atom from the posterior given the rows in `sum`, and so from the
-/// prior if `sum` is empty. `check(kernel)` throws unless the prior is proper and fits the kernel.
-template <class P, class Kernel>
-concept ConjugatePrior = requires(const P& prior, const Kernel& kernel,
-                                  const typename Kernel::statistics_type& sum, random_engine& rng) {
-  prior.check(kernel);
-  { prior.draw(kernel, sum, rng) } -> std::same_as<atom_t<Kernel>>;
+/// `draw(family, sum, rng)` is an atom from the posterior given the rows in `sum`, and so from the
+/// prior if `sum` is empty. `check(family)` throws unless the prior is proper and fits the family.
+template <class P, class Family>
+concept ConjugatePrior = requires(const P& prior, const Family& family,
+                                  const typename Family::statistics_type& sum, random_engine& rng) {
+  prior.check(family);
+  { prior.draw(family, sum, rng) } -> std::same_as<atom_t<Family>>;
 };
 
 /// location ~ N(mean, sd^2 I), for `gaussian_location` and `isotropic_gaussian`.
@@ -30,21 +30,21 @@ struct normal_prior {
   Atom mean{};
   Real sd = 1;
 
-  void check(const gaussian_location<Real, Atom>& kernel) const {
-    kernel.check("normal_prior", mean);
+  void check(const gaussian_location<Real, Atom>& family) const {
+    family.check("normal_prior", mean);
     detail::check_positive("normal_prior", "sd", sd);
   }
 
-  [[nodiscard]] Atom draw(const gaussian_location<Real, Atom>& kernel,
+  [[nodiscard]] Atom draw(const gaussian_location<Real, Atom>& family,
                           const sample_moments<Real>& sum, random_engine& rng) const {
     using std::sqrt;
     // The data's precision, in units of the prior's.
-    const Real evidence = static_cast<Real>(sum.count()) * sd / kernel.sd() * sd / kernel.sd();
+    const Real evidence = static_cast<Real>(sum.count()) * sd / family.sd() * sd / family.sd();
     const Real kept = 1 / (1 + evidence);
     vector<Real> location =
-        kept * kernel.coordinates(mean) + (1 - kept) * sum.mean().template cast<Real>();
+        kept * family.coordinates(mean) + (1 - kept) * sum.mean().template cast<Real>();
     for (Real& x : location) x += sd * sqrt(kept) * Real(draw_normal(rng));
-    return kernel.atom_at(location);
+    return family.atom_at(location);
   }
 };
 
@@ -54,12 +54,12 @@ struct gamma_prior {
   Real shape = 1;
   Real rate = 1;
 
-  void check(const poisson_kernel<Real>& /*kernel*/ = {}) const {
+  void check(const poisson_kernel<Real>& /*family*/ = {}) const {
     detail::check_positive("gamma_prior", "shape", shape);
     detail::check_positive("gamma_prior", "rate", rate);
   }
 
-  [[nodiscard]] Real draw(const poisson_kernel<Real>& /*kernel*/, const sample_moments<Real>& sum,
+  [[nodiscard]] Real draw(const poisson_kernel<Real>& /*family*/, const sample_moments<Real>& sum,
                           random_engine& rng) const {
     const auto events = static_cast<double>(shape + sum.count() * sum.mean()[0]);
     return Real(draw_gamma(rng, events)) / static_cast<Real>(rate + sum.count());
@@ -74,14 +74,14 @@ struct normal_inverse_gamma {
   Real shape = 2;
   Real scale = 1;
 
-  void check(const gaussian_location_scale<Real>& /*kernel*/) const {
+  void check(const gaussian_location_scale<Real>& /*family*/) const {
     detail::check_finite("normal_inverse_gamma", "mean", mean);
     detail::check_positive("normal_inverse_gamma", "strength", strength);
     detail::check_positive("normal_inverse_gamma", "shape", shape);
     detail::check_positive("normal_inverse_gamma", "scale", scale);
   }
 
-  [[nodiscard]] location_scale<Real> draw(const gaussian_location_scale<Real>& /*kernel*/,
+  [[nodiscard]] location_scale<Real> draw(const gaussian_location_scale<Real>& /*family*/,
                                           const sample_moments<Real>& sum,
                                           random_engine& rng) const {
     using std::sqrt;
@@ -107,20 +107,20 @@ struct normal_inverse_wishart {
   Real degrees = 0;  ///< At least the dimension.
   matrix<Real> scale{};
 
-  void check(const multivariate_gaussian<Real>& kernel) const {
+  void check(const multivariate_gaussian<Real>& family) const {
     constexpr std::string_view name = "normal_inverse_wishart";
     detail::check_positive(name, "strength", strength);
-    detail::check_between(name, "degrees", degrees, Real(kernel.dimension()),
+    detail::check_between(name, "degrees", degrees, Real(family.dimension()),
                           (std::numeric_limits<Real>::max)());
-    kernel.check("normal_inverse_wishart (mean and scale)", {mean, scale});
+    family.check("normal_inverse_wishart (mean and scale)", {mean, scale});
   }
 
   /// Bartlett's decomposition: if U is upper triangular with standard normal entries and
   /// U_aa^2 ~ chi^2(degrees - d + 1 + a), then U U' is Wishart. O(d^3).
-  [[nodiscard]] gaussian<Real> draw(const multivariate_gaussian<Real>& kernel,
+  [[nodiscard]] gaussian<Real> draw(const multivariate_gaussian<Real>& family,
                                     const sample_moments<Real>& sum, random_engine& rng) const {
     using std::sqrt;
-    const index_t d = kernel.dimension();
+    const index_t d = family.dimension();
     const auto n = static_cast<Real>(sum.count());
     const vector<Real> offset = sum.mean().template cast<Real>() - mean;
     const Real share = n / (strength + n);
@@ -162,36 +162,36 @@ template <class Real>
 
 }  // namespace detail
 
-/// Centred on the data, and twice as wide as their widest column or the kernel.
+/// Centred on the data, and twice as wide as their widest column or the family.
 template <RealNumber Real, class Atom, Observations Points>
-[[nodiscard]] normal_prior<Real, Atom> default_prior(const gaussian_location<Real, Atom>& kernel,
+[[nodiscard]] normal_prior<Real, Atom> default_prior(const gaussian_location<Real, Atom>& family,
                                                      const Points& observations) {
   using std::sqrt;
-  const matrix<Real> points = detail::to_points("default_prior", kernel, observations);
+  const matrix<Real> points = detail::to_points("default_prior", family, observations);
   const Real spread = sqrt(detail::column_variances(points).maxCoeff());
-  return {kernel.atom_at(points.colwise().mean().transpose()), 2 * std::max(spread, kernel.sd())};
+  return {family.atom_at(points.colwise().mean().transpose()), 2 * std::max(spread, family.sd())};
 }
 
 /// Shape 1/2, with the data's mean (or 1, if that is more).
 template <RealNumber Real, Observations Points>
-[[nodiscard]] gamma_prior<Real> default_prior(const poisson_kernel<Real>& kernel,
+[[nodiscard]] gamma_prior<Real> default_prior(const poisson_kernel<Real>& family,
                                               const Points& observations) {
-  const Real mean = detail::to_points("default_prior", kernel, observations).mean();
+  const Real mean = detail::to_points("default_prior", family, observations).mean();
   return {Real(0.5), Real(0.5) / std::max(mean, Real(1))};
 }
 
 template <RealNumber Real, Observations Points>
-[[nodiscard]] normal_inverse_wishart<Real> default_prior(const multivariate_gaussian<Real>& kernel,
+[[nodiscard]] normal_inverse_wishart<Real> default_prior(const multivariate_gaussian<Real>& family,
                                                          const Points& observations) {
-  return detail::weak_gaussian_prior(detail::to_points("default_prior", kernel, observations));
+  return detail::weak_gaussian_prior(detail::to_points("default_prior", family, observations));
 }
 
 /// The same law as the multivariate default has on the line.
 template <RealNumber Real, Observations Points>
-[[nodiscard]] normal_inverse_gamma<Real> default_prior(const gaussian_location_scale<Real>& kernel,
+[[nodiscard]] normal_inverse_gamma<Real> default_prior(const gaussian_location_scale<Real>& family,
                                                        const Points& observations) {
   const auto prior =
-      detail::weak_gaussian_prior(detail::to_points("default_prior", kernel, observations));
+      detail::weak_gaussian_prior(detail::to_points("default_prior", family, observations));
   return {prior.mean[0], prior.strength, prior.degrees / 2, prior.scale(0, 0) / 2};
 }
 

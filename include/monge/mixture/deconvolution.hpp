@@ -4,12 +4,12 @@
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/grid_likelihood.hpp>
 #include <monge/mixture/grid_weights.hpp>
-#include <monge/mixture/kernel.hpp>
 #include <monge/mixture/kmeans.hpp>
 #include <monge/mixture/mixing_measure.hpp>
-#include <monge/mixture/poisson_kernel.hpp>
+#include <monge/mixture/poisson.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -25,17 +25,17 @@ struct deconvolution_options {
   int threads = 0;                ///< 0: one for each processor.
 };
 
-template <MixtureKernel Kernel>
+template <MixtureFamily Family>
 struct deconvolution_result {
-  mixing_measure<Kernel> measure;  ///< The grid atoms of positive weight, in the grid's order.
-  scalar_t<Kernel> log_likelihood;
+  mixing_measure<Family> measure;  ///< The grid atoms of positive weight, in the grid's order.
+  scalar_t<Family> log_likelihood;
   /// The certificate log max D: no measure on the grid has a log-likelihood that is higher by more
   /// than this for each observation.
-  scalar_t<Kernel> gap;
-  std::vector<atom_t<Kernel>> grid;
+  scalar_t<Family> gap;
+  std::vector<atom_t<Family>> grid;
   /// For each grid atom, D = the mean of f(x | atom) / (the mixture density at x). At the maximum
   /// it is 1 on the support and at most 1 elsewhere.
-  vector<scalar_t<Kernel>> gradient;
+  vector<scalar_t<Family>> gradient;
   index_t iterations;
   solver_status status;
 };
@@ -70,54 +70,54 @@ template <class Real>
   }
 }
 
-/// For a location kernel: `line_grid`, or in more dimensions up to 1000 k-means centres.
-template <MixtureKernel Kernel>
-requires requires(const Kernel& kernel) { kernel.sd(); }
-[[nodiscard]] std::vector<atom_t<Kernel>> default_grid(
-    const Kernel& kernel, const counted_points<scalar_t<Kernel>>& data) {
-  using Real = scalar_t<Kernel>;
+/// For a location family: `line_grid`, or in more dimensions up to 1000 k-means centres.
+template <MixtureFamily Family>
+requires requires(const Family& family) { family.sd(); }
+[[nodiscard]] std::vector<atom_t<Family>> default_grid(
+    const Family& family, const counted_points<scalar_t<Family>>& data) {
+  using Real = scalar_t<Family>;
   matrix<Real> places;
-  if (kernel.dimension() == 1) {
-    places = to_vector<Real>(line_grid<Real>(data.points.col(0), kernel.sd()));
+  if (family.dimension() == 1) {
+    places = to_vector<Real>(line_grid<Real>(data.points.col(0), family.sd()));
   } else {
     random_engine rng;
     places = kmeans(data.points, data.counts, 1000, 2, rng).centers;
   }
-  std::vector<atom_t<Kernel>> grid;
+  std::vector<atom_t<Family>> grid;
   for (index_t j = 0; j < places.rows(); ++j)
-    grid.push_back(kernel.atom_at(places.row(j).transpose()));
+    grid.push_back(family.atom_at(places.row(j).transpose()));
   return grid;
 }
 
 /// The square root of a Poisson count has a standard deviation near 1/2.
 template <class Real>
-[[nodiscard]] std::vector<Real> default_grid(const poisson_kernel<Real>& /*kernel*/,
+[[nodiscard]] std::vector<Real> default_grid(const poisson_kernel<Real>& /*family*/,
                                              const counted_points<Real>& data) {
   std::vector<Real> grid = line_grid<Real>(data.points.col(0).cwiseSqrt(), Real(0.5));
   for (Real& root : grid) root *= root;
   return grid;
 }
 
-template <MixtureKernel Kernel>
-[[nodiscard]] deconvolution_result<Kernel> deconvolve_on(
-    const Kernel& kernel, const counted_points<scalar_t<Kernel>>& data,
-    std::vector<atom_t<Kernel>> grid, const deconvolution_options& options) {
-  using Real = scalar_t<Kernel>;
+template <MixtureFamily Family>
+[[nodiscard]] deconvolution_result<Family> deconvolve_on(
+    const Family& family, const counted_points<scalar_t<Family>>& data,
+    std::vector<atom_t<Family>> grid, const deconvolution_options& options) {
+  using Real = scalar_t<Family>;
   constexpr std::string_view function = deconvolution_function;
   check_non_negative(function, "tolerance", options.tolerance);
   check_non_negative(function, "max_iterations", options.max_iterations);
   if (grid.empty()) reject(function, "grid is empty");
-  std::vector<decltype(kernel.log_density(grid[0]))> densities;
+  std::vector<decltype(family.log_density(grid[0]))> densities;
   for (const auto& atom : grid) {
-    kernel.check(function, atom);
-    densities.push_back(kernel.log_density(atom));
+    family.check(function, atom);
+    densities.push_back(family.log_density(atom));
   }
   const auto log_column = [&](index_t j, index_t first, Eigen::Ref<vector<Real>> out) {
     densities[j](data.points.middleRows(first, out.size()), out);
   };
   const grid_likelihood<Real> table(function, data.points.rows(), std::ssize(grid), log_column,
                                     options.threads);
-  const matrix<Real> places = atom_coordinates(kernel, grid);
+  const matrix<Real> places = atom_coordinates(family, grid);
   const auto total = static_cast<Real>(data.total);
   grid_weights<Real> solver(table, data.counts / total, places);
 
@@ -128,14 +128,14 @@ template <MixtureKernel Kernel>
     if (!solver.improve()) break;
   }
 
-  std::vector<atom_t<Kernel>> atoms;
+  std::vector<atom_t<Family>> atoms;
   std::vector<Real> weights;
   for (const index_t s : sorted_order(as_span(solver.support()))) {
     atoms.push_back(grid[solver.support()[s]]);
     weights.push_back(solver.weights()[s]);
   }
-  return {{kernel, std::move(atoms), weights},
-          total * solver.value() + log_carrier(kernel, data.points).dot(data.counts),
+  return {{family, std::move(atoms), weights},
+          total * solver.value() + log_carrier(family, data.points).dot(data.counts),
           solver.gap(),
           std::move(grid),
           solver.gradient(),
@@ -143,32 +143,32 @@ template <MixtureKernel Kernel>
           solver.gap() <= tolerance ? solver_status::converged : solver_status::iteration_limit};
 }
 
-template <MixtureKernel Kernel, class Points>
-[[nodiscard]] counted_points<scalar_t<Kernel>> deconvolution_data(
-    const Kernel& kernel, const Points& points, const deconvolution_options& options) {
-  return count_points(deconvolution_function, to_points(deconvolution_function, kernel, points),
+template <MixtureFamily Family, class Points>
+[[nodiscard]] counted_points<scalar_t<Family>> deconvolution_data(
+    const Family& family, const Points& points, const deconvolution_options& options) {
+  return count_points(deconvolution_function, to_points(deconvolution_function, family, points),
                       options.weights);
 }
 
 }  // namespace detail
 
-/// The likeliest mixing measure on the atoms of `grid`, for any kernel. The problem is concave, so
+/// The likeliest mixing measure on the atoms of `grid`, for any family. The problem is concave, so
 /// there is no start to choose. An iteration costs O(n (grid + support^2)).
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] deconvolution_result<Kernel> deconvolve_on_grid(
-    const Kernel& kernel, const Points& points, std::vector<atom_t<Kernel>> grid,
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] deconvolution_result<Family> deconvolve_on_grid(
+    const Family& family, const Points& points, std::vector<atom_t<Family>> grid,
     const deconvolution_options& options = {}) {
-  return detail::deconvolve_on(kernel, detail::deconvolution_data(kernel, points, options),
+  return detail::deconvolve_on(family, detail::deconvolution_data(family, points, options),
                                std::move(grid), options);
 }
 
-/// The same on a grid that follows the data, for the Poisson kernel and for location kernels (those
-/// with a member `sd()`).
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] deconvolution_result<Kernel> deconvolve(const Kernel& kernel, const Points& points,
+/// The same on a grid that follows the data, for the Poisson family and for location families
+/// (those with a member `sd()`).
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] deconvolution_result<Family> deconvolve(const Family& family, const Points& points,
                                                       const deconvolution_options& options = {}) {
-  const auto data = detail::deconvolution_data(kernel, points, options);
-  return detail::deconvolve_on(kernel, data, detail::default_grid(kernel, data), options);
+  const auto data = detail::deconvolution_data(family, points, options);
+  return detail::deconvolve_on(family, data, detail::default_grid(family, data), options);
 }
 
 }  // namespace monge

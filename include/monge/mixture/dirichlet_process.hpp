@@ -4,7 +4,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 
 #include <algorithm>
@@ -40,29 +40,29 @@ namespace monge {
 
 /// A draw whose base law is that of `draw_atom(rng)`. It is within `tolerance` of an exact draw in
 /// total variation.
-template <MixtureKernel Kernel, std::invocable<random_engine&> DrawAtom>
-[[nodiscard]] mixing_measure<Kernel> draw_dirichlet_process(random_engine& rng,
+template <MixtureFamily Family, std::invocable<random_engine&> DrawAtom>
+[[nodiscard]] mixing_measure<Family> draw_dirichlet_process(random_engine& rng,
                                                             double concentration,
-                                                            const Kernel& kernel,
+                                                            const Family& family,
                                                             DrawAtom draw_atom,
                                                             double tolerance = 1e-10) {
   const std::vector<double> weights = draw_stick_weights(rng, concentration, tolerance);
-  std::vector<atom_t<Kernel>> atoms(weights.size());
+  std::vector<atom_t<Family>> atoms(weights.size());
   for (auto& atom : atoms) atom = draw_atom(rng);
-  return {kernel, std::move(atoms), weights};
+  return {family, std::move(atoms), weights};
 }
 
 /// An exact draw for a base with finitely many atoms: the same atoms, with weights from
 /// Dirichlet(concentration x the base's weights).
-template <MixtureKernel Kernel>
-[[nodiscard]] mixing_measure<Kernel> draw_dirichlet_process(random_engine& rng,
+template <MixtureFamily Family>
+[[nodiscard]] mixing_measure<Family> draw_dirichlet_process(random_engine& rng,
                                                             double concentration,
-                                                            const mixing_measure<Kernel>& base) {
+                                                            const mixing_measure<Family>& base) {
   detail::check_positive("draw_dirichlet_process", "concentration", concentration);
   // Below this, all the weight falls on one atom anyway, and the gamma variates would overflow.
   const vector<double> shapes =
       std::max(concentration, 1e-100) * base.weights().template cast<double>();
-  return {base.kernel(), base.atoms(), draw_dirichlet(rng, shapes)};
+  return {base.family(), base.atoms(), draw_dirichlet(rng, shapes)};
 }
 
 }  // namespace monge

@@ -4,7 +4,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 #include <monge/transport/exact.hpp>
 #include <monge/transport/point_cloud.hpp>
@@ -14,31 +14,31 @@
 
 namespace monge {
 
-/// The measure in the kernel's coordinates, for plans, barycentres and nested distances.
-template <MixtureKernel Kernel>
-[[nodiscard]] point_cloud<scalar_t<Kernel>> to_point_cloud(const mixing_measure<Kernel>& measure) {
-  return {detail::atom_coordinates(measure.kernel(), measure.atoms()), measure.weights()};
+/// The measure in the family's coordinates, for plans, barycentres and nested distances.
+template <MixtureFamily Family>
+[[nodiscard]] point_cloud<scalar_t<Family>> to_point_cloud(const mixing_measure<Family>& measure) {
+  return {detail::atom_coordinates(measure.family(), measure.atoms()), measure.weights()};
 }
 
 /// W_r for r = `order` >= 1, with Euclidean distance between the atoms' coordinates.
-template <MixtureKernel Kernel>
-[[nodiscard]] scalar_t<Kernel> wasserstein_distance(const mixing_measure<Kernel>& a,
-                                                    const mixing_measure<Kernel>& b,
-                                                    scalar_t<Kernel> order = 2) {
+template <MixtureFamily Family>
+[[nodiscard]] scalar_t<Family> wasserstein_distance(const mixing_measure<Family>& a,
+                                                    const mixing_measure<Family>& b,
+                                                    scalar_t<Family> order = 2) {
   return wasserstein_distance(to_point_cloud(a), to_point_cloud(b), order);
 }
 
 /// W_r with `ground(atom, atom)` as the distance between atoms.
-template <MixtureKernel Kernel, std::invocable<atom_t<Kernel>, atom_t<Kernel>> Ground>
-[[nodiscard]] scalar_t<Kernel> composite_distance(const mixing_measure<Kernel>& a,
-                                                  const mixing_measure<Kernel>& b, Ground ground,
-                                                  scalar_t<Kernel> order = 1) {
-  using Real = scalar_t<Kernel>;
+template <MixtureFamily Family, std::invocable<atom_t<Family>, atom_t<Family>> Ground>
+[[nodiscard]] scalar_t<Family> composite_distance(const mixing_measure<Family>& a,
+                                                  const mixing_measure<Family>& b, Ground ground,
+                                                  scalar_t<Family> order = 1) {
+  using Real = scalar_t<Family>;
   constexpr std::string_view function = "composite_distance";
   detail::check_order(function, order);
-  if (a.kernel().dimension() != b.kernel().dimension()) {
-    detail::reject(function, "the kernels have dimensions ", a.kernel().dimension(), " and ",
-                   b.kernel().dimension());
+  if (a.family().dimension() != b.family().dimension()) {
+    detail::reject(function, "the families have dimensions ", a.family().dimension(), " and ",
+                   b.family().dimension());
   }
   matrix<Real> distances(a.size(), b.size());
   for (index_t j = 0; j < b.size(); ++j) {
@@ -52,20 +52,20 @@ template <MixtureKernel Kernel, std::invocable<atom_t<Kernel>, atom_t<Kernel>> G
 
 /// The composite distance of Nguyen (2013): W_r with the Hellinger distance h between the atoms'
 /// densities, h^2 = 1 - integral sqrt(f f'). Order 1 is the lecture's. Order 2 bounds h between the
-/// two mixtures from above, as h^2 is jointly convex. The measures must have the same kernel.
-template <MixtureKernel Kernel>
-[[nodiscard]] scalar_t<Kernel> composite_hellinger_distance(const mixing_measure<Kernel>& a,
-                                                            const mixing_measure<Kernel>& b,
-                                                            scalar_t<Kernel> order = 1) {
+/// two mixtures from above, as h^2 is jointly convex. The measures must have the same family.
+template <MixtureFamily Family>
+[[nodiscard]] scalar_t<Family> composite_hellinger_distance(const mixing_measure<Family>& a,
+                                                            const mixing_measure<Family>& b,
+                                                            scalar_t<Family> order = 1) {
   using std::sqrt;
-  if constexpr (requires { a.kernel().sd(); }) {
-    if (a.kernel().sd() != b.kernel().sd()) {
-      detail::reject("composite_hellinger_distance", "the kernels differ: their sd is ",
-                     a.kernel().sd(), " and ", b.kernel().sd());
+  if constexpr (requires { a.family().sd(); }) {
+    if (a.family().sd() != b.family().sd()) {
+      detail::reject("composite_hellinger_distance", "the families differ: their sd is ",
+                     a.family().sd(), " and ", b.family().sd());
     }
   }
-  const auto hellinger = [&](const auto& x, const auto& y) -> scalar_t<Kernel> {
-    return sqrt(a.kernel().squared_hellinger(x, y));
+  const auto hellinger = [&](const auto& x, const auto& y) -> scalar_t<Family> {
+    return sqrt(a.family().squared_hellinger(x, y));
   };
   return composite_distance(a, b, hellinger, order);
 }

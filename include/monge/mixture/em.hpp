@@ -6,7 +6,7 @@
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/em_iteration.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/kmeans.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 #include <monge/mixture/moments.hpp>
@@ -30,11 +30,11 @@ struct em_options {
   int threads = 0;  ///< 0: one for each processor.
 };
 
-template <MixtureKernel Kernel>
+template <MixtureFamily Family>
 struct mixture_fit {
-  using wide_type = accumulator_t<scalar_t<Kernel>>;
+  using wide_type = accumulator_t<scalar_t<Family>>;
 
-  mixing_measure<Kernel> measure;
+  mixing_measure<Family> measure;
   wide_type log_likelihood;
   wide_type bic;                 ///< -2 log-likelihood + parameters x log n. Less is better.
   std::vector<wide_type> trace;  ///< The log-likelihood along the path that led here.
@@ -64,36 +64,36 @@ template <class Real>
                 start < 2 ? 10 : 0, rng);
 }
 
-/// The data of one fit, and the kernel adapted to them.
-template <ExponentialKernel Kernel>
+/// The data of one fit, and the family adapted to them.
+template <ExponentialFamily Family>
 class em_problem {
-  using Real = scalar_t<Kernel>;
+  using Real = scalar_t<Family>;
   using Wide = accumulator_t<Real>;
   static constexpr std::string_view function = "fit_mixture";
 
  public:
-  em_problem(const Kernel& kernel, matrix<Real> points, const em_options& options)
-      : given_(kernel),
-        kernel_(kernel),
+  em_problem(const Family& family, matrix<Real> points, const em_options& options)
+      : given_(family),
+        family_(family),
         data_(count_points(function, std::move(points), options.weights)),
         options_(options) {
     check_between(function, "starts", options.starts, 1, 100000);
     check_non_negative(function, "tolerance", options.tolerance);
     check_positive(function, "max_iterations", options.max_iterations);
     check_non_negative(function, "threads", options.threads);
-    if constexpr (requires { kernel.adapted_to(data_.points); }) {
-      kernel_ = kernel.adapted_to(data_.points);
+    if constexpr (requires { family.adapted_to(data_.points); }) {
+      family_ = family.adapted_to(data_.points);
     }
   }
 
-  [[nodiscard]] mixture_fit<Kernel> solve(const mixing_measure<Kernel>& start) const {
-    const em_iteration<Kernel> em(kernel_, data_, options_.threads);
-    em_point<Kernel> first{start.atoms(), start.weights()};
+  [[nodiscard]] mixture_fit<Family> solve(const mixing_measure<Family>& start) const {
+    const em_iteration<Family> em(family_, data_, options_.threads);
+    em_point<Family> first{start.atoms(), start.weights()};
     em.expect(first);
     if (!is_finite(first.log_likelihood)) reject(function, "start cannot produce all the points");
     // The first step is always taken: a start below the variance floor may be likelier than any
     // measure that respects it, and is then no part of the path.
-    em_path<Kernel> path{.point = em.step(first.expected, first), .iterations = 1};
+    em_path<Family> path{.point = em.step(first.expected, first), .iterations = 1};
     if (first.log_likelihood <= path.point.log_likelihood) path.trace = {first.log_likelihood};
     path.trace.push_back(path.point.log_likelihood);
     finish(path);
@@ -102,11 +102,11 @@ class em_problem {
 
   /// Every start gets a short run, on a sample if the points are many. The best is then run to the
   /// end, and so are the next in turn while they are ahead, as when a component collapses late.
-  [[nodiscard]] mixture_fit<Kernel> solve(index_t components) const {
+  [[nodiscard]] mixture_fit<Family> solve(index_t components) const {
     check_positive(function, "components", components);
     if (components > data_.points.rows()) too_many(components);
-    std::vector<em_path<Kernel>> paths;
-    const index_t enough = std::max<index_t>(2000, 10 * components * kernel_.parameters());
+    std::vector<em_path<Family>> paths;
+    const index_t enough = std::max<index_t>(2000, 10 * components * family_.parameters());
     if (components > 1 && data_.points.rows() > 2 * enough) {
       random_engine rng(~options_.seed);
       const counted_points<Real> sample = weighted_sample(data_, components, enough, rng);
@@ -114,7 +114,7 @@ class em_problem {
     }
     if (paths.empty()) paths = short_runs(data_, components);
     if (paths.empty()) too_many(components);
-    const auto better = [](const em_path<Kernel>& a, const em_path<Kernel>& b) {
+    const auto better = [](const em_path<Family>& a, const em_path<Family>& b) {
       return std::pair(a.point.floored, -a.point.log_likelihood) <
              std::pair(b.point.floored, -b.point.log_likelihood);
     };
@@ -133,32 +133,32 @@ class em_problem {
   }
 
   /// One path for each start, or none if `data` has too few distinct points.
-  [[nodiscard]] std::vector<em_path<Kernel>> short_runs(const counted_points<Real>& data,
+  [[nodiscard]] std::vector<em_path<Family>> short_runs(const counted_points<Real>& data,
                                                         index_t components) const {
-    std::vector<em_path<Kernel>> paths(components == 1 ? 1 : options_.starts);
+    std::vector<em_path<Family>> paths(components == 1 ? 1 : options_.starts);
     const int threads = data.points.rows() * components < 200 ? 1 : options_.threads;
-    const em_iteration<Kernel> em(kernel_, data, paths.size() == 1 ? threads : 1);
+    const em_iteration<Family> em(family_, data, paths.size() == 1 ? threads : 1);
     parallel_for(std::ssize(paths), threads, [&](index_t start, int /*worker*/) {
-      const statistics_list<Kernel> sums = starting_sums(data, components, start);
+      const statistics_list<Family> sums = starting_sums(data, components, start);
       if (sums.empty()) return;
-      em_path<Kernel>& path = paths[start];
+      em_path<Family>& path = paths[start];
       path.point = em.step(sums, {});
       path.trace = {path.point.log_likelihood};
       em.climb(path, std::max(options_.tolerance, 1e-4),
                std::min<index_t>(options_.max_iterations, 60), options_.accelerate);
     });
-    std::erase_if(paths, [](const em_path<Kernel>& path) { return path.trace.empty(); });
+    std::erase_if(paths, [](const em_path<Family>& path) { return path.trace.empty(); });
     return paths;
   }
 
   /// Takes the ends of paths on a sample to all the points, leaving out those that met another.
-  [[nodiscard]] std::vector<em_path<Kernel>> on_all_points(std::vector<em_path<Kernel>> trials,
+  [[nodiscard]] std::vector<em_path<Family>> on_all_points(std::vector<em_path<Family>> trials,
                                                            Wide total) const {
     using std::abs;
-    const em_iteration<Kernel> em(kernel_, data_, options_.threads);
-    std::vector<em_path<Kernel>> paths;
+    const em_iteration<Family> em(family_, data_, options_.threads);
+    std::vector<em_path<Family>> paths;
     std::vector<Wide> seen;
-    for (em_path<Kernel>& trial : trials) {
+    for (em_path<Family>& trial : trials) {
       const Wide reached = trial.point.log_likelihood / total;
       if (std::any_of(seen.begin(), seen.end(),
                       [&](Wide other) { return abs(other - reached) < 3e-4; }))
@@ -175,12 +175,12 @@ class em_problem {
   }
 
   /// The sums of a start's partition.
-  [[nodiscard]] statistics_list<Kernel> starting_sums(const counted_points<Real>& data,
+  [[nodiscard]] statistics_list<Family> starting_sums(const counted_points<Real>& data,
                                                       index_t components, index_t start) const {
     const partition<Real> clusters = starting_partition(data, components, start, options_.seed);
     if (clusters.centers.rows() < components) return {};
 
-    statistics_list<Kernel> sums(components, kernel_.statistics());
+    statistics_list<Family> sums(components, family_.statistics());
     matrix<Real> shares;
     for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
       shares.setZero(size, components);
@@ -190,30 +190,30 @@ class em_problem {
         sums[j].add(data.points.middleRows(first, size), shares.col(j));
     });
     // A trace of all the data keeps a cluster with too few points from starting collapsed.
-    auto all = kernel_.statistics();
+    auto all = family_.statistics();
     for (const auto& sum : sums) all.merge(sum, 1);
-    const index_t unavoidable = kernel_.maximize(all).floored;
+    const index_t unavoidable = family_.maximize(all).floored;
     for (auto& sum : sums) {
-      if (sum.count() > 0 && kernel_.maximize(sum).floored <= unavoidable) continue;
+      if (sum.count() > 0 && family_.maximize(sum).floored <= unavoidable) continue;
       sum.merge(all, Wide(0.01) * data.counts.minCoeff() / data.total);
     }
     return sums;
   }
 
-  void finish(em_path<Kernel>& path) const {
-    em_iteration<Kernel>(kernel_, data_, options_.threads)
+  void finish(em_path<Family>& path) const {
+    em_iteration<Family>(family_, data_, options_.threads)
         .climb(path, options_.tolerance, options_.max_iterations, options_.accelerate);
   }
 
-  [[nodiscard]] mixture_fit<Kernel> report(em_path<Kernel> path) const {
+  [[nodiscard]] mixture_fit<Family> report(em_path<Family> path) const {
     using std::log;
     if (!is_finite(path.point.log_likelihood)) {
-      reject(function, "the points lie too far apart for the kernel: their likelihood underflows");
+      reject(function, "the points lie too far apart for the family: their likelihood underflows");
     }
-    const Wide carrier = log_carrier(kernel_, data_.points).dot(data_.counts);
+    const Wide carrier = log_carrier(family_, data_.points).dot(data_.counts);
     for (Wide& value : path.trace) value += carrier;
     const Wide log_likelihood = path.trace.back();
-    const index_t parameters = path.point.weights.size() * (kernel_.parameters() + 1) - 1;
+    const index_t parameters = path.point.weights.size() * (family_.parameters() + 1) - 1;
     return {{given_, std::move(path.point.atoms), path.point.weights},
             log_likelihood,
             Wide(parameters) * log(data_.total) - 2 * log_likelihood,
@@ -223,8 +223,8 @@ class em_problem {
             path.status};
   }
 
-  Kernel given_;
-  Kernel kernel_;
+  Family given_;
+  Family family_;
   counted_points<Real> data_;
   em_options options_;
 };
@@ -234,21 +234,21 @@ class em_problem {
 /// The likeliest mixing measure with `components` atoms that EM finds from several starts. Fits in
 /// which no component has collapsed come first, since a collapse can raise the likelihood at will.
 /// An iteration costs O(n components) densities.
-template <ExponentialKernel Kernel, Observations Points>
-[[nodiscard]] mixture_fit<Kernel> fit_mixture(const Kernel& kernel, const Points& points,
+template <ExponentialFamily Family, Observations Points>
+[[nodiscard]] mixture_fit<Family> fit_mixture(const Family& family, const Points& points,
                                               index_t components, const em_options& options = {}) {
-  return detail::em_problem<Kernel>(kernel, detail::to_points("fit_mixture", kernel, points),
+  return detail::em_problem<Family>(family, detail::to_points("fit_mixture", family, points),
                                     options)
       .solve(components);
 }
 
 /// EM from the given measure alone. The atoms keep their order.
-template <ExponentialKernel Kernel, Observations Points>
-[[nodiscard]] mixture_fit<Kernel> fit_mixture(const mixing_measure<Kernel>& start,
+template <ExponentialFamily Family, Observations Points>
+[[nodiscard]] mixture_fit<Family> fit_mixture(const mixing_measure<Family>& start,
                                               const Points& points,
                                               const em_options& options = {}) {
-  const Kernel& kernel = start.kernel();
-  return detail::em_problem<Kernel>(kernel, detail::to_points("fit_mixture", kernel, points),
+  const Family& family = start.family();
+  return detail::em_problem<Family>(family, detail::to_points("fit_mixture", family, points),
                                     options)
       .solve(start);
 }

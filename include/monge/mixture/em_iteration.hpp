@@ -3,7 +3,7 @@
 
 #include <monge/core/parallel.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 
 #include <algorithm>
@@ -14,46 +14,46 @@
 
 namespace monge::detail {
 
-template <ExponentialKernel Kernel>
-using statistics_list = std::vector<typename Kernel::statistics_type>;
+template <ExponentialFamily Family>
+using statistics_list = std::vector<typename Family::statistics_type>;
 
 /// A mixing measure together with its E step.
-template <ExponentialKernel Kernel>
+template <ExponentialFamily Family>
 struct em_point {
-  std::vector<atom_t<Kernel>> atoms{};
-  vector<scalar_t<Kernel>> weights{};
+  std::vector<atom_t<Family>> atoms{};
+  vector<scalar_t<Family>> weights{};
   index_t floored = 0;
-  accumulator_t<scalar_t<Kernel>> log_likelihood = 0;  ///< Without the kernel's carrier.
-  statistics_list<Kernel> expected{};
+  accumulator_t<scalar_t<Family>> log_likelihood = 0;  ///< Without the family's carrier.
+  statistics_list<Family> expected{};
 };
 
-template <ExponentialKernel Kernel>
+template <ExponentialFamily Family>
 struct em_path {
-  em_point<Kernel> point{};
-  std::vector<accumulator_t<scalar_t<Kernel>>> trace{};  ///< Of the points accepted so far.
+  em_point<Family> point{};
+  std::vector<accumulator_t<scalar_t<Family>>> trace{};  ///< Of the points accepted so far.
   index_t iterations = 0;
   solver_status status = solver_status::iteration_limit;
 };
 
 /// EM on fixed data, which it refers to and does not own.
-template <ExponentialKernel Kernel>
+template <ExponentialFamily Family>
 class em_iteration {
-  using Real = scalar_t<Kernel>;
+  using Real = scalar_t<Family>;
   using Wide = accumulator_t<Real>;
-  using point = em_point<Kernel>;
+  using point = em_point<Family>;
 
  public:
-  em_iteration(const Kernel& kernel, const counted_points<Real>& data, int threads)
-      : kernel_(kernel), data_(data), threads_(threads) {}
+  em_iteration(const Family& family, const counted_points<Real>& data, int threads)
+      : family_(family), data_(data), threads_(threads) {}
 
   /// The E step, in one pass that stores nothing per row.
   void expect(point& at) const {
-    const component_odds<Kernel> components(kernel_, at.atoms);
+    const component_odds<Family> components(family_, at.atoms);
     const row_chunks chunks(data_.points.rows());
     std::vector<Wide> parts(chunks.size(), Wide(0));
-    std::vector<statistics_list<Kernel>> sums(chunks.size());
+    std::vector<statistics_list<Family>> sums(chunks.size());
     parallel_for(chunks.size(), threads_, [&](index_t chunk, int /*worker*/) {
-      sums[chunk].assign(at.atoms.size(), kernel_.statistics());
+      sums[chunk].assign(at.atoms.size(), family_.statistics());
       odds_block<Real> block;
       chunks.for_each_block(chunk, [&](index_t first, index_t size) {
         const points_view<Real> points = data_.points.middleRows(first, size);
@@ -75,12 +75,12 @@ class em_iteration {
 
   /// The M step for `sums`, and the E step after it. A component that no row belongs to keeps its
   /// atom in `previous` and gets weight zero.
-  [[nodiscard]] point step(const statistics_list<Kernel>& sums, const point& previous) const {
+  [[nodiscard]] point step(const statistics_list<Family>& sums, const point& previous) const {
     point next{.weights = vector<Real>(std::ssize(sums))};
     for (index_t j = 0; j < std::ssize(sums); ++j) {
       next.weights[j] = static_cast<Real>(sums[j].count());
       if (sums[j].count() > 0) {
-        auto estimate = kernel_.maximize(sums[j]);
+        auto estimate = family_.maximize(sums[j]);
         next.atoms.push_back(std::move(estimate.atom));
         next.floored += estimate.floored;
       } else {
@@ -94,10 +94,10 @@ class em_iteration {
 
   /// Continues until the log-likelihood still to be gained, as Aitken's rule estimates it from the
   /// last two gains, is at most `tolerance` an observation.
-  void climb(em_path<Kernel>& path, Wide tolerance, index_t max_iterations, bool accelerate) const {
+  void climb(em_path<Family>& path, Wide tolerance, index_t max_iterations, bool accelerate) const {
     using std::sqrt;
     path.status = solver_status::iteration_limit;
-    std::vector<statistics_list<Kernel>> history;
+    std::vector<statistics_list<Family>> history;
     Wide previous_gain = 0;
     Wide longest = 4;
     while (path.iterations < max_iterations) {
@@ -134,7 +134,7 @@ class em_iteration {
   }
 
  private:
-  static void accept(em_path<Kernel>& path, point next) {
+  static void accept(em_path<Family>& path, point next) {
     path.trace.push_back(next.log_likelihood);
     path.point = std::move(next);
   }
@@ -142,9 +142,9 @@ class em_iteration {
   /// Squared extrapolation of the last three E steps s0, s1, s2 to (1 - a)^2 s0 + 2a (1 - a) s1 +
   /// a^2 s2, which is the limit if steps shrink by the factor 1 - 1/a. One more EM step follows,
   /// and the result is kept only if it is more likely and no more degenerate.
-  bool leap(em_path<Kernel>& path, const statistics_list<Kernel>& s0,
-            const statistics_list<Kernel>& s1, Wide a) const {
-    statistics_list<Kernel> sums(s0.size(), kernel_.statistics());
+  bool leap(em_path<Family>& path, const statistics_list<Family>& s0,
+            const statistics_list<Family>& s1, Wide a) const {
+    statistics_list<Family> sums(s0.size(), family_.statistics());
     for (std::size_t j = 0; j < sums.size(); ++j) {
       if (path.point.expected[j].count() == 0) continue;
       sums[j].merge(path.point.expected[j], a * a);
@@ -166,7 +166,7 @@ class em_iteration {
     return true;
   }
 
-  const Kernel& kernel_;
+  const Family& family_;
   const counted_points<Real>& data_;
   int threads_;
 };

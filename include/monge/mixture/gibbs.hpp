@@ -8,8 +8,8 @@
 #include <monge/mcmc/chains.hpp>
 #include <monge/mixture/conjugate_priors.hpp>
 #include <monge/mixture/em.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/gibbs_sweep.hpp>
-#include <monge/mixture/kernel.hpp>
 #include <monge/mixture/posterior.hpp>
 #include <monge/mixture/weight_priors.hpp>
 
@@ -39,19 +39,19 @@ namespace detail {
 inline constexpr std::string_view gibbs_function = "sample_mixture";
 
 /// One sample, or for a hierarchy a range of samples, as checked rows.
-template <class Law, MixtureKernel Kernel, class Data>
-[[nodiscard]] grouped_points<scalar_t<Kernel>> to_groups(const Kernel& kernel, const Data& data) {
-  grouped_points<scalar_t<Kernel>> all;
+template <class Law, MixtureFamily Family, class Data>
+[[nodiscard]] grouped_points<scalar_t<Family>> to_groups(const Family& family, const Data& data) {
+  grouped_points<scalar_t<Family>> all;
   if constexpr (std::same_as<Law, hierarchical_dirichlet_process>) {
-    const auto groups = to_group_list<scalar_t<Kernel>>(
+    const auto groups = to_group_list<scalar_t<Family>>(
         gibbs_function, data,
-        [&](auto name, const auto& group) { return to_points(name, kernel, group); });
+        [&](auto name, const auto& group) { return to_points(name, family, group); });
     for (const auto& group : groups) all.starts.push_back(all.starts.back() + group.rows());
-    all.points.resize(all.starts.back(), kernel.dimension());
+    all.points.resize(all.starts.back(), family.dimension());
     for (index_t j = 0; j < all.groups(); ++j)
       all.points.middleRows(all.starts[j], groups[j].rows()) = groups[j];
   } else {
-    all.points = to_points(gibbs_function, kernel, data);
+    all.points = to_points(gibbs_function, family, data);
     all.starts.push_back(all.points.rows());
   }
   return all;
@@ -59,22 +59,22 @@ template <class Law, MixtureKernel Kernel, class Data>
 
 /// Labels to start each chain from. Gibbs sampling rarely splits a large cluster, so they come from
 /// EM: with the number of components that BIC prefers, and with 1, 2 and 3 more.
-template <ExponentialKernel Kernel>
+template <ExponentialFamily Family>
 [[nodiscard]] std::vector<std::vector<index_t>> starting_labels(
-    const Kernel& kernel, const matrix<scalar_t<Kernel>>& points, index_t most,
+    const Family& family, const matrix<scalar_t<Family>>& points, index_t most,
     const gibbs_options& options) {
-  using Real = scalar_t<Kernel>;
+  using Real = scalar_t<Family>;
   random_engine rng(options.seed);
   const vector<Real> ones = vector<Real>::Ones(points.rows());
   most = seed_centers(points, ones, std::min<index_t>(most, 64), rng).rows();
   const auto fit = [&](index_t components) {
-    return fit_mixture(kernel, points, components,
+    return fit_mixture(family, points, components,
                        {.starts = 4, .tolerance = 1e-4, .seed = rng(), .threads = options.threads});
   };
-  mixture_fit<Kernel> best = fit(1);
+  mixture_fit<Family> best = fit(1);
   for (index_t components = 2; components <= std::min(most, best.measure.size() + 3);
        ++components) {
-    mixture_fit<Kernel> other = fit(components);
+    mixture_fit<Family> other = fit(components);
     if (other.bic < best.bic && (best.degenerate || !other.degenerate)) best = std::move(other);
   }
   std::vector<std::vector<index_t>> labels;
@@ -86,28 +86,28 @@ template <ExponentialKernel Kernel>
 }
 
 /// What is kept of a state.
-template <ExponentialKernel Kernel>
+template <ExponentialFamily Family>
 struct mixture_draw {
-  std::vector<atom_t<Kernel>> atoms{};
+  std::vector<atom_t<Family>> atoms{};
   mixture_weights weights{};
   index_t clusters = 0;
   double log_likelihood = 0;
 };
 
 /// The draws of all chains, with their diagnostics.
-template <ExponentialKernel Kernel>
-[[nodiscard]] mixture_posterior<Kernel> collect(const Kernel& kernel,
-                                                const std::vector<mixture_draw<Kernel>>& draws,
+template <ExponentialFamily Family>
+[[nodiscard]] mixture_posterior<Family> collect(const Family& family,
+                                                const std::vector<mixture_draw<Family>>& draws,
                                                 bool hierarchical, index_t thinning,
                                                 const gibbs_options& options) {
-  mixture_posterior<Kernel> posterior{.chains = options.chains, .thinning = thinning};
+  mixture_posterior<Family> posterior{.chains = options.chains, .thinning = thinning};
   matrix<double> quantities(std::ssize(draws), 4);
   for (index_t s = 0; s < std::ssize(draws); ++s) {
-    const mixture_draw<Kernel>& draw = draws[s];
+    const mixture_draw<Family>& draw = draws[s];
     if (!is_finite(draw.log_likelihood)) {
       reject(gibbs_function, "the points lie too far from the prior: their likelihood underflows");
     }
-    posterior.draws.emplace_back(kernel, draw.atoms, draw.weights.base);
+    posterior.draws.emplace_back(family, draw.atoms, draw.weights.base);
     posterior.clusters.push_back(draw.clusters);
     posterior.log_likelihood.push_back(quantities(s, 0) = draw.log_likelihood);
     posterior.concentration.push_back(quantities(s, 2) = draw.weights.concentration);
@@ -123,9 +123,9 @@ template <ExponentialKernel Kernel>
   return posterior;
 }
 
-template <ExponentialKernel Kernel, class Prior>
-[[nodiscard]] mixture_posterior<Kernel> run_gibbs(const Kernel& kernel, const Prior& prior,
-                                                  const grouped_points<scalar_t<Kernel>>& data,
+template <ExponentialFamily Family, class Prior>
+[[nodiscard]] mixture_posterior<Family> run_gibbs(const Family& family, const Prior& prior,
+                                                  const grouped_points<scalar_t<Family>>& data,
                                                   const weight_prior& weights,
                                                   const gibbs_options& options) {
   check_between(gibbs_function, "chains", options.chains, 1, max_chains);
@@ -133,15 +133,15 @@ template <ExponentialKernel Kernel, class Prior>
                 100'000'000 / (options.chains * data.groups()));
   check_non_negative(gibbs_function, "warmup", options.warmup);
   check_positive(gibbs_function, "thinning", options.thinning.value_or(1));
-  const mixture_gibbs<Kernel, Prior> sampler(kernel, prior, weights);
-  const auto carrier = static_cast<double>(log_carrier(kernel, data.points).sum());
-  using State = mixture_state<Kernel>;
+  const mixture_gibbs<Family, Prior> sampler(family, prior, weights);
+  const auto carrier = static_cast<double>(log_carrier(family, data.points).sum());
+  using State = mixture_state<Family>;
   std::vector<chain<State>> chains;
-  for (const auto& labels : starting_labels(kernel, data.points, weights.max_atoms(), options)) {
+  for (const auto& labels : starting_labels(family, data.points, weights.max_atoms(), options)) {
     chains.push_back({sampler.init(labels), random_engine(options.seed, chains.size() + 1)});
   }
 
-  std::vector<mixture_draw<Kernel>> kept(options.chains * options.draws);
+  std::vector<mixture_draw<Family>> kept(options.chains * options.draws);
   for (index_t thinning = options.thinning.value_or(1), reused = 0;;
        thinning *= 2, reused = options.draws / 2) {
     for (auto draws = kept.begin(); draws != kept.end(); draws += options.draws) {
@@ -160,7 +160,7 @@ template <ExponentialKernel Kernel, class Prior>
               std::ssize(std::set(state.labels.begin(), state.labels.end())),
               sampler.log_likelihood(state, data) + carrier};
         });
-    auto posterior = collect(kernel, kept, weights.hierarchical(), thinning, options);
+    auto posterior = collect(family, kept, weights.hierarchical(), thinning, options);
     // Thinning cannot help if there are too few draws to meet the criteria at all.
     const bool worth_more = thinning < 64 &&
                             thinning * options.draws <= 50'000'000 / data.points.rows() &&
@@ -174,21 +174,21 @@ template <ExponentialKernel Kernel, class Prior>
 /// Draws the mixing measure from its posterior. `law` is a `finite_mixture` or a
 /// `dirichlet_process`, for one sample, or a `hierarchical_dirichlet_process`, for a range of
 /// samples. `prior` is the law of each atom.
-template <ExponentialKernel Kernel, ConjugatePrior<Kernel> Prior, class Data,
+template <ExponentialFamily Family, ConjugatePrior<Family> Prior, class Data,
           std::convertible_to<weight_prior> Law>
-[[nodiscard]] mixture_posterior<Kernel> sample_mixture(const Kernel& kernel, const Prior& prior,
+[[nodiscard]] mixture_posterior<Family> sample_mixture(const Family& family, const Prior& prior,
                                                        const Data& data, const Law& law,
                                                        const gibbs_options& options = {}) {
-  return detail::run_gibbs(kernel, prior, detail::to_groups<Law>(kernel, data), law, options);
+  return detail::run_gibbs(family, prior, detail::to_groups<Law>(family, data), law, options);
 }
 
-/// The same with `default_prior(kernel, all the points)`.
-template <ExponentialKernel Kernel, class Data, std::convertible_to<weight_prior> Law>
-[[nodiscard]] mixture_posterior<Kernel> sample_mixture(const Kernel& kernel, const Data& data,
+/// The same with `default_prior(family, all the points)`.
+template <ExponentialFamily Family, class Data, std::convertible_to<weight_prior> Law>
+[[nodiscard]] mixture_posterior<Family> sample_mixture(const Family& family, const Data& data,
                                                        const Law& law,
                                                        const gibbs_options& options = {}) {
-  const auto groups = detail::to_groups<Law>(kernel, data);
-  return detail::run_gibbs(kernel, default_prior(kernel, groups.points), groups, law, options);
+  const auto groups = detail::to_groups<Law>(family, data);
+  return detail::run_gibbs(family, default_prior(family, groups.points), groups, law, options);
 }
 
 }  // namespace monge

@@ -15,7 +15,7 @@
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mixture/conjugate_priors.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 #include <monge/mixture/weight_priors.hpp>
 
@@ -34,23 +34,23 @@ struct grouped_points {
   [[nodiscard]] index_t groups() const { return std::ssize(starts) - 1; }
 };
 
-template <ExponentialKernel Kernel>
+template <ExponentialFamily Family>
 struct mixture_state {
   std::vector<index_t> labels{};
-  std::vector<atom_t<Kernel>> atoms{};
+  std::vector<atom_t<Family>> atoms{};
   mixture_weights weights{};
 };
 
-template <ExponentialKernel Kernel, ConjugatePrior<Kernel> Prior>
+template <ExponentialFamily Family, ConjugatePrior<Family> Prior>
 class mixture_gibbs {
-  using Real = scalar_t<Kernel>;
+  using Real = scalar_t<Family>;
 
  public:
-  using state_type = mixture_state<Kernel>;
+  using state_type = mixture_state<Family>;
 
-  mixture_gibbs(Kernel kernel, Prior prior, const weight_prior& weights)
-      : kernel_(std::move(kernel)), prior_(std::move(prior)), weights_(weights) {
-    prior_.check(kernel_);
+  mixture_gibbs(Family family, Prior prior, const weight_prior& weights)
+      : family_(std::move(family)), prior_(std::move(prior)), weights_(weights) {
+    prior_.check(family_);
   }
 
   /// A state with the given labels. It has atoms after its first step.
@@ -84,7 +84,7 @@ class mixture_gibbs {
     });
   }
 
-  /// Of the state's atoms and weights, without the kernel's carrier.
+  /// Of the state's atoms and weights, without the family's carrier.
   [[nodiscard]] double log_likelihood(const state_type& state,
                                       const grouped_points<Real>& data) const {
     double total = 0;
@@ -141,10 +141,10 @@ class mixture_gibbs {
     for (index_t i = 0; i < points.rows(); ++i) members[state.labels[i]].push_back(i);
     state.atoms.resize(atoms);
     for (index_t k = 0; k < atoms; ++k) {
-      auto sum = kernel_.statistics();
+      auto sum = family_.statistics();
       const matrix<Real> own = detail::take_rows(points, members[k]);
       if (own.rows() > 0) sum.add(own, vector<Real>::Ones(own.rows()));
-      state.atoms[k] = prior_.draw(kernel_, sum, rng);
+      state.atoms[k] = prior_.draw(family_, sum, rng);
     }
   }
 
@@ -166,7 +166,7 @@ class mixture_gibbs {
   template <class Body>
   void for_each_odds(const state_type& state, const grouped_points<Real>& data,
                      const vector<double>& slices, Body body) const {
-    const detail::component_odds<Kernel> components(kernel_, state.atoms);
+    const detail::component_odds<Family> components(family_, state.atoms);
     detail::odds_block<Real> block;
     detail::for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
       const auto add_log_weight = [&](index_t k, Eigen::Ref<vector<Real>> column) {
@@ -200,7 +200,7 @@ class mixture_gibbs {
     }
   }
 
-  Kernel kernel_;
+  Family family_;
   Prior prior_;
   weight_prior weights_;
 };

@@ -5,7 +5,7 @@
 #include <monge/core/exponential.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/mixing_measure.hpp>
 
 #include <algorithm>

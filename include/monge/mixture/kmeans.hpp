@@ -4,7 +4,7 @@
 #include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 
 #include <algorithm>
 #include <cmath>

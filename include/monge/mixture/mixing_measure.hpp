@@ -5,7 +5,7 @@
 #include <monge/core/exponential.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -15,37 +15,37 @@
 
 namespace monge {
 
-/// Finitely many atoms of a kernel, with weights that sum to 1. A weight may be zero.
-template <MixtureKernel Kernel>
+/// Finitely many atoms of a family, with weights that sum to 1. A weight may be zero.
+template <MixtureFamily Family>
 class mixing_measure {
  public:
-  using value_type = scalar_t<Kernel>;
-  using atom_type = atom_t<Kernel>;
+  using value_type = scalar_t<Family>;
+  using atom_type = atom_t<Family>;
 
   /// The weights are normalised.
   template <ContiguousNumbers Weights>
-  mixing_measure(Kernel kernel, std::vector<atom_type> atoms, const Weights& weights)
-      : kernel_(std::move(kernel)),
+  mixing_measure(Family family, std::vector<atom_type> atoms, const Weights& weights)
+      : family_(std::move(family)),
         atoms_(std::move(atoms)),
         weights_(detail::to_vector<value_type>(weights)) {
     if (atoms_.empty()) detail::reject("mixing_measure", "atoms is empty");
     detail::check_size("mixing_measure", "weights", weights_.size(), atoms_.size());
     weights_ /=
         static_cast<value_type>(detail::check_masses("mixing_measure", "weights", weights_));
-    for (const atom_type& atom : atoms_) kernel_.check("mixing_measure", atom);
+    for (const atom_type& atom : atoms_) family_.check("mixing_measure", atom);
   }
 
-  mixing_measure(Kernel kernel, std::vector<atom_type> atoms,
+  mixing_measure(Family family, std::vector<atom_type> atoms,
                  std::initializer_list<value_type> weights)
-      : mixing_measure(std::move(kernel), std::move(atoms), std::vector<value_type>(weights)) {}
+      : mixing_measure(std::move(family), std::move(atoms), std::vector<value_type>(weights)) {}
 
-  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const Family& family() const { return family_; }
   [[nodiscard]] const std::vector<atom_type>& atoms() const { return atoms_; }
   [[nodiscard]] const vector<value_type>& weights() const { return weights_; }
   [[nodiscard]] index_t size() const { return weights_.size(); }
 
  private:
-  Kernel kernel_;
+  Family family_;
   std::vector<atom_type> atoms_;
   vector<value_type> weights_;
 };
@@ -53,11 +53,11 @@ class mixing_measure {
 namespace detail {
 
 /// The coordinates of atoms, one a row.
-template <MixtureKernel Kernel>
-[[nodiscard]] matrix<scalar_t<Kernel>> atom_coordinates(const Kernel& kernel,
-                                                        const std::vector<atom_t<Kernel>>& atoms) {
-  matrix<scalar_t<Kernel>> rows(std::ssize(atoms), kernel.coordinates(atoms[0]).size());
-  for (index_t j = 0; j < rows.rows(); ++j) rows.row(j) = kernel.coordinates(atoms[j]);
+template <MixtureFamily Family>
+[[nodiscard]] matrix<scalar_t<Family>> atom_coordinates(const Family& family,
+                                                        const std::vector<atom_t<Family>>& atoms) {
+  matrix<scalar_t<Family>> rows(std::ssize(atoms), family.coordinates(atoms[0]).size());
+  for (index_t j = 0; j < rows.rows(); ++j) rows.row(j) = family.coordinates(atoms[j]);
   return rows;
 }
 
@@ -75,7 +75,7 @@ template <class Real>
 }
 
 /// p_j f(x_i | theta_j) = odds(i, j) exp(shift[i]) for a block of rows, and total[i] is the sum of
-/// row i. Where no component can produce a row, its total is 0. This part needs no kernel, and so
+/// row i. Where no component can produce a row, its total is 0. This part needs no family, and so
 /// is compiled once for all of them.
 template <class Real>
 struct odds_block {
@@ -91,7 +91,7 @@ struct odds_block {
     total = odds.rowwise().sum();
   }
 
-  /// The logarithm of the mixture density, without the kernel's carrier.
+  /// The logarithm of the mixture density, without the family's carrier.
   [[nodiscard]] vector<Real> log_density() const { return shift.array() + total.array().log(); }
 
   [[nodiscard]] accumulator_t<Real> log_likelihood(
@@ -108,16 +108,16 @@ struct odds_block {
 
 /// Bayes' rule for the component of each row in a block: the E step of EM and the label step of
 /// the Gibbs samplers.
-template <MixtureKernel Kernel>
+template <MixtureFamily Family>
 class component_odds {
-  using Real = scalar_t<Kernel>;
+  using Real = scalar_t<Family>;
   using density =
-      decltype(std::declval<const Kernel&>().log_density(std::declval<atom_t<Kernel>>()));
+      decltype(std::declval<const Family&>().log_density(std::declval<atom_t<Family>>()));
 
  public:
-  component_odds(const Kernel& kernel, const std::vector<atom_t<Kernel>>& atoms) {
+  component_odds(const Family& family, const std::vector<atom_t<Family>>& atoms) {
     densities_.reserve(atoms.size());
-    for (const auto& atom : atoms) densities_.push_back(kernel.log_density(atom));
+    for (const auto& atom : atoms) densities_.push_back(family.log_density(atom));
   }
 
   /// `add_log_weight(j, column)` adds log p_j, which may differ between rows, to a column.
@@ -145,11 +145,11 @@ class component_odds {
 };
 
 /// Calls `body(first row, block)` for each block of the points.
-template <MixtureKernel Kernel, class Body>
-void for_each_odds(const mixing_measure<Kernel>& measure, const matrix<scalar_t<Kernel>>& points,
+template <MixtureFamily Family, class Body>
+void for_each_odds(const mixing_measure<Family>& measure, const matrix<scalar_t<Family>>& points,
                    Body body) {
-  const component_odds<Kernel> components(measure.kernel(), measure.atoms());
-  odds_block<scalar_t<Kernel>> block;
+  const component_odds<Family> components(measure.family(), measure.atoms());
+  odds_block<scalar_t<Family>> block;
   for_each_block(0, points.rows(), [&](index_t first, index_t size) {
     components.evaluate(points.middleRows(first, size), measure.weights(), block);
     body(first, block);
@@ -157,36 +157,36 @@ void for_each_odds(const mixing_measure<Kernel>& measure, const matrix<scalar_t<
 }
 
 /// The same for a probability given each point, which needs a component that can produce it.
-template <MixtureKernel Kernel, class Body>
-void for_each_chance(std::string_view function, const mixing_measure<Kernel>& measure,
-                     const matrix<scalar_t<Kernel>>& points, Body body) {
+template <MixtureFamily Family, class Body>
+void for_each_chance(std::string_view function, const mixing_measure<Family>& measure,
+                     const matrix<scalar_t<Family>>& points, Body body) {
   for_each_odds(measure, points, [&](index_t first, auto& block) {
     if (index_t row = 0; !(block.total.minCoeff(&row) > 0)) {
       reject(function, "no component can produce row ", first + row, " of points");
     }
-    block.share_out(vector<scalar_t<Kernel>>::Ones(block.total.size()));
+    block.share_out(vector<scalar_t<Family>>::Ones(block.total.size()));
     body(first, block.odds);
   });
 }
 
 /// A function of the engine that draws an observation from the atom.
-template <MixtureKernel Kernel>
-[[nodiscard]] auto sampler_of(const Kernel& kernel, const atom_t<Kernel>& atom) {
-  if constexpr (requires { kernel.sampler(atom); }) {
-    return kernel.sampler(atom);
+template <MixtureFamily Family>
+[[nodiscard]] auto sampler_of(const Family& family, const atom_t<Family>& atom) {
+  if constexpr (requires { family.sampler(atom); }) {
+    return family.sampler(atom);
   } else {
-    return [&kernel, &atom](random_engine& rng) { return kernel.draw(atom, rng); };
+    return [&family, &atom](random_engine& rng) { return family.draw(atom, rng); };
   }
 }
 
 }  // namespace detail
 
 /// log sum_j p_j f(x | theta_j) at each point.
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] vector<scalar_t<Kernel>> log_density(const mixing_measure<Kernel>& measure,
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] vector<scalar_t<Family>> log_density(const mixing_measure<Family>& measure,
                                                    const Points& observations) {
-  const auto points = detail::to_points("log_density", measure.kernel(), observations);
-  vector<scalar_t<Kernel>> values = detail::log_carrier(measure.kernel(), points);
+  const auto points = detail::to_points("log_density", measure.family(), observations);
+  vector<scalar_t<Family>> values = detail::log_carrier(measure.family(), points);
   detail::for_each_odds(measure, points, [&](index_t first, const auto& block) {
     values.segment(first, block.total.size()) += block.log_density();
   });
@@ -194,11 +194,11 @@ template <MixtureKernel Kernel, Observations Points>
 }
 
 /// The probability that each point (a row) came from each atom (a column).
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] matrix<scalar_t<Kernel>> responsibilities(const mixing_measure<Kernel>& measure,
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] matrix<scalar_t<Family>> responsibilities(const mixing_measure<Family>& measure,
                                                         const Points& observations) {
-  const auto points = detail::to_points("responsibilities", measure.kernel(), observations);
-  matrix<scalar_t<Kernel>> all(points.rows(), measure.size());
+  const auto points = detail::to_points("responsibilities", measure.family(), observations);
+  matrix<scalar_t<Family>> all(points.rows(), measure.size());
   detail::for_each_chance("responsibilities", measure, points, [&](index_t first, auto& chances) {
     all.middleRows(first, chances.rows()) = chances;
   });
@@ -206,10 +206,10 @@ template <MixtureKernel Kernel, Observations Points>
 }
 
 /// The most probable atom of each point.
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] std::vector<index_t> classify(const mixing_measure<Kernel>& measure,
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] std::vector<index_t> classify(const mixing_measure<Family>& measure,
                                             const Points& observations) {
-  const auto points = detail::to_points("classify", measure.kernel(), observations);
+  const auto points = detail::to_points("classify", measure.family(), observations);
   std::vector<index_t> labels(points.rows(), 0);
   detail::for_each_chance("classify", measure, points, [&](index_t first, auto& chances) {
     for (index_t i = 0; i < chances.rows(); ++i) chances.row(i).maxCoeff(&labels[first + i]);
@@ -217,14 +217,14 @@ template <MixtureKernel Kernel, Observations Points>
   return labels;
 }
 
-/// E[theta | x] for each point, in the kernel's coordinates. With a measure estimated from the same
+/// E[theta | x] for each point, in the family's coordinates. With a measure estimated from the same
 /// points, this is empirical Bayes denoising.
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] matrix<scalar_t<Kernel>> posterior_means(const mixing_measure<Kernel>& measure,
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] matrix<scalar_t<Family>> posterior_means(const mixing_measure<Family>& measure,
                                                        const Points& observations) {
-  const auto points = detail::to_points("posterior_means", measure.kernel(), observations);
-  const auto atoms = detail::atom_coordinates(measure.kernel(), measure.atoms());
-  matrix<scalar_t<Kernel>> means(points.rows(), atoms.cols());
+  const auto points = detail::to_points("posterior_means", measure.family(), observations);
+  const auto atoms = detail::atom_coordinates(measure.family(), measure.atoms());
+  matrix<scalar_t<Family>> means(points.rows(), atoms.cols());
   detail::for_each_chance("posterior_means", measure, points, [&](index_t first, auto& chances) {
     means.middleRows(first, chances.rows()) = detail::product(chances, atoms);
   });
@@ -238,17 +238,17 @@ struct mixture_sample {
 };
 
 /// `count` independent observations from the mixture.
-template <MixtureKernel Kernel>
-[[nodiscard]] mixture_sample<scalar_t<Kernel>> draw_sample(random_engine& rng,
-                                                           const mixing_measure<Kernel>& measure,
+template <MixtureFamily Family>
+[[nodiscard]] mixture_sample<scalar_t<Family>> draw_sample(random_engine& rng,
+                                                           const mixing_measure<Family>& measure,
                                                            index_t count) {
   detail::check_non_negative("draw_sample", "count", count);
-  mixture_sample<scalar_t<Kernel>> sample{
-      matrix<scalar_t<Kernel>>(count, measure.kernel().dimension()), std::vector<index_t>(count)};
-  std::vector<decltype(detail::sampler_of(measure.kernel(), measure.atoms()[0]))> samplers;
+  mixture_sample<scalar_t<Family>> sample{
+      matrix<scalar_t<Family>>(count, measure.family().dimension()), std::vector<index_t>(count)};
+  std::vector<decltype(detail::sampler_of(measure.family(), measure.atoms()[0]))> samplers;
   std::vector<double> totals;
   for (index_t j = 0; j < measure.size(); ++j) {
-    samplers.push_back(detail::sampler_of(measure.kernel(), measure.atoms()[j]));
+    samplers.push_back(detail::sampler_of(measure.family(), measure.atoms()[j]));
     totals.push_back((j == 0 ? 0 : totals.back()) + static_cast<double>(measure.weights()[j]));
   }
   for (index_t i = 0; i < count; ++i) {

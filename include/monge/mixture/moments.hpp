@@ -1,10 +1,10 @@
-// Count, mean and scatter: the sufficient statistics of all the built-in kernels.
+// Count, mean and scatter: the sufficient statistics of all the built-in families.
 #pragma once
 
 #include <monge/core/points.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 
 #include <algorithm>
 #include <cmath>

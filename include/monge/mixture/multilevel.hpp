@@ -12,7 +12,7 @@
 #include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/kmeans.hpp>
 #include <monge/mixture/wasserstein_kmeans.hpp>
 #include <monge/transport/exact.hpp>

@@ -1,8 +1,8 @@
 // The entropic barycentre of histograms, by iterated Bregman projections.
 #pragma once
 
+#include <monge/transport/affinity.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
-#include <monge/transport/kernel.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -36,16 +36,16 @@ class log_product {
   explicit log_product(matrix<Real> exponents)
       : exponents_(std::move(exponents)), peaks_(exponents_.colwise().maxCoeff()) {
     factors_ = exponents_.transpose().colwise() - peaks_;
-    truncated_exp(as_span(factors_), kernel_depth<Real>());
+    truncated_exp(as_span(factors_), affinity_depth<Real>());
   }
 
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& logarithms) const {
     using std::exp;
-    const Real trusted = exp(Real(-0.8) * kernel_depth<Real>());
+    const Real trusted = exp(Real(-0.8) * affinity_depth<Real>());
     matrix<Real> result(factors_.rows(), logarithms.cols());
     const vector<Real> largest = logarithms.colwise().maxCoeff();
     matrix<Real> scalings = logarithms.rowwise() - largest.transpose();
-    truncated_exp(as_span(scalings), kernel_depth<Real>());
+    truncated_exp(as_span(scalings), affinity_depth<Real>());
     const matrix<Real> sums = product(factors_, scalings);
     for (index_t k = 0; k < result.cols(); ++k) {
       result.col(k) = sums.col(k).array().log() + peaks_.array() + largest[k];

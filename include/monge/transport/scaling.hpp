@@ -1,7 +1,7 @@
 // Sinkhorn's matrix scaling, accelerated and stabilised.
 #pragma once
 
-#include <monge/transport/kernel.hpp>
+#include <monge/transport/affinity.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -68,9 +68,9 @@ template <RealNumber Real>
 class matrix_scaling {
  public:
   /// `f` is a first potential, -infinity where `a` is zero. The arguments must outlive the object.
-  matrix_scaling(gibbs_kernel<Real>& kernel, const array<Real>& a, const array<Real>& b,
+  matrix_scaling(affinity_matrix<Real>& affinity, const array<Real>& a, const array<Real>& b,
                  array<Real> f)
-      : kernel_(kernel), a_(a), b_(b), f_(std::move(f)), history_(a.size()) {
+      : affinity_(affinity), a_(a), b_(b), f_(std::move(f)), history_(a.size()) {
     at_.x.setZero(a.size());
   }
 
@@ -106,7 +106,7 @@ class matrix_scaling {
   [[nodiscard]] array<Real> column_scaling() const { return b_ / at_.sums; }
   [[nodiscard]] array<Real> row_potential() const { return f_ + regularization_ * at_.x.array(); }
   [[nodiscard]] array<Real> column_potential() const {
-    return kernel_.offsets() - regularization_ * at_.sums.log();
+    return affinity_.offsets() - regularization_ * at_.sums.log();
   }
 
  private:
@@ -118,11 +118,11 @@ class matrix_scaling {
   };
 
   [[nodiscard]] bool exhausted() const { return sweeps_ >= max_sweeps_; }
-  [[nodiscard]] static Real reach() { return kernel_depth<Real>() / 8; }
+  [[nodiscard]] static Real reach() { return affinity_depth<Real>() / 8; }
 
   void evaluate(iterate& point) {
     const array<Real> scaling = point.x.array().exp();
-    kernel_.sweep(a_ * scaling, point.sums, point.ratio);
+    affinity_.sweep(a_ * scaling, point.sums, point.ratio);
     point.ratio *= scaling;
     point.gradient = a_ * (1 - point.ratio);
     point.error = point.gradient.template lpNorm<1>();
@@ -134,7 +134,7 @@ class matrix_scaling {
     f_ += regularization_ * at_.x.array();
     at_.x.setZero();
     regularization_ = regularization;
-    kernel_.build(f_, regularization_);
+    affinity_.build(f_, regularization_);
     evaluate(at_);
   }
 
@@ -146,7 +146,7 @@ class matrix_scaling {
     return gain > -64 * epsilon<Real>() && trial_.gradient.dot(step) > Real(-0.9) * slope;
   }
 
-  /// Returns whether the tolerance was met. Gives up at the sweep limit, and if the kernel needs
+  /// Returns whether the tolerance was met. Gives up at the sweep limit, and if K needs
   /// rebuilding but `may_rebuild` is false.
   bool ascend(const Real& tolerance, bool may_rebuild) {
     using std::exp;
@@ -180,7 +180,7 @@ class matrix_scaling {
     return true;
   }
 
-  gibbs_kernel<Real>& kernel_;
+  affinity_matrix<Real>& affinity_;
   const array<Real>&a_, &b_;
   array<Real> f_;
   secant_history<Real> history_;

@@ -29,17 +29,17 @@ struct sinkhorn_result {
   vector<Real> source_potential{};  ///< f.
   vector<Real> target_potential{};  ///< g, with b.g = 0.
   Real marginal_error = 0;          ///< L1 distance of the plan's marginals from a and b.
-  index_t iterations = 0;           ///< Passes over the kernel.
+  index_t iterations = 0;           ///< Passes over the affinities.
   solver_status status = solver_status::converged;
 };
 
 namespace detail {
 
-/// Smaller masses would not register against the kernel. It is 5e-79 for `double`.
+/// Smaller masses would not register against the affinities. It is 5e-79 for `double`.
 template <class Real>
 [[nodiscard]] Real least_entropic_mass() {
   using std::exp;
-  return exp(-kernel_depth<Real>() / 2);
+  return exp(-affinity_depth<Real>() / 2);
 }
 
 /// Normalised masses, with those below the least set to zero.
@@ -84,12 +84,12 @@ template <class Real>
   if (flipped) a.swap(b);
   const line_reader<Real>& columns = flipped ? view.row : view.column;
   const line_reader<Real>& rows = flipped ? view.column : view.row;
-  gibbs_kernel<Real> kernel(columns, a.size(), b, options.threads);
+  affinity_matrix<Real> affinity(columns, a.size(), b, options.threads);
 
   array<Real> f = array<Real>::Constant(a.size(), infinity<Real>());
   bool forbids = false;
   for (index_t j = 0; j < b.size(); ++j) {
-    const Eigen::Map<const array<Real>> costs = kernel.costs(j);
+    const Eigen::Map<const array<Real>> costs = affinity.costs(j);
     if (!is_finite(costs.sum())) {
       const index_t i = find_invalid_cost(costs.data(), costs.size());
       if (i >= 0) reject_cost("sinkhorn", flipped ? j : i, flipped ? i : j, costs[i]);
@@ -107,22 +107,22 @@ template <class Real>
   a = (f < infinity<Real>()).select(a, 0);
   f = (a > 0).select(f, -infinity<Real>());
   for (index_t j = 0; forbids && j < b.size(); ++j) {
-    if ((kernel.costs(j) - f).minCoeff() == infinity<Real>()) b[j] = 0;
+    if ((affinity.costs(j) - f).minCoeff() == infinity<Real>()) b[j] = 0;
   }
 
   const Real regularization(options.regularization);
-  matrix_scaling<Real> scaling(kernel, a, b, std::move(f));
+  matrix_scaling<Real> scaling(affinity, a, b, std::move(f));
   sinkhorn_result<Real> result;
   result.status = scaling.solve(regularization, Real(options.tolerance), options.max_iterations);
   result.iterations = scaling.sweeps();
   result.marginal_error = scaling.marginal_error();
-  result.plan.swap(kernel.entries());
+  result.plan.swap(affinity.entries());
   const array<Real> u = scaling.row_scaling(), v = scaling.column_scaling();
   for (index_t j = 0; j < b.size(); ++j) {
     if (b[j] == 0) continue;
     result.plan.col(j).array() *= u * v[j];
     result.cost +=
-        (result.plan.col(j).array() * kernel.costs(j).min((std::numeric_limits<Real>::max)()))
+        (result.plan.col(j).array() * affinity.costs(j).min((std::numeric_limits<Real>::max)()))
             .sum();
   }
 

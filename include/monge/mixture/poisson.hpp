@@ -1,10 +1,10 @@
-// The Poisson kernel, for counts.
+// The Poisson family, for counts.
 #pragma once
 
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/moments.hpp>
 
 #include <boost/math/special_functions/gamma.hpp>

@@ -1,4 +1,4 @@
-// What a mixture asks of its kernel f(x | theta), and how observations reach it.
+// What a mixture asks of its family f(x | theta), and how observations reach it.
 #pragma once
 
 #include <monge/core/check.hpp>
@@ -16,9 +16,9 @@
 
 namespace monge {
 
-/// The parameter theta of a kernel: one atom of a mixing measure.
-template <class Kernel>
-using atom_t = typename Kernel::atom_type;
+/// The parameter theta of a family: one atom of a mixing measure.
+template <class Family>
+using atom_t = typename Family::atom_type;
 
 /// Observations, one a row.
 template <class Real>
@@ -37,20 +37,20 @@ concept Observations = ContiguousNumbers<P> || requires(const P& p) {
 /// - `coordinates(atom)` places the atom in the Euclidean space in which W_r is measured, and
 ///   `atom_at(coordinates)` is its inverse.
 ///
-/// A kernel may leave out of `log_density` a term that is the same for all atoms, if it returns
+/// A family may leave out of `log_density` a term that is the same for all atoms, if it returns
 /// that term from `log_carrier(points)`; and it may refuse observations in
 /// `check_points(function, points)`. If `draw(atom, rng)` has work to do once for an atom,
 /// `sampler(atom)` may do it and return a function of `rng`.
-template <class K>
-concept MixtureKernel = requires(const K& kernel, const atom_t<K>& atom,
-                                 const points_view<scalar_t<K>>& points, vector<scalar_t<K>> row,
+template <class F>
+concept MixtureFamily = requires(const F& family, const atom_t<F>& atom,
+                                 const points_view<scalar_t<F>>& points, vector<scalar_t<F>> row,
                                  random_engine& rng, std::string_view function) {
-  { kernel.dimension() } -> std::convertible_to<index_t>;
-  kernel.check(function, atom);
-  kernel.log_density(atom)(points, row);
-  { kernel.draw(atom, rng) } -> std::convertible_to<vector<scalar_t<K>>>;
-  { kernel.coordinates(atom) } -> std::convertible_to<vector<scalar_t<K>>>;
-  { kernel.atom_at(row) } -> std::convertible_to<atom_t<K>>;
+  { family.dimension() } -> std::convertible_to<index_t>;
+  family.check(function, atom);
+  family.log_density(atom)(points, row);
+  { family.draw(atom, rng) } -> std::convertible_to<vector<scalar_t<F>>>;
+  { family.coordinates(atom) } -> std::convertible_to<vector<scalar_t<F>>>;
+  { family.atom_at(row) } -> std::convertible_to<atom_t<F>>;
 };
 
 /// The atom that maximises a weighted likelihood.
@@ -60,22 +60,22 @@ struct atom_estimate {
   index_t floored = 0;  ///< How many of its variances the floor holds up.
 };
 
-/// A kernel with sufficient statistics, as EM and the Gibbs samplers need.
+/// A family with sufficient statistics, as EM and the Gibbs samplers need.
 ///
 /// - `statistics()` is an empty sum, which grows by weighted rows or by a multiple of another sum.
 /// - `maximize(statistics)` is the maximum-likelihood atom, for a sum with a positive `count()`.
 /// - `parameters()` counts the free parameters of one atom.
 ///
-/// A kernel whose constraints depend on the data supplies them in `adapted_to(points)`.
-template <class K>
-concept ExponentialKernel = MixtureKernel<K> &&
-    requires(const K& kernel, typename K::statistics_type sum, const matrix<scalar_t<K>>& points,
-             vector<scalar_t<K>> weights) {
-  { kernel.statistics() } -> std::same_as<typename K::statistics_type>;
+/// A family whose constraints depend on the data supplies them in `adapted_to(points)`.
+template <class F>
+concept ExponentialFamily = MixtureFamily<F> &&
+    requires(const F& family, typename F::statistics_type sum, const matrix<scalar_t<F>>& points,
+             vector<scalar_t<F>> weights) {
+  { family.statistics() } -> std::same_as<typename F::statistics_type>;
   sum.add(points, weights);
   sum.merge(sum, sum.count());
-  { kernel.maximize(sum) } -> std::same_as<atom_estimate<atom_t<K>>>;
-  { kernel.parameters() } -> std::convertible_to<index_t>;
+  { family.maximize(sum) } -> std::same_as<atom_estimate<atom_t<F>>>;
+  { family.parameters() } -> std::convertible_to<index_t>;
 };
 
 namespace detail {
@@ -95,16 +95,16 @@ template <class Real, Observations Points>
   return points;
 }
 
-template <MixtureKernel Kernel, Observations Points>
-[[nodiscard]] matrix<scalar_t<Kernel>> to_points(std::string_view function, const Kernel& kernel,
+template <MixtureFamily Family, Observations Points>
+[[nodiscard]] matrix<scalar_t<Family>> to_points(std::string_view function, const Family& family,
                                                  const Points& observations) {
-  matrix<scalar_t<Kernel>> points = to_points<scalar_t<Kernel>>(function, observations);
-  if (points.cols() != kernel.dimension()) {
-    reject(function, "points has ", points.cols(), " columns, but the kernel has dimension ",
-           kernel.dimension());
+  matrix<scalar_t<Family>> points = to_points<scalar_t<Family>>(function, observations);
+  if (points.cols() != family.dimension()) {
+    reject(function, "points has ", points.cols(), " columns, but the family has dimension ",
+           family.dimension());
   }
-  if constexpr (requires { kernel.check_points(function, points); }) {
-    kernel.check_points(function, points);
+  if constexpr (requires { family.check_points(function, points); }) {
+    family.check_points(function, points);
   }
   return points;
 }
@@ -126,14 +126,14 @@ template <class Real, class Groups, class Read>
   return list;
 }
 
-/// The term that `kernel.log_density` leaves out, for each row.
-template <MixtureKernel Kernel>
-[[nodiscard]] vector<scalar_t<Kernel>> log_carrier(const Kernel& kernel,
-                                                   const matrix<scalar_t<Kernel>>& points) {
-  if constexpr (requires { kernel.log_carrier(points); }) {
-    return kernel.log_carrier(points);
+/// The term that `family.log_density` leaves out, for each row.
+template <MixtureFamily Family>
+[[nodiscard]] vector<scalar_t<Family>> log_carrier(const Family& family,
+                                                   const matrix<scalar_t<Family>>& points) {
+  if constexpr (requires { family.log_carrier(points); }) {
+    return family.log_carrier(points);
   } else {
-    return vector<scalar_t<Kernel>>::Zero(points.rows());
+    return vector<scalar_t<Family>>::Zero(points.rows());
   }
 }
 

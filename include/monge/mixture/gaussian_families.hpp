@@ -1,4 +1,4 @@
-// Gaussian kernels whose spread is part of the atom. Their likelihood is unbounded, since a
+// Gaussian families whose spread is part of the atom. Their likelihood is unbounded, since a
 // component can shrink onto one point, so maximum likelihood keeps variances above a floor. The
 // M step is the exact maximum under that constraint, which keeps EM's likelihood from falling.
 #pragma once
@@ -6,7 +6,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/moments.hpp>
 #include <monge/transport/gaussian.hpp>
 

@@ -13,15 +13,15 @@ using namespace monge;
 
 namespace {
 
-template <class Kernel>
-double density_at(const mixing_measure<Kernel>& measure, double x) {
+template <class Family>
+double density_at(const mixing_measure<Family>& measure, double x) {
   return std::exp(log_density(measure, std::vector{x})[0]);
 }
 
 /// h^2 between two mixtures on the line. The pieces end at whole numbers, where the kinks are.
-template <class Kernel>
-double integrated_squared_hellinger(const mixing_measure<Kernel>& a,
-                                    const mixing_measure<Kernel>& b) {
+template <class Family>
+double integrated_squared_hellinger(const mixing_measure<Family>& a,
+                                    const mixing_measure<Family>& b) {
   const auto overlap = [&](double x) { return std::sqrt(density_at(a, x) * density_at(b, x)); };
   double affinity = 0;
   for (int x = -40; x < 40; ++x)
@@ -29,11 +29,11 @@ double integrated_squared_hellinger(const mixing_measure<Kernel>& a,
   return 1 - affinity;
 }
 
-template <class Kernel>
-void check_hellinger_closed_form(const Kernel& kernel, atom_t<Kernel> a, atom_t<Kernel> b) {
-  const double integral = integrated_squared_hellinger(mixing_measure(kernel, {a}, {1}),
-                                                       mixing_measure(kernel, {b}, {1}));
-  CHECK_THAT(kernel.squared_hellinger(a, b), WithinAbs(integral, 1e-12));
+template <class Family>
+void check_hellinger_closed_form(const Family& family, atom_t<Family> a, atom_t<Family> b) {
+  const double integral = integrated_squared_hellinger(mixing_measure(family, {a}, {1}),
+                                                       mixing_measure(family, {b}, {1}));
+  CHECK_THAT(family.squared_hellinger(a, b), WithinAbs(integral, 1e-12));
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ TEST_CASE("mixture densities match their formulas") {
       WithinRel(-5e5 - std::log(2 * root), 1e-14));
 }
 
-TEST_CASE("the kernels' Hellinger distances match quadrature") {
+TEST_CASE("the families' Hellinger distances match quadrature") {
   check_hellinger_closed_form(gaussian_location(1.5), -1, 2);
   check_hellinger_closed_form(gaussian_location_scale<>(), {-1, 0.7}, {1, 2});
   check_hellinger_closed_form(laplace_location(0.8), -1, 2);
@@ -75,12 +75,12 @@ TEST_CASE("the kernels' Hellinger distances match quadrature") {
 }
 
 TEST_CASE("distances between mixing measures ignore labels and split atoms") {
-  const gaussian_location kernel(1.0);
-  const mixing_measure a(kernel, {3, 0, 1}, {5, 2, 3});
-  const mixing_measure b(kernel, {2, -1}, {3, 1});
+  const gaussian_location family(1.0);
+  const mixing_measure a(family, {3, 0, 1}, {5, 2, 3});
+  const mixing_measure b(family, {2, -1}, {3, 1});
   CHECK_THAT(wasserstein_distance(a, b, 1), WithinAbs(1.05, 1e-14));
   CHECK_THAT(wasserstein_distance(a, b), WithinAbs(std::sqrt(1.15), 1e-14));
-  const mixing_measure relabelled(kernel, {-1, 2, 7, 2}, {1, 1, 0, 2});
+  const mixing_measure relabelled(family, {-1, 2, 7, 2}, {1, 1, 0, 2});
   CHECK(wasserstein_distance(b, relabelled) == 0);
   CHECK(composite_hellinger_distance(b, relabelled) == 0);
 
@@ -148,7 +148,7 @@ TEST_CASE("Dirichlet-process draws have the process's mean and variance") {
   for (const bool sticks : {true, false}) {
     Eigen::ArrayXd masses(10000);
     for (double& mass : masses) {
-      const auto draw = sticks ? draw_dirichlet_process(rng, 2, base.kernel(), draw_atom)
+      const auto draw = sticks ? draw_dirichlet_process(rng, 2, base.family(), draw_atom)
                                : draw_dirichlet_process(rng, 2, base);
       mass = detail::to_vector<double>(draw.atoms()).dot(draw.weights());
     }
@@ -167,25 +167,25 @@ TEST_CASE("Dirichlet processes with shared sticks are as far apart as their base
     const auto a = draw_dirichlet_process(rng, 1, gaussian_location<>(), draw_normal, 1e-4);
     std::vector<double> moved = a.atoms();
     for (double& x : moved) x = 1 + 2 * x;
-    cost = std::pow(wasserstein_distance(a, mixing_measure(a.kernel(), moved, a.weights())), 2);
+    cost = std::pow(wasserstein_distance(a, mixing_measure(a.family(), moved, a.weights())), 2);
   }
   CHECK_THAT(costs.mean(), WithinAbs(2, 0.16));  // Four standard errors.
 }
 
-TEST_CASE("bad kernels, atoms and points are refused by name") {
+TEST_CASE("bad families, atoms and points are refused by name") {
   random_engine rng;
-  const gaussian_location kernel(1.0);
-  const mixing_measure measure(kernel, {0}, {1});
+  const gaussian_location family(1.0);
+  const mixing_measure measure(family, {0}, {1});
   const mixing_measure zero(poisson_kernel<>(), {0}, {1});
   CHECK_THROWS_WITH(gaussian_location(0.0), mentions("sd is 0"));
   CHECK_THROWS_WITH(gaussian_location(1.0, 2), mentions("isotropic_gaussian"));
   CHECK_THROWS_WITH(laplace_location(-1.0), mentions("scale"));
   CHECK_THROWS_WITH(multivariate_gaussian<>(0), mentions("dimension"));
   CHECK_THROWS_WITH(gaussian_location_scale(-1.0), mentions("variance_floor"));
-  CHECK_THROWS_WITH(mixing_measure(kernel, {}, {1}), mentions("atoms is empty"));
-  CHECK_THROWS_WITH(mixing_measure(kernel, {0, 1}, {1}), mentions("weights has size 1"));
-  CHECK_THROWS_WITH(mixing_measure(kernel, {0, 1}, {1.5, -0.5}), mentions("weights[1]"));
-  CHECK_THROWS_WITH(mixing_measure(kernel, {NAN}, {1}), mentions("location"));
+  CHECK_THROWS_WITH(mixing_measure(family, {}, {1}), mentions("atoms is empty"));
+  CHECK_THROWS_WITH(mixing_measure(family, {0, 1}, {1}), mentions("weights has size 1"));
+  CHECK_THROWS_WITH(mixing_measure(family, {0, 1}, {1.5, -0.5}), mentions("weights[1]"));
+  CHECK_THROWS_WITH(mixing_measure(family, {NAN}, {1}), mentions("location"));
   CHECK_THROWS_WITH(mixing_measure(gaussian_location_scale<>(), {{0, 0}}, {1}), mentions("sd"));
   CHECK_THROWS_WITH(mixing_measure(poisson_kernel<>(), {-1}, {1}), mentions("rate"));
   CHECK_THROWS_WITH(mixing_measure(multivariate_gaussian<>(2),
@@ -200,7 +200,7 @@ TEST_CASE("bad kernels, atoms and points are refused by name") {
   CHECK_THROWS_WITH(composite_hellinger_distance(measure, measure, 0.5), mentions("order"));
   CHECK_THROWS_WITH(
       composite_hellinger_distance(measure, mixing_measure(gaussian_location(2.0), {0}, {1})),
-      mentions("kernels differ"));
+      mentions("families differ"));
   CHECK_THROWS_WITH(draw_dirichlet_process(rng, 0, measure), mentions("concentration"));
   CHECK_THROWS_WITH(draw_stick_weights(rng, 1e9), mentions("1e8 atoms"));
 }

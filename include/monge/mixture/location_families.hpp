@@ -1,10 +1,10 @@
-// Kernels f(x - theta) of known shape: the noise laws of deconvolution.
+// Families f(x - theta) of known shape: the noise laws of deconvolution.
 #pragma once
 
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
-#include <monge/mixture/kernel.hpp>
+#include <monge/mixture/family.hpp>
 #include <monge/mixture/moments.hpp>
 
 #include <boost/math/constants/constants.hpp>
@@ -93,7 +93,7 @@ class gaussian_location {
   index_t dimension_;
 };
 
-/// The Gaussian location kernel for points: `isotropic_gaussian<double>(sd, dimension)`.
+/// The Gaussian location family for points: `isotropic_gaussian<double>(sd, dimension)`.
 template <RealNumber Real = double>
 using isotropic_gaussian = gaussian_location<Real, vector<Real>>;
 

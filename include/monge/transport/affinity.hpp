@@ -1,4 +1,4 @@
-// The Gibbs kernel exp(-C / epsilon) of entropic transport, kept within the range of the scalar.
+// The affinities K = exp(-C / epsilon) of entropic transport, kept within the range of the scalar.
 #pragma once
 
 #include <monge/core/exponential.hpp>
@@ -13,10 +13,10 @@
 
 namespace monge::detail {
 
-/// Kernel entries below exp(-kernel_depth) count as zero. Products then never become subnormal,
+/// Affinities below exp(-affinity_depth) count as zero. Products then never become subnormal,
 /// which would be slow, and scalings have room to move before the loss is felt.
 template <class Real>
-[[nodiscard]] Real kernel_depth() {
+[[nodiscard]] Real affinity_depth() {
   using std::log;
   return -10 * log(epsilon<Real>());
 }
@@ -28,16 +28,16 @@ template <class Real>
   const Real largest = values.maxCoeff();
   if (!is_finite(largest)) return largest;
   values -= largest;
-  truncated_exp(as_span(values), kernel_depth<Real>());
+  truncated_exp(as_span(values), affinity_depth<Real>());
   return largest + log(values.sum());
 }
 
 /// K_ij = exp((f_i + g_j - C_ij) / epsilon), where g makes the largest entry of each column 1.
 template <RealNumber Real>
-class gibbs_kernel {
+class affinity_matrix {
  public:
   /// `read` gives the columns of C. Those of zero `mass` are left empty.
-  gibbs_kernel(const line_reader<Real>& read, index_t rows, const array<Real>& mass, int threads)
+  affinity_matrix(const line_reader<Real>& read, index_t rows, const array<Real>& mass, int threads)
       : read_(read),
         mass_(mass),
         threads_(threads),
@@ -65,7 +65,7 @@ class gibbs_kernel {
       column = costs(j) - f;
       offsets_[j] = column.minCoeff();
       column = (offsets_[j] - column) * (1 / regularization);
-      truncated_exp(as_span(column), kernel_depth<Real>());
+      truncated_exp(as_span(column), affinity_depth<Real>());
     }
   }
 
