@@ -130,8 +130,10 @@ void show_borrowing(plot::figure& figure) {
           family, monge::normal_prior<>{.mean = 0, .sd = 5}, groups,
           monge::hierarchical_dirichlet_process{.group = {concentration}},
           {.chains = 1, .draws = 60, .warmup = 60, .thinning = 2, .seed = rng(), .threads = 1});
-      return of_base ? monge::distances_to(posterior.draws, base, 1, 1).mean()
-                     : monge::distances_to(monge::group_draws(posterior, 0), first, 1, 1).mean();
+      return of_base
+                 ? monge::distances_to(posterior.draws, base, 1, {.threads = 1}).mean()
+                 : monge::distances_to(monge::group_draws(posterior, 0), first, 1, {.threads = 1})
+                       .mean();
     });
   };
   plot::panel& panel =

@@ -10,7 +10,7 @@
 namespace {
 
 using Eigen::MatrixXd;
-constexpr monge::permutation_options one_thread{.threads = 1};
+const monge::permutation_options one_thread{.threads = 1};
 
 /// Times `statistic(x, y)` for normal x and y, whose coordinates have correlation 0.6.
 template <class Statistic>

@@ -136,12 +136,13 @@ void nested(benchmark::State& state) {
   const std::vector<cloud> clouds = sample_clouds(2 * state.range(0), 30);
   const std::span<const cloud> all(clouds);
   const auto first = all.first(all.size() / 2), second = all.last(all.size() / 2);
-  repeat(state, [&] { return monge::nested_wasserstein_distance(first, second, 2, 1); });
+  repeat(state,
+         [&] { return monge::nested_wasserstein_distance(first, second, 2, {.threads = 1}); });
 }
 
 void all_pairs(benchmark::State& state) {
   const std::vector<cloud> clouds = sample_clouds(20, state.range(0));
-  repeat(state, [&] { return monge::pairwise_distances(clouds, 2, 1); });
+  repeat(state, [&] { return monge::pairwise_distances(clouds, 2, {.threads = 1}); });
 }
 
 void entropic(benchmark::State& state, double regularization) {

@@ -23,7 +23,7 @@ TEST_CASE("the Dirichlet-process posterior matches a sum over all partitions") {
 
   const auto posterior = sample_mixture(poisson_kernel<>(), prior, x, dirichlet_process{1.5},
                                         {.draws = 2500, .threads = 1});
-  CHECK(posterior.convergence.converged);
+  CHECK(posterior.status == solver_status::converged);
   for (index_t clusters = 1; clusters <= 3; ++clusters) {
     const auto count = std::count(posterior.clusters.begin(), posterior.clusters.end(), clusters);
     CHECK_THAT(static_cast<double>(count) / 10000, WithinAbs(exact[clusters - 1], 0.025));
@@ -43,7 +43,8 @@ TEST_CASE("the Wasserstein summary is blind to label switching") {
   CHECK_THAT(summary.center.atoms()[1], WithinAbs(1, 1e-9));
   CHECK_THAT(summary.center.weights()[0], WithinAbs(0.75, 1e-9));
   CHECK_THAT(summary.radius, WithinAbs(1, 1e-6));
-  CHECK_THAT(summarize(draws, 2, {.level = 0.3, .threads = 1}).radius, WithinAbs(0, 1e-4));
+  // The distances are 0, 1 and 1, and the radius has rank (3 + 1) level among them.
+  CHECK_THAT(summarize(draws, 2, {.level = 0.25, .threads = 1}).radius, WithinAbs(0, 1e-4));
 }
 
 TEST_CASE("with default priors the credible ball holds the truth") {
@@ -52,7 +53,7 @@ TEST_CASE("with default priors the credible ball holds the truth") {
   const Eigen::MatrixXd x = draw_sample(rng, truth, 200).points;
   const auto posterior = sample_mixture(truth.family(), x, finite_mixture{2},
                                         {.draws = 300, .warmup = 100, .threads = 1});
-  CHECK(posterior.convergence.converged);
+  CHECK(posterior.status == solver_status::converged);
   const auto summary = summarize(posterior, {.threads = 1});
   CHECK(wasserstein_distance(summary.center, truth) < summary.radius);
   CHECK(composite_hellinger_distance(summary.center, truth) < 0.15);
@@ -77,8 +78,8 @@ TEST_CASE("a small group borrows strength from the others") {
   for (index_t j = 0; j < 8; ++j) {
     const auto alone =
         sample_mixture(base.family(), prior, groups[j], dirichlet_process{}, options);
-    shared_error += distances_to(group_draws(together, j), truths[j], 1, 1).mean();
-    lone_error += distances_to(alone.draws, truths[j], 1, 1).mean();
+    shared_error += distances_to(group_draws(together, j), truths[j], 1, {.threads = 1}).mean();
+    lone_error += distances_to(alone.draws, truths[j], 1, {.threads = 1}).mean();
   }
   CHECK(shared_error < 0.8 * lone_error);
 }
@@ -86,7 +87,7 @@ TEST_CASE("a small group borrows strength from the others") {
 TEST_CASE("the samplers give defined results on degenerate input") {
   const gibbs_options brief{.chains = 2, .draws = 20, .warmup = 5, .threads = 1};
   const auto check_defined = [](const auto& posterior) {
-    CHECK_FALSE(posterior.convergence.converged);  // Too few draws to tell.
+    CHECK(posterior.status == solver_status::iteration_limit);  // Too few draws to tell.
     CHECK(std::isfinite(summarize(posterior, {.threads = 1}).radius));
   };
   const std::vector<double> tied{2, 2, 2};

@@ -90,8 +90,9 @@ template <class Family, class Prior, class Law>
 void check_joint_distribution(const Family& family, const Prior& prior, const Law& law,
                               index_t sweeps = 10000) {
   random_engine rng(1);
-  grouped_points<double> data{Eigen::MatrixXd(urn_points, family.dimension()), {0, urn_points}};
-  if (weight_prior(law).hierarchical()) data.starts = {0, 4, urn_points};
+  detail::grouped_points<double> data{Eigen::MatrixXd(urn_points, family.dimension()),
+                                      {0, urn_points}};
+  if (detail::weight_prior(law).hierarchical()) data.starts = {0, 4, urn_points};
   const auto redraw_data = [&](const std::vector<atom_t<Family>>& atoms,
                                const std::vector<index_t>& labels) {
     for (index_t i = 0; i < urn_points; ++i)
@@ -110,7 +111,7 @@ void check_joint_distribution(const Family& family, const Prior& prior, const La
   }
 
   Eigen::MatrixXd chain(sweeps, joint_quantities);
-  const mixture_gibbs sampler(family, prior, law);
+  const detail::mixture_gibbs sampler(family, prior, law);
   auto state = sampler.init(draw.labels);
   for (index_t s = 0; s < sweeps; ++s) {
     sampler.step(state, data, rng);

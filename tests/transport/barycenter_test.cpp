@@ -50,12 +50,12 @@ TEST_CASE("the entropic barycentre agrees with plain Bregman projections, in few
     MatrixXd inputs = uniform_matrix(rng, 16, count).array().pow(4);
     inputs(5, 1) = 0;
     inputs.array().rowwise() /= inputs.colwise().sum().eval().array();
-    const MatrixXd kernel = (-grid_cost(16) / 2).array().exp();
+    const MatrixXd affinity = (-grid_cost(16) / 2).array().exp();
     MatrixXd u = MatrixXd::Ones(16, count);
     VectorXd expected;
     index_t plain = 0;
     for (double error = 1; error > 1e-9; ++plain) {
-      const MatrixXd rows = u.cwiseProduct(kernel * inputs.cwiseQuotient(kernel * u));
+      const MatrixXd rows = u.cwiseProduct(affinity * inputs.cwiseQuotient(affinity * u));
       expected = rows.array().log().rowwise().mean().exp();
       u.array() /= rows.array().colwise() / expected.array();
       error = (rows.colwise() - expected).cwiseAbs().sum() / double(count);

@@ -130,7 +130,7 @@ TEST_CASE("the nested distance is at least the distance between the mean measure
     for (int k = 0; k < 4; ++k) first.push_back(random_cloud(rng, 2));
     for (int k = 0; k < 3; ++k) second.push_back(random_cloud(rng, 2));
     const VectorXd a = random_masses(rng, 4), b = random_masses(rng, 3);
-    CHECK(monge::nested_wasserstein_distance(first, a, second, b, order, 1) >=
+    CHECK(monge::nested_wasserstein_distance(first, a, second, b, order, {.threads = 1}) >=
           wasserstein_distance(mean_measure(first, a), mean_measure(second, b), order));
   }
 }
@@ -155,7 +155,7 @@ TEST_CASE("Dirichlet processes of equal concentration are as far apart as their 
     first.emplace_back(from, weights);
     second.emplace_back(to, weights);
   }
-  const double nested = monge::nested_wasserstein_distance(first, second, 2, 1);
+  const double nested = monge::nested_wasserstein_distance(first, second, 2, {.threads = 1});
   CHECK_THAT(nested, WithinRel(wasserstein_distance(mean_measure(first, ones(60)),
                                                     mean_measure(second, ones(60))),
                                1e-12));
@@ -169,7 +169,7 @@ TEST_CASE("the nested distance between laws on point masses is the distance on t
   using line = monge::empirical_measure<double>;
   const std::vector first{line(column({0})), line(column({1}))};
   const std::vector second{line(column({1.01})), line(column({0}))};
-  CHECK_THAT(monge::nested_wasserstein_distance(first, second, 200, 1),
+  CHECK_THAT(monge::nested_wasserstein_distance(first, second, 200, {.threads = 1}),
              WithinRel(0.00996540262828, 1e-11));
   CHECK_THROWS_WITH(monge::nested_wasserstein_distance(first, ones(3), second, ones(2)),
                     mentions("first_weights has size 3"));

@@ -168,7 +168,7 @@ TEST_CASE("the maps from a Gaussian barycentre average to the identity") {
   const std::vector laws{random_normal_law(rng, 5), random_normal_law(rng, 6),
                          random_normal_law(rng, 9)};
   const VectorXd weights = column({0.2, 0.3, 0.5});
-  const auto result = monge::gaussian_barycenter(laws, weights);
+  const auto result = monge::gaussian_barycenter(laws, {.weights = weights});
   CHECK(result.status == solver_status::converged);
   MatrixXd mean = MatrixXd::Zero(4, 4);
   for (int k = 0; k < 3; ++k)

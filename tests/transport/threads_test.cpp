@@ -14,9 +14,9 @@ TEST_CASE("transport results do not depend on the number of threads", "[threads]
   clouds.reserve(5);
   for (int k = 0; k < 5; ++k) clouds.emplace_back(normal_matrix(rng, 65 + k, 2));
 
-  const MatrixXd distances = monge::pairwise_distances(clouds, 2, 3);
-  CHECK(distances == monge::pairwise_distances(clouds, 2, 1));
-  CHECK(distances.isApprox(monge::pairwise_distances(clouds, clouds, 2, 2), 1e-13));
+  const MatrixXd distances = monge::pairwise_distances(clouds, 2, {.threads = 3});
+  CHECK(distances == monge::pairwise_distances(clouds, 2, {.threads = 1}));
+  CHECK(distances.isApprox(monge::pairwise_distances(clouds, clouds, 2, {.threads = 2}), 1e-13));
   CHECK(distances(3, 1) == monge::wasserstein_distance(clouds[3], clouds[1]));
 
   const auto barycenter = [&](int threads) {

@@ -4,20 +4,93 @@
 #include <monge/core/check.hpp>
 #include <monge/core/types.hpp>
 
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
 
-namespace monge::detail {
+namespace monge {
+namespace detail {
 
-/// A copy of the rows of an Eigen object, or of a range of single numbers as one column. They must
-/// be finite, and not empty.
-template <class Real, class Points>
+template <class R>
+concept NumberRow = ContiguousNumbers<R> && !requires {
+  requires R::IsVectorAtCompileTime == 0;
+};
+
+template <class P>
+concept RangeOfRows = requires(const P& rows) {
+  std::size(rows);
+  requires NumberRow<std::remove_cvref_t<decltype(*std::begin(rows))>>;
+};
+
+}  // namespace detail
+
+/// Points as a user holds them: the rows of an Eigen matrix, contiguous numbers that are points on
+/// the line, or a range with the contiguous coordinates of each point.
+template <class P>
+concept Observations = ContiguousNumbers<P> || detail::RangeOfRows<P> || requires(const P& p) {
+  p.derived().rows();
+};
+
+/// Weights in a list of options: {0.25, 0.75}, an Eigen vector, or any contiguous numbers.
+template <RealNumber Real = double>
+class weight_list {
+ public:
+  weight_list() = default;
+  weight_list(std::initializer_list<Real> weights) : values_(detail::to_vector<Real>(weights)) {}
+
+  template <class Weights>
+  requires detail::NumberRow<Weights> ||(Weights::IsVectorAtCompileTime != 0)
+      weight_list(const Weights& weights) {  // NOLINT(*-explicit-*)
+    if constexpr (requires { weights.derived(); }) {
+      values_ = weights.matrix().template cast<Real>();
+    } else {
+      values_ = detail::to_vector<Real>(weights);
+    }
+  }
+
+  [[nodiscard]] const vector<Real>& values() const { return values_; }
+
+ private:
+  vector<Real> values_;
+};
+
+namespace detail {
+
+/// The type of one coordinate.
+template <class P>
+struct coordinate_of {
+  using type = std::remove_cvref_t<decltype(*std::begin(std::declval<const P&>()))>;
+};
+
+template <class P>
+requires requires { typename P::Scalar; }
+struct coordinate_of<P> {
+  using type = typename P::Scalar;
+};
+
+template <class P>
+requires(RangeOfRows<P> && !requires { typename P::Scalar; }) struct coordinate_of<P>
+    : coordinate_of<std::remove_cvref_t<decltype(*std::begin(std::declval<const P&>()))>> {
+};
+
+/// A copy with a point in each row. The points must be finite, and there must be some.
+template <class Real, Observations Points>
 [[nodiscard]] matrix<Real> read_points(std::string_view function, std::string_view name,
                                        const Points& points) {
   matrix<Real> copy;
   if constexpr (requires { points.derived().rows(); }) {
     copy = points.derived().matrix().template cast<Real>();
+  } else if constexpr (RangeOfRows<Points>) {
+    index_t i = 0;
+    for (const auto& point : points) {
+      if (i == 0) copy.resize(std::ssize(points), std::ssize(point));
+      if (std::ssize(point) != copy.cols()) {
+        reject(function, name, "[", i, "] has ", std::ssize(point), " coordinates, but ", name,
+               "[0] has ", copy.cols());
+      }
+      copy.row(i++) = to_vector<Real>(point);
+    }
   } else {
     copy = to_vector<Real>(points);
   }
@@ -68,4 +141,5 @@ void squared_distances(const matrix<Real>& one, index_t i, const matrix<Real>& a
   }
 }
 
-}  // namespace monge::detail
+}  // namespace detail
+}  // namespace monge

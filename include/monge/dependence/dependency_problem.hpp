@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -33,14 +34,16 @@ struct dependency_variable {
       values.points /= factor;
       unit *= factor;
     };
-    shrink(values.points.cwiseAbs().maxCoeff());
+    // The origin moves first: dividing would round away small differences between large values.
+    if (!is_finite(2 * values.points.cwiseAbs().maxCoeff())) shrink(2);
     values.points.rowwise() -= values.points.colwise().minCoeff().eval();
-    const Real diameter = values.points.colwise().maxCoeff().stableNorm();
-    if (diameter > 0) shrink(diameter);
+    if (values.points.isZero(0)) return;
+    shrink(Real(values.points.maxCoeff()));
+    shrink(values.points.colwise().maxCoeff().norm());
   }
 
   /// The mean of distance^order over all n^2 pairs.
-  [[nodiscard]] Real mean_distance(const Real& order) const {
+  [[nodiscard]] Real mean_distance(const Real& order, const progress_watch& watch) const {
     const matrix<Real>& points = values.points;
     const vector<Real> weights = values.counts / values.counts.sum();
     Real total = 0;
@@ -56,6 +59,7 @@ struct dependency_variable {
     } else {
       vector<Real> distances(points.rows());
       for (index_t i = 1; i < points.rows(); ++i) {
+        watch.poll();
         distances_before(points, i, distances);
         raise_to(as_span(distances).first(i), order);
         total += weights[i] * weights.head(i).dot(distances.head(i));
@@ -162,19 +166,26 @@ class dependency_problem {
 
   /// `alpha` is in the data's units, and zero asks for the one that equalises the two spreads.
   dependency_problem(const matrix<Real>& x, const matrix<Real>& y, const Real& alpha,
-                     const Real& order, const Real& combination, index_t copies)
-      : x_(x), y_(y), order_(order), combination_(combination), copies_(copies) {
+                     const Real& order, const Real& combination, index_t copies,
+                     std::optional<index_t> max_iterations, progress_watch watch)
+      : x_(x),
+        y_(y),
+        order_(order),
+        combination_(combination),
+        copies_(copies),
+        max_iterations_(max_iterations),
+        watch_(std::move(watch)) {
     using std::pow;
     const index_t n = x.rows();
     const index_t cells = x_.values.size() * y_.values.size();
     if (copies_ >= n || copies_ * n >= cells) copies_ = 0;
     constant_ = x_.values.size() == 1 || y_.values.size() == 1;
     if (!constant_) check_size(alpha == infinity<Real>(), n, cells);
-    y_spread_ = y_.mean_distance(order);
+    y_spread_ = y_.mean_distance(order, watch_);
     if (alpha > 0) {
       alpha_ = alpha * (x_.unit / y_.unit);
     } else if (!constant_) {
-      alpha_ = pow(y_spread_ / x_.mean_distance(order), 1 / order);
+      alpha_ = pow(y_spread_ / x_.mean_distance(order, watch_), 1 / order);
     }
     conditional_ = alpha == infinity<Real>();
     if (constant_ || conditional_) return;
@@ -219,6 +230,10 @@ class dependency_problem {
   }
 
  private:
+  [[nodiscard]] transport_options solving() const {
+    return {.max_iterations = max_iterations_, .progress = watch_.inner()};
+  }
+
   /// Refuses problems that would run for many minutes.
   void check_size(bool conditional, index_t n, index_t cells) const {
     const auto atoms = static_cast<double>((std::min)(n, cells));
@@ -243,7 +258,7 @@ class dependency_problem {
                                {x_.values.points, joint.x, alpha_, combination_},
                                {y_.values.points, joint.y, Real(1), combination_},
                                order_ / combination_};
-    const auto result = exact_transport(product.counts, joint.counts, cost);
+    const auto result = exact_transport(product.counts, joint.counts, cost, solving());
     return {result.cost, bound, result.status};
   }
 
@@ -255,6 +270,7 @@ class dependency_problem {
     const matrix<Real>& points = y_.values.points;
     const empirical_measure<Real> marginal(vector<Real>(points.col(0)), y_.values.counts);
     for (index_t first = 0; first < joint.size();) {
+      watch_.poll();
       const index_t group = joint.x[first];
       const index_t last =
           std::upper_bound(joint.x.begin(), joint.x.end(), group) - joint.x.begin();
@@ -266,8 +282,8 @@ class dependency_problem {
         const empirical_measure<Real> law(vector<Real>(given.col(0)), counts);
         total.cost += share * pow(wasserstein_distance(law, marginal, order_), order_);
       } else {
-        const auto result =
-            exact_transport(counts, y_.values.counts, power_cost<Real>(given, points, order_));
+        const auto result = exact_transport(counts, y_.values.counts,
+                                            power_cost<Real>(given, points, order_), solving());
         total.cost += share * result.cost;
         if (result.status != solver_status::converged) total.status = result.status;
       }
@@ -281,6 +297,8 @@ class dependency_problem {
   Real order_;
   Real combination_;
   index_t copies_;
+  std::optional<index_t> max_iterations_;
+  progress_watch watch_;
   Real alpha_ = 1;
   Real y_spread_ = 0;
   bool constant_ = false;

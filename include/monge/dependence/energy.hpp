@@ -14,7 +14,7 @@ namespace monge::detail {
 
 /// For each point, the sum of its distances to all points. On the line they must be increasing.
 template <class Real>
-[[nodiscard]] vector<Real> distance_sums(const matrix<Real>& points) {
+[[nodiscard]] vector<Real> distance_sums(const matrix<Real>& points, const progress_watch& watch) {
   const index_t n = points.rows();
   vector<Real> sums = vector<Real>::Zero(n);
   if (points.cols() == 1) {
@@ -28,6 +28,7 @@ template <class Real>
   }
   vector<Real> distances(n);
   for (index_t i = 1; i < n; ++i) {
+    watch.poll();
     distances_before(points, i, distances);
     sums[i] += distances.head(i).sum();
     sums.head(i) += distances.head(i);
@@ -40,21 +41,25 @@ template <class Real>
 template <class Real>
 class energy_statistic {
  public:
-  explicit energy_statistic(matrix<Real> points)
-      : points_(std::move(points)), sums_(distance_sums(points_)), total_(sums_.sum()) {}
+  energy_statistic(matrix<Real> points, progress_watch watch)
+      : watch_(std::move(watch)),
+        points_(std::move(points)),
+        sums_(distance_sums(points_, watch_)),
+        total_(sums_.sum()) {}
 
   /// `members`, in increasing order, form one group, at best the smaller. Only the distances
   /// within it are computed: O(m^2), or O(m) on the line.
   [[nodiscard]] Real operator()(const std::vector<index_t>& members) const {
     const Real m(members.size());
     const Real n = Real(points_.rows()) - m;
-    const Real within = distance_sums(take_rows(points_, members)).sum();
+    const Real within = distance_sums(take_rows(points_, members), watch_).sum();
     const Real across = take_rows(sums_, members).sum() - within;
     const Real others = total_ - within - 2 * across;
     return (2 * across - within * n / m - others * m / n) / (m + n);
   }
 
  private:
+  progress_watch watch_;
   matrix<Real> points_;
   vector<Real> sums_;
   Real total_;
@@ -65,11 +70,12 @@ class energy_statistic {
 template <class Real>
 class distance_covariance_statistic {
  public:
-  distance_covariance_statistic(matrix<Real> x, matrix<Real> y)
-      : x_(std::move(x)),
+  distance_covariance_statistic(matrix<Real> x, matrix<Real> y, progress_watch watch)
+      : watch_(std::move(watch)),
+        x_(std::move(x)),
         y_(std::move(y)),
-        x_sums_(distance_sums(x_)),
-        y_sums_(distance_sums(y_)) {}
+        x_sums_(distance_sums(x_, watch_)),
+        y_sums_(distance_sums(y_, watch_)) {}
 
   /// Pairing k joins x_i to the y numbered pairings[k][i]; they share the distances of x. Each
   /// costs O(n^2), or O(n log n) if both variables are on the line.
@@ -97,6 +103,7 @@ class distance_covariance_statistic {
     vector<Real> a(x_.rows());
     vector<Real> b(x_.rows());
     for (index_t i = 1; i < x_.rows(); ++i) {
+      watch_.poll();
       distances_before(x_, i, a);
       for (index_t k = 0; k < products.size(); ++k) {
         distances_before(paired[k], i, b);
@@ -110,6 +117,7 @@ class distance_covariance_statistic {
   /// needs the sums of 1, x, y and x y over the earlier points below y_i, which a Fenwick tree
   /// holds.
   [[nodiscard]] Real products_on_line(const std::vector<index_t>& pairing) const {
+    watch_.poll();
     using moments = Eigen::Array<Real, 4, 1>;
     const index_t n = x_.rows();
     std::vector<moments> tree(n + 1, moments::Zero());
@@ -128,6 +136,7 @@ class distance_covariance_statistic {
     return total;
   }
 
+  progress_watch watch_;
   matrix<Real> x_;
   matrix<Real> y_;
   vector<Real> x_sums_;

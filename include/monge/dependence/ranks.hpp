@@ -22,8 +22,10 @@
 
 namespace monge {
 
+/// Ranks have no status, so a call that is cancelled throws `cancelled_error`.
 struct rank_options {
   std::uint64_t seed = 0;  ///< Tied points get distinct ranks, in an order drawn from this seed.
+  progress_callback progress{};
 };
 
 namespace detail {
@@ -37,9 +39,8 @@ inline constexpr index_t max_ranked_points = 100'000;
 template <RealNumber Real = double>
 class rank_map {
  public:
-  template <class Points, class Reference>
-  rank_map(const Eigen::MatrixBase<Points>& points, const Eigen::MatrixBase<Reference>& reference,
-           const rank_options& options = {})
+  template <Observations Points, Observations Reference>
+  rank_map(const Points& points, const Reference& reference, const rank_options& options = {})
       : points_(detail::read_points<Real>(name, "points", points)),
         reference_(detail::read_points<Real>(name, "reference_points", reference)) {
     if (reference_.rows() != size() || reference_.cols() != dimension()) {
@@ -58,15 +59,13 @@ class rank_map {
     }
     random_engine rng(options.seed, digest);
     reference_of_.resize(size());
-    dimension() == 1 ? assign_by_sorting(rng) : assign_by_transport(rng);
+    dimension() == 1 ? assign_by_sorting(rng) : assign_by_transport(rng, options.progress);
   }
 
   /// Against `reference_points(n, d)`.
-  template <class Points>
-  explicit rank_map(const Eigen::MatrixBase<Points>& points, const rank_options& options = {})
-      : rank_map(points,
-                 reference_points<Real>(std::max<index_t>(points.rows(), 1),
-                                        std::max<index_t>(points.cols(), 1)),
+  template <Observations Points>
+  explicit rank_map(const Points& points, const rank_options& options = {})
+      : rank_map(points, default_reference(detail::read_points<Real>(name, "points", points)),
                  options) {}
 
   [[nodiscard]] index_t size() const { return points_.rows(); }
@@ -83,8 +82,8 @@ class rank_map {
 
   /// The ranks of any points, each a reference point. O(n d) a point, or O(log n) on the line,
   /// where this is the empirical distribution function, but never below the least reference point.
-  template <class Points>
-  [[nodiscard]] matrix<Real> ranks(const Eigen::MatrixBase<Points>& points) const {
+  template <Observations Points>
+  [[nodiscard]] matrix<Real> ranks(const Points& points) const {
     const matrix<Real> queries = read_queries("points", points);
     if (dimension() > 1) {
       return detail::take_rows(
@@ -100,8 +99,8 @@ class rank_map {
   }
 
   /// The quantiles at any levels, each a point of the sample. The cost is that of `ranks`.
-  template <class Levels>
-  [[nodiscard]] matrix<Real> quantiles(const Eigen::MatrixBase<Levels>& levels) const {
+  template <Observations Levels>
+  [[nodiscard]] matrix<Real> quantiles(const Levels& levels) const {
     const matrix<Real> queries = read_queries("levels", levels);
     if (dimension() > 1) {
       return detail::take_rows(
@@ -118,6 +117,10 @@ class rank_map {
 
  private:
   static constexpr std::string_view name = "multivariate_ranks";
+
+  static matrix<Real> default_reference(const matrix<Real>& points) {
+    return reference_points<Real>(points.rows(), points.cols());
+  }
 
   /// The inverse of the assignment.
   [[nodiscard]] std::vector<index_t> point_of() const {
@@ -140,12 +143,14 @@ class rank_map {
 
   /// Tied points become one atom, whose ranks are then dealt to them at random. Masses are whole
   /// numbers, so the optimal plan splits no reference point.
-  void assign_by_transport(random_engine& rng) {
+  void assign_by_transport(random_engine& rng, const progress_callback& progress) {
     const detail::distinct_rows<Real> atoms(points_);
     const matrix<Real> x = detail::standardizer<Real>(points_)(atoms.points);
     const matrix<Real> h = detail::standardizer<Real>(reference_)(reference_);
     const detail::rank_cost<Real> cost{x, h};
-    const auto result = exact_transport(atoms.counts, uniform_masses<Real>(size()), cost);
+    const auto result =
+        exact_transport(atoms.counts, uniform_masses<Real>(size()), cost, {.progress = progress});
+    if (result.status == solver_status::cancelled) throw cancelled_error();
 
     std::vector<std::vector<index_t>> ranks_of_atom(atoms.size());
     for (const auto& entry : result.plan) ranks_of_atom[entry.source].push_back(entry.target);
@@ -184,12 +189,13 @@ class rank_map {
 
   template <class Queries>
   [[nodiscard]] matrix<Real> read_queries(std::string_view argument, const Queries& queries) const {
-    if (queries.cols() != dimension()) {
-      detail::reject(name, argument, " has ", queries.cols(), " columns, but the sample has ",
+    if (std::size(queries) == 0) return matrix<Real>(0, dimension());
+    matrix<Real> rows = detail::read_points<Real>(name, argument, queries);
+    if (rows.cols() != dimension()) {
+      detail::reject(name, argument, " has ", rows.cols(), " columns, but the sample has ",
                      dimension());
     }
-    if (queries.rows() == 0) return matrix<Real>(0, dimension());
-    return detail::read_points<Real>(name, argument, queries);
+    return rows;
   }
 
   matrix<Real> points_;
@@ -201,22 +207,20 @@ class rank_map {
   vector<Real> reference_potential_;
 };
 
-template <class Points, class... Rest>
-rank_map(const Eigen::MatrixBase<Points>&, const Rest&...)
-    -> rank_map<detail::sample_scalar_t<Points>>;
+template <Observations Points, class... Rest>
+rank_map(const Points&, const Rest&...) -> rank_map<detail::sample_scalar_t<Points>>;
 
 /// Row i of the result is the row of `reference` that is assigned to row i of `points`.
-template <class Points, class Reference>
+template <Observations Points, Observations Reference>
 [[nodiscard]] matrix<detail::sample_scalar_t<Points>> multivariate_ranks(
-    const Eigen::MatrixBase<Points>& points, const Eigen::MatrixBase<Reference>& reference,
-    const rank_options& options = {}) {
+    const Points& points, const Reference& reference, const rank_options& options = {}) {
   return rank_map<detail::sample_scalar_t<Points>>(points, reference, options).ranks();
 }
 
 /// The same against `reference_points(n, d)`.
-template <class Points>
+template <Observations Points>
 [[nodiscard]] matrix<detail::sample_scalar_t<Points>> multivariate_ranks(
-    const Eigen::MatrixBase<Points>& points, const rank_options& options = {}) {
+    const Points& points, const rank_options& options = {}) {
   return rank_map<detail::sample_scalar_t<Points>>(points, options).ranks();
 }
 

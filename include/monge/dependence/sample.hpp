@@ -1,6 +1,7 @@
 // What the statistics of this folder share: the distinct points of a sample, and their distances.
 #pragma once
 
+#include <monge/core/cancellation.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/sort.hpp>
@@ -15,15 +16,20 @@
 
 namespace monge::detail {
 
-/// The scalar type of results for a sample: its own, or `double` for integers.
-template <class Points>
-using sample_scalar_t = real_for_t<typename Points::Scalar>;
-
-inline void check_paired(std::string_view function, index_t x_rows, index_t y_rows) {
-  if (x_rows != y_rows) {
-    reject(function, "x has ", x_rows, " rows and y has ", y_rows, ", but the rows must be pairs");
+/// Two variables whose rows are pairs.
+template <class Real>
+struct paired_sample {
+  template <Observations X, Observations Y>
+  paired_sample(std::string_view function, const X& first, const Y& second)
+      : x(read_points<Real>(function, "x", first)), y(read_points<Real>(function, "y", second)) {
+    if (x.rows() != y.rows()) {
+      reject(function, "x has ", x.rows(), " rows and y has ", y.rows(),
+             ", but the rows must be pairs");
+    }
   }
-}
+
+  matrix<Real> x, y;
+};
 
 /// The Euclidean distances from point i to the points before it, in the first i entries of `out`.
 template <class Real>

@@ -14,6 +14,7 @@
 #include <monge/dependence/sample.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -34,45 +35,49 @@ struct dependency_options {
   /// Zero uses all n^2 atoms of the product. Otherwise this many re-paired copies of the sample
   /// stand in for it, which makes the problem n x (copies n). An infinite alpha ignores this.
   index_t copies = 0;
-  std::uint64_t seed = 0;  ///< Of the re-pairing.
+  std::optional<index_t> max_iterations{};  ///< The most pivots in one transport problem.
+  std::uint64_t seed = 0;                   ///< Of the re-pairing.
+  progress_callback progress{};
 };
 
+/// Unless `status` is `converged`, the correlation is NaN.
 template <RealNumber Real>
 struct dependency_result {
   Real correlation;  ///< (dependency / bound)^(1 / p), in [0, 1]; 0 if either variable is constant.
   Real dependency;   ///< tau.
   Real bound;        ///< D_Y; with copies, over the pairs that they hold.
   Real alpha;
-  solver_status status;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
 
-template <class Real, class X, class Y>
-[[nodiscard]] dependency_problem<Real> pose_dependency(const X& x, const Y& y,
-                                                       const dependency_options& options) {
+template <class Real>
+[[nodiscard]] dependency_problem<Real> pose_dependency(const paired_sample<Real>& sample,
+                                                       const dependency_options& options,
+                                                       const progress_watch& watch) {
   constexpr std::string_view function = dependency_function;
-  const matrix<Real> first = read_points<Real>(function, "x", x);
-  const matrix<Real> second = read_points<Real>(function, "y", y);
-  check_paired(function, x.rows(), y.rows());
   if (options.alpha && !(*options.alpha > 0)) {
     reject(function, "alpha is ", *options.alpha, ", but must be positive");
   }
   check_between(function, "order", options.order, 1, 100);
   check_between(function, "combination", options.combination, 1, 16);
   check_non_negative(function, "copies", options.copies);
-  return {first,
-          second,
+  return {sample.x,
+          sample.y,
           Real(options.alpha.value_or(0)),
           Real(options.order),
           Real(options.combination),
-          options.copies};
+          options.copies,
+          options.max_iterations,
+          watch};
 }
 
 template <class Real>
 [[nodiscard]] Real correlation_of(const typename dependency_problem<Real>::value& value,
                                   double order) {
   using std::pow;
+  if (value.status != solver_status::converged) return not_reached<Real>();
   if (!(value.cost > 0)) return 0;
   return value.cost >= value.bound ? Real(1) : Real(pow(value.cost / value.bound, 1 / Real(order)));
 }
@@ -81,53 +86,80 @@ template <class Real>
 
 /// The dependency between x and y, whose rows are pairs. Without ties, the exact problem is
 /// n x n^2 and is limited to n = 1000; beyond a few hundred, set `copies`.
-template <class X, class Y>
+template <Observations X, Observations Y>
 [[nodiscard]] dependency_result<detail::sample_scalar_t<X>> transport_dependency(
-    const Eigen::MatrixBase<X>& x, const Eigen::MatrixBase<Y>& y,
-    const dependency_options& options = {}) {
+    const X& x, const Y& y, const dependency_options& options = {}) {
   using std::pow;
   using Real = detail::sample_scalar_t<X>;
   using Wide = accumulator_t<Real>;
-  const auto problem = detail::pose_dependency<Wide>(x, y, options);
-  random_engine rng(options.seed);
-  const auto value = problem(problem.y_labels(), rng);
-  const auto in_data_units = [&](const Wide& cost) {
-    return cost > 0 ? static_cast<Real>(cost * pow(problem.y_unit(), Wide(options.order)))
-                    : Real(0);
-  };
-  return {static_cast<Real>(detail::correlation_of<Wide>(value, options.order)),
-          in_data_units(value.cost), in_data_units(value.bound),
-          static_cast<Real>(options.alpha ? Wide(*options.alpha) : problem.alpha()), value.status};
+  const detail::paired_sample<Wide> sample(detail::dependency_function, x, y);
+  const detail::progress_watch watch(options.progress, "transporting", 1);
+  const Real none = detail::not_reached<Real>();
+  dependency_result<Real> result{none, none, none, none, solver_status::cancelled};
+  static_cast<void>(watch.completes([&] {
+    const auto problem = detail::pose_dependency(sample, options, watch);
+    random_engine rng(options.seed);
+    const auto value = problem(problem.y_labels(), rng);
+    watch.advance();
+    const auto in_data_units = [&](const Wide& cost) {
+      return cost <= 0 ? Real(0)
+                       : static_cast<Real>(cost * pow(problem.y_unit(), Wide(options.order)));
+    };
+    result = {static_cast<Real>(detail::correlation_of<Wide>(value, options.order)),
+              in_data_units(value.cost), in_data_units(value.bound),
+              static_cast<Real>(options.alpha ? Wide(*options.alpha) : problem.alpha()),
+              value.status};
+  }));
+  return result;
 }
 
 /// Tests independence by permuting the rows of y. The statistic is the correlation. The test holds
 /// its level with any `copies`, as each permuted sample is treated just as the observed one is.
-template <class X, class Y>
+/// If any of the transport problems is not solved, the result has its status. Progress goes to the
+/// callback of `permutation`, or else to that of `options`.
+template <Observations X, Observations Y>
 [[nodiscard]] test_result<detail::sample_scalar_t<X>> transport_dependency_test(
-    const Eigen::MatrixBase<X>& x, const Eigen::MatrixBase<Y>& y,
-    const dependency_options& options = {}, const permutation_options& permutation = {}) {
+    const X& x, const Y& y, const dependency_options& options = {},
+    const permutation_options& permutation = {}) {
   using Real = detail::sample_scalar_t<X>;
   using Wide = accumulator_t<Real>;
   detail::check_permutation_options("transport_dependency_test", permutation);
-  const auto problem = detail::pose_dependency<Wide>(x, y, options);
+  const detail::paired_sample<Wide> sample(detail::dependency_function, x, y);
+  std::optional<detail::dependency_problem<Wide>> problem;
+  std::atomic<solver_status> status = solver_status::converged;
   const auto statistic = [&](const std::vector<index_t>& y_labels, random_engine& rng) {
-    return static_cast<Real>(detail::correlation_of<Wide>(problem(y_labels, rng), options.order));
+    if (status != solver_status::converged) return Real(0);
+    const auto value = (*problem)(y_labels, rng);
+    if (value.status == solver_status::converged) {
+      return static_cast<Real>(detail::correlation_of<Wide>(value, options.order));
+    }
+    status = value.status;
+    return Real(0);
   };
-  random_engine observed(options.seed);
-  return detail::compare_with_null(
-      statistic(problem.y_labels(), observed),
-      detail::simulate_null<Real>(permutation, 1, [&](random_engine& rng, std::span<Real> draw) {
-        std::vector<index_t> y_labels = problem.y_labels();
-        shuffle(rng, y_labels);
-        draw[0] = statistic(y_labels, rng);
-      }));
+  const auto observed = [&](const detail::progress_watch& watch) {
+    problem = detail::pose_dependency(sample, options, watch);
+    random_engine rng(options.seed);
+    return statistic(problem->y_labels(), rng);
+  };
+  const auto permuted = [&](const detail::progress_watch& watch) {
+    return detail::simulate_null<Real>(permutation, 1, watch,
+                                       [&](random_engine& rng, std::span<Real> draw) {
+                                         std::vector<index_t> y_labels = problem->y_labels();
+                                         shuffle(rng, y_labels);
+                                         draw[0] = statistic(y_labels, rng);
+                                       });
+  };
+  test_result<Real> result = detail::run_test<Real>(
+      permutation.progress ? permutation.progress : options.progress, observed, permuted);
+  if (status != solver_status::converged) return {.status = status};
+  return result;
 }
 
 /// Each coordinate rounded down to a grid that starts at its least value, with steps of its range
 /// over `cells`. The greatest value stays in the last cell.
-template <class Points>
-[[nodiscard]] matrix<detail::sample_scalar_t<Points>> round_to_grid(
-    const Eigen::MatrixBase<Points>& points, double cells) {
+template <Observations Points>
+[[nodiscard]] matrix<detail::sample_scalar_t<Points>> round_to_grid(const Points& points,
+                                                                    double cells) {
   using std::floor;
   using Real = detail::sample_scalar_t<Points>;
   detail::check_between("round_to_grid", "cells", cells, 1, 1e15);
@@ -145,21 +177,29 @@ template <class Points>
   return rounded;
 }
 
+struct wiesel_options {
+  progress_callback progress{};
+};
+
 /// Wiesel's correlation: how much of the spread of y is explained by knowing x. It is rho_infinity
 /// with p = 1 after both variables are rounded to n^(1/3) cells an axis, which makes the laws of y
 /// given x estimable. With d > 3 coordinates in all there are n^(1/d) cells.
-template <class X, class Y>
+template <Observations X, Observations Y>
 [[nodiscard]] dependency_result<detail::sample_scalar_t<X>> wiesel_correlation(
-    const Eigen::MatrixBase<X>& x, const Eigen::MatrixBase<Y>& y) {
+    const X& x, const Y& y, const wiesel_options& options = {}) {
   using Real = detail::sample_scalar_t<X>;
-  const matrix<Real> first = detail::read_points<Real>("wiesel_correlation", "x", x);
-  const matrix<Real> second = detail::read_points<Real>("wiesel_correlation", "y", y);
-  detail::check_paired("wiesel_correlation", x.rows(), y.rows());
-  const auto root = static_cast<double>(std::max<index_t>(3, x.cols() + y.cols()));
-  double cells = std::pow(static_cast<double>(x.rows()), 1 / root);
+  const detail::paired_sample<accumulator_t<Real>> sample("wiesel_correlation", x, y);
+  const auto root = static_cast<double>(std::max<index_t>(3, sample.x.cols() + sample.y.cols()));
+  double cells = std::pow(static_cast<double>(sample.x.rows()), 1 / root);
   if (std::abs(cells - std::round(cells)) < 1e-9) cells = std::round(cells);
-  return transport_dependency(round_to_grid(first, cells), round_to_grid(second, cells),
-                              {.alpha = std::numeric_limits<double>::infinity()});
+  // Far from the origin, the grid itself would be rounded.
+  const auto binned = [&](const auto& points) -> matrix<Real> {
+    return round_to_grid(points.rowwise() - points.colwise().minCoeff().eval(), cells)
+        .template cast<Real>();
+  };
+  return transport_dependency(
+      binned(sample.x), binned(sample.y),
+      {.alpha = std::numeric_limits<double>::infinity(), .progress = options.progress});
 }
 
 }  // namespace monge

@@ -13,6 +13,7 @@
 #pragma once
 
 #include <monge/core/adaptive_integral.hpp>
+#include <monge/core/cancellation.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/quadrature.hpp>
 #include <monge/core/types.hpp>
@@ -30,6 +31,7 @@ namespace monge {
 struct exchangeability_options {
   double tolerance = 1e-8;    ///< Of the index; raised to what the scalar type can reach.
   index_t max_panels = 4000;  ///< Of the adaptive quadrature; each step of a tail takes about 30.
+  progress_callback progress{};
 };
 
 template <RealNumber Real>
@@ -38,7 +40,7 @@ struct exchangeability_result {
   Real squared_distance;              ///< W^2 from the model to complete dependence.
   Real independent_squared_distance;  ///< The same for independent measures: the largest possible.
   Real error;                         ///< An estimate of the quadrature error of the index.
-  solver_status status;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -140,28 +142,37 @@ template <LevyModel Model>
   detail::check_levy_dimension("wasserstein_index", model.dimension());
   detail::check_fraction("wasserstein_index", "tolerance", options.tolerance);
   detail::check_positive("wasserstein_index", "max_panels", options.max_panels);
-  const auto checked = [](std::string_view name, Wide s, Wide value) {
+  const detail::progress_watch watch(options.progress, "integrating", 1);
+  const auto checked = [&](std::string_view name, Wide s, Wide value) {
+    watch.poll();
     if (!(value >= 0 && detail::is_finite(value))) {
       detail::reject("wasserstein_index", name, "(", s, ") is ", value,
                      ", but must be finite and not negative");
     }
     return value;
   };
-  const auto result = detail::integrate_tails<Wide>(
-      Wide(model.dimension()),
-      [&](Wide s) { return checked("marginal_tail", s, model.marginal_tail(Real(s))); },
-      [&](Wide s) { return checked("sum_tail", s, model.sum_tail(Real(s))); },
-      (std::max)(Wide(options.tolerance), Wide(256 * detail::epsilon<Real>())), options.max_panels);
+  const Wide none = detail::not_reached<Wide>();
+  exchangeability_result<Wide> result{none, none, none, none, solver_status::cancelled};
+  static_cast<void>(watch.completes([&] {
+    result = detail::integrate_tails<Wide>(
+        Wide(model.dimension()),
+        [&](Wide s) { return checked("marginal_tail", s, model.marginal_tail(Real(s))); },
+        [&](Wide s) { return checked("sum_tail", s, model.sum_tail(Real(s))); },
+        (std::max)(Wide(options.tolerance), Wide(256 * detail::epsilon<Real>())),
+        options.max_panels);
+  }));
   return {Real(result.index), Real(result.squared_distance),
           Real(result.independent_squared_distance), Real(result.error), result.status};
 }
 
 /// The index alone: 0 for independent measures and 1 for identical ones. A bare number has no
-/// status, so this throws `std::runtime_error` if the quadrature does not converge.
+/// status, so this throws `std::runtime_error` if the quadrature does not converge, and
+/// `cancelled_error` if it is cancelled.
 template <LevyModel Model>
 [[nodiscard]] scalar_t<Model> wasserstein_index(const Model& model,
                                                 const exchangeability_options& options = {}) {
   const auto result = distance_to_exchangeability(model, options);
+  if (result.status == solver_status::cancelled) throw cancelled_error();
   if (result.status != solver_status::converged) {
     throw std::runtime_error(
         "monge::wasserstein_index: the quadrature did not converge; check that the tails have a "

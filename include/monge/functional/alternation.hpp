@@ -28,6 +28,8 @@ struct alternation_settings {
   double regularization = 0;
   double tolerance = 0;
   index_t max_iterations = 0;
+  int threads = 1;
+  progress_watch watch{};
 };
 
 /// An operator with the coupling that is optimal for it.
@@ -39,7 +41,7 @@ struct coupled_operator {
   Real transport_cost = 0;
   Real objective = 0;
   index_t iterations = 0;
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 };
 
 template <class Real>
@@ -49,8 +51,8 @@ class alternation {
 
   /// With `offset`, the operator acts between the centred samples.
   alternation(const matrix<Real>& source, const matrix<Real>& target, bool offset,
-              const alternation_settings& settings)
-      : settings_(settings),
+              alternation_settings settings)
+      : settings_(std::move(settings)),
         source_center_(Real(offset ? 1 : 0) * source.colwise().mean()),
         target_mean_(target.colwise().mean()),
         target_center_(Real(offset ? 1 : 0) * target_mean_),
@@ -139,7 +141,9 @@ class alternation {
     const power_cost<Real> cost(product(source_, s.transposed).rowwise() + gap, target_);
     if (settings_.regularization > 0) {
       const auto result = sinkhorn(source_masses_, target_masses_, cost,
-                                   {.regularization = settings_.regularization});
+                                   {.regularization = settings_.regularization,
+                                    .threads = settings_.threads,
+                                    .progress = settings_.watch.inner()});
       s.plan.clear();
       for (index_t l = 0; l < cost.rows(); ++l) {
         for (index_t k = 0; k < cost.cols(); ++k) s.plan.push_back({l, k, result.plan(l, k)});
@@ -148,7 +152,8 @@ class alternation {
       s.status = result.status;
     } else {
       const auto& result =
-          solver_.solve(source_masses_, target_masses_, cost, {.warm_start = warm_start});
+          solver_.solve(source_masses_, target_masses_, cost,
+                        {.warm_start = warm_start, .progress = settings_.watch.inner()});
       s.plan = result.plan;
       s.transport_cost = result.cost;
       s.status = result.status;

@@ -37,6 +37,7 @@ struct functional_options {
   double tolerance = 1e-8;       ///< The relative fall of the objective at which they stop.
   std::uint64_t seed = 0;
   int threads = 0;  ///< Zero asks for one per processor.
+  progress_callback progress{};
 };
 
 /// How well one choice of settings did on curves that it was not fitted to.
@@ -59,10 +60,12 @@ struct transport_operator {
   std::vector<plan_entry<Real>> plan{};                ///< The coupling of the training samples.
   std::vector<operator_candidate<Real>> candidates{};  ///< Empty if nothing was cross-validated.
   index_t iterations = 0;
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 
   /// The images of the rows of `coefficients`.
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& coefficients) const {
+    if (status == solver_status::cancelled)
+      detail::reject("transport_operator", "the fit was cancelled");
     detail::check_size("transport_operator", "a row of coefficients", coefficients.cols(),
                        linear.cols());
     return detail::product(coefficients, linear.transpose()).rowwise() + offset.transpose();
@@ -121,16 +124,17 @@ template <class Real>
 [[nodiscard]] std::vector<operator_candidate<Real>> score_operators(
     const matrix<Real>& source, const matrix<Real>& target, const matrix<Real>& start,
     const std::vector<Real>& penalties, const std::vector<bool>& offsets,
-    const functional_options& options) {
+    const functional_options& options, const progress_watch& watch) {
   const index_t smaller = (std::min)(source.rows(), target.rows());
   const index_t larger = (std::max)(source.rows(), target.rows());
   const index_t folds = (std::min)(options.folds, smaller);
   const index_t splits = std::clamp<index_t>(288 / larger, 1, 24);
   const index_t starts = (std::min)(options.starts, index_t{larger <= 64 ? 4 : 2});
   const alternation_settings rough{options.regularization, (std::max)(options.tolerance, 1e-3),
-                                   options.max_iterations};
+                                   options.max_iterations, 1, watch};
 
   matrix<Real> scores(std::ssize(penalties), splits * std::ssize(offsets));
+  watch.begin("cross-validating", scores.cols() * folds);
   parallel_for(scores.cols(), options.threads, [&](index_t task, int) {
     random_engine rng(options.seed, 1 + task % splits);
     const matrix<Real> a = random_rows(source, source.rows(), rng);
@@ -145,6 +149,7 @@ template <class Real>
         const matrix<Real> moved = problem.apply(states[0], a);
         for (index_t i = fold; i < a.rows(); i += folds) images[k].row(i) = moved.row(i);
       }
+      watch.advance();
     }
     for (index_t k = 0; k < scores.rows(); ++k) {
       scores(k, task) = exact_transport(uniform_masses<Real>(a.rows()),
@@ -198,6 +203,81 @@ inline void check_functional_options(const functional_options& options) {
   check_non_negative(functional_function, "threads", options.threads);
 }
 
+/// The search that `fit_transport_operator` describes, from the transposed operator `first`.
+template <class Real>
+[[nodiscard]] transport_operator<Real> search_operators(
+    const matrix<Real>& source, const matrix<Real>& target, const matrix<Real>& first,
+    const Real& spread, const functional_options& options, const progress_watch& watch) {
+  random_engine rng(options.seed);
+  const matrix<Real> a = random_rows(source, search_size, rng);
+  const matrix<Real> b = random_rows(target, search_size, rng);
+  const index_t curves = (std::min)(a.rows(), b.rows());
+
+  // Fractions of the source's variance, which makes the choice independent of units. Smaller
+  // ones extrapolate so wildly that one lucky score would be a disaster.
+  std::vector<Real> ladder;
+  for (const double share : {0.1, 0.03, 0.01, 0.003, 0.001}) {
+    ladder.push_back(spread * Real(share));
+  }
+  const auto cut_ladder_at = [&](const Real& penalty) {
+    std::erase_if(ladder, [&](const Real& rung) { return rung <= penalty; });
+    ladder.push_back(penalty);
+  };
+  if (options.penalty) cut_ladder_at(Real(*options.penalty));
+
+  transport_operator<Real> result{.has_offset = options.offset.value_or(true),
+                                  .penalty = options.penalty ? ladder.back() : ladder[1]};
+  // An offset costs the error of two sample means, which only a very small sample cannot afford.
+  std::vector<bool> offsets{result.has_offset};
+  if (!options.offset && curves < 16) offsets = {false, true};
+  if ((!options.penalty || offsets.size() > 1) && curves >= 4) {
+    result.candidates = score_operators(a, b, first, ladder, offsets, options, watch);
+    if (options.penalty) {
+      std::erase_if(result.candidates, [&](const auto& c) { return c.penalty != ladder.back(); });
+    }
+    const operator_candidate<Real> best = choose_operator(result.candidates, curves);
+    result.has_offset = best.offset;
+    result.penalty = best.penalty;
+    // The best ridge penalty falls in proportion to the size of the sample.
+    if (!options.penalty) {
+      result.penalty *= Real(curves) / Real((std::min)(source.rows(), target.rows()));
+    }
+  }
+  cut_ladder_at(result.penalty);
+
+  const alternation_settings settings{options.regularization, options.tolerance,
+                                      options.max_iterations, options.threads, watch};
+  watch.begin("searching", std::ssize(ladder));
+  alternation<Real> search(a, b, result.has_offset, settings);
+  auto states = search.starts(first, options.starts, rng);
+  for (const Real& penalty : ladder) {
+    search.descend(states, penalty);
+    watch.advance();
+  }
+
+  // A step on n curves costs about n^2, so most steps are best taken on a part of them.
+  const index_t larger = (std::max)(source.rows(), target.rows());
+  watch.begin("refining", 1);
+  for (index_t size = 3 * search_size; 2 * size <= larger; size *= 3) {
+    const matrix<Real> part = random_rows(source, size, rng);
+    alternation<Real> stage(part, random_rows(target, size, rng), result.has_offset, settings);
+    states = {stage.start_at(states[0].transposed)};
+    stage.descend(states, result.penalty);
+  }
+  alternation<Real> whole(source, target, result.has_offset, settings);
+  states = {whole.start_at(states[0].transposed)};
+  whole.descend(states, result.penalty);
+  watch.advance();
+  result.linear = states[0].transposed.transpose();
+  result.offset = whole.offset(states[0]);
+  result.transport_cost = states[0].transport_cost;
+  result.objective = states[0].objective;
+  result.plan = std::move(states[0].plan);
+  result.iterations = states[0].iterations;
+  result.status = states[0].status;
+  return result;
+}
+
 }  // namespace detail
 
 /// Minimises W2^2(T # source, target) + penalty |T|^2, where each row holds the coefficients of one
@@ -224,68 +304,12 @@ template <RealNumber Real>
   detail::check_size(function, "a column of start", first.cols(), target.cols());
   detail::check_all_finite(function, "start", first);
 
-  random_engine rng(options.seed);
-  const matrix<Real> a = detail::random_rows(source, detail::search_size, rng);
-  const matrix<Real> b = detail::random_rows(target, detail::search_size, rng);
-  const index_t curves = (std::min)(a.rows(), b.rows());
-
-  // Fractions of the source's variance, which makes the choice independent of units. Smaller
-  // ones extrapolate so wildly that one lucky score would be a disaster.
-  std::vector<Real> ladder;
-  for (const double share : {0.1, 0.03, 0.01, 0.003, 0.001}) {
-    ladder.push_back(spread * Real(share));
-  }
-  const auto cut_ladder_at = [&](const Real& penalty) {
-    std::erase_if(ladder, [&](const Real& rung) { return rung <= penalty; });
-    ladder.push_back(penalty);
-  };
-  if (options.penalty) cut_ladder_at(Real(*options.penalty));
-
-  transport_operator<Real> result{.has_offset = options.offset.value_or(true),
-                                  .penalty = options.penalty ? ladder.back() : ladder[1]};
-  // An offset costs the error of two sample means, which only a very small sample cannot afford.
-  std::vector<bool> offsets{result.has_offset};
-  if (!options.offset && curves < 16) offsets = {false, true};
-  if ((!options.penalty || offsets.size() > 1) && curves >= 4) {
-    result.candidates = detail::score_operators(a, b, first, ladder, offsets, options);
-    if (options.penalty) {
-      std::erase_if(result.candidates, [&](const auto& c) { return c.penalty != ladder.back(); });
-    }
-    const operator_candidate<Real> best = detail::choose_operator(result.candidates, curves);
-    result.has_offset = best.offset;
-    result.penalty = best.penalty;
-    // The best ridge penalty falls in proportion to the size of the sample.
-    if (!options.penalty) {
-      result.penalty *= Real(curves) / Real((std::min)(source.rows(), target.rows()));
-    }
-  }
-  cut_ladder_at(result.penalty);
-
-  const detail::alternation_settings settings{options.regularization, options.tolerance,
-                                              options.max_iterations};
-  detail::alternation<Real> search(a, b, result.has_offset, settings);
-  auto states = search.starts(first, options.starts, rng);
-  for (const Real& penalty : ladder) search.descend(states, penalty);
-
-  // A step on n curves costs about n^2, so most steps are best taken on a part of them.
-  const index_t larger = (std::max)(source.rows(), target.rows());
-  for (index_t size = 3 * detail::search_size; 2 * size <= larger; size *= 3) {
-    const matrix<Real> part = detail::random_rows(source, size, rng);
-    detail::alternation<Real> stage(part, detail::random_rows(target, size, rng), result.has_offset,
-                                    settings);
-    states = {stage.start_at(states[0].transposed)};
-    stage.descend(states, result.penalty);
-  }
-  detail::alternation<Real> whole(source, target, result.has_offset, settings);
-  states = {whole.start_at(states[0].transposed)};
-  whole.descend(states, result.penalty);
-  result.linear = states[0].transposed.transpose();
-  result.offset = whole.offset(states[0]);
-  result.transport_cost = states[0].transport_cost;
-  result.objective = states[0].objective;
-  result.plan = std::move(states[0].plan);
-  result.iterations = states[0].iterations;
-  result.status = states[0].status;
+  const detail::progress_watch watch(options.progress, "starting", 1);
+  transport_operator<Real> result{.linear = first.transpose() * detail::not_reached<Real>(),
+                                  .offset = vector<Real>::Zero(target.cols()),
+                                  .status = solver_status::cancelled};
+  static_cast<void>(watch.completes(
+      [&] { result = detail::search_operators(source, target, first, spread, options, watch); }));
   return result;
 }
 

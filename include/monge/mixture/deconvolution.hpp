@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -21,8 +22,9 @@ namespace monge {
 struct deconvolution_options {
   double tolerance = 1e-8;  ///< Of the gap. It is never taken below 256 epsilon.
   index_t max_iterations = 500;
-  std::vector<double> weights{};  ///< The frequency of each point. Empty: 1 each.
-  int threads = 0;                ///< 0: one for each processor.
+  weight_list<> weights{};  ///< The frequency of each point. Empty: 1 each.
+  int threads = 0;          ///< 0: one for each processor.
+  progress_callback progress{};
 };
 
 template <MixtureFamily Family>
@@ -37,7 +39,7 @@ struct deconvolution_result {
   /// it is 1 on the support and at most 1 elsewhere.
   vector<scalar_t<Family>> gradient;
   index_t iterations;
-  solver_status status;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -73,15 +75,16 @@ template <class Real>
 /// For a location family: `line_grid`, or in more dimensions up to 1000 k-means centres.
 template <MixtureFamily Family>
 requires requires(const Family& family) { family.sd(); }
-[[nodiscard]] std::vector<atom_t<Family>> default_grid(
-    const Family& family, const counted_points<scalar_t<Family>>& data) {
+[[nodiscard]] std::vector<atom_t<Family>> default_grid(const Family& family,
+                                                       const counted_points<scalar_t<Family>>& data,
+                                                       const progress_watch& watch) {
   using Real = scalar_t<Family>;
   matrix<Real> places;
   if (family.dimension() == 1) {
     places = to_vector<Real>(line_grid<Real>(data.points.col(0), family.sd()));
   } else {
     random_engine rng;
-    places = kmeans(data.points, data.counts, 1000, 2, rng).centers;
+    places = kmeans(data.points, data.counts, 1000, 2, rng, watch).centers;
   }
   std::vector<atom_t<Family>> grid;
   for (index_t j = 0; j < places.rows(); ++j)
@@ -92,7 +95,8 @@ requires requires(const Family& family) { family.sd(); }
 /// The square root of a Poisson count has a standard deviation near 1/2.
 template <class Real>
 [[nodiscard]] std::vector<Real> default_grid(const poisson_kernel<Real>& /*family*/,
-                                             const counted_points<Real>& data) {
+                                             const counted_points<Real>& data,
+                                             const progress_watch& /*watch*/) {
   std::vector<Real> grid = line_grid<Real>(data.points.col(0).cwiseSqrt(), Real(0.5));
   for (Real& root : grid) root *= root;
   return grid;
@@ -101,12 +105,13 @@ template <class Real>
 template <MixtureFamily Family>
 [[nodiscard]] deconvolution_result<Family> deconvolve_on(
     const Family& family, const counted_points<scalar_t<Family>>& data,
-    std::vector<atom_t<Family>> grid, const deconvolution_options& options) {
+    std::vector<atom_t<Family>> grid, const deconvolution_options& options,
+    const progress_watch& watch) {
   using Real = scalar_t<Family>;
   constexpr std::string_view function = deconvolution_function;
   check_non_negative(function, "tolerance", options.tolerance);
   check_non_negative(function, "max_iterations", options.max_iterations);
-  if (grid.empty()) reject(function, "grid is empty");
+
   std::vector<decltype(family.log_density(grid[0]))> densities;
   for (const auto& atom : grid) {
     family.check(function, atom);
@@ -116,7 +121,7 @@ template <MixtureFamily Family>
     densities[j](data.points.middleRows(first, out.size()), out);
   };
   const grid_likelihood<Real> table(function, data.points.rows(), std::ssize(grid), log_column,
-                                    options.threads);
+                                    options.threads, watch);
   const matrix<Real> places = atom_coordinates(family, grid);
   const auto total = static_cast<Real>(data.total);
   grid_weights<Real> solver(table, data.counts / total, places);
@@ -125,6 +130,7 @@ template <MixtureFamily Family>
   index_t iterations = 0;
   while (solver.gap() > tolerance && iterations < options.max_iterations) {
     ++iterations;
+    watch.advance();
     if (!solver.improve()) break;
   }
 
@@ -143,12 +149,36 @@ template <MixtureFamily Family>
           solver.gap() <= tolerance ? solver_status::converged : solver_status::iteration_limit};
 }
 
-template <MixtureFamily Family, class Points>
-[[nodiscard]] counted_points<scalar_t<Family>> deconvolution_data(
-    const Family& family, const Points& points, const deconvolution_options& options) {
-  return count_points(deconvolution_function, to_points(deconvolution_function, family, points),
-                      options.weights);
+/// Deconvolves on `make_grid(data, watch)`. A cancelled call has only the atom `any_atom(data)`.
+template <MixtureFamily Family, class Points, class MakeGrid, class AnyAtom>
+[[nodiscard]] deconvolution_result<Family> run_deconvolution(const Family& family,
+                                                             const Points& points,
+                                                             const deconvolution_options& options,
+                                                             const MakeGrid& make_grid,
+                                                             const AnyAtom& any_atom) {
+  using Real = scalar_t<Family>;
+  const counted_points<Real> data = count_points(
+      deconvolution_function, to_points(deconvolution_function, family, points), options.weights);
+  const progress_watch watch(options.progress, "deconvolving", options.max_iterations);
+  std::optional<deconvolution_result<Family>> found;
+  if (watch.completes(
+          [&] { found = deconvolve_on(family, data, make_grid(data, watch), options, watch); })) {
+    return std::move(*found);
+  }
+  return {{family, std::vector<atom_t<Family>>(1, any_atom(data)), {1}},
+          not_reached<Real>(),
+          not_reached<Real>(),
+          {},
+          {},
+          0,
+          solver_status::cancelled};
 }
+
+/// For any other family, call `deconvolve_on_grid`.
+template <class F>
+concept HasDefaultGrid = std::same_as<F, poisson_kernel<scalar_t<F>>> || requires(const F& family) {
+  family.sd();
+};
 
 }  // namespace detail
 
@@ -156,19 +186,26 @@ template <MixtureFamily Family, class Points>
 /// there is no start to choose. An iteration costs O(n (grid + support^2)).
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] deconvolution_result<Family> deconvolve_on_grid(
-    const Family& family, const Points& points, std::vector<atom_t<Family>> grid,
+    const Family& family, const Points& points, const std::vector<atom_t<Family>>& grid,
     const deconvolution_options& options = {}) {
-  return detail::deconvolve_on(family, detail::deconvolution_data(family, points, options),
-                               std::move(grid), options);
+  if (grid.empty()) detail::reject(detail::deconvolution_function, "grid is empty");
+  return detail::run_deconvolution(
+      family, points, options, [&](const auto&, const auto&) { return grid; },
+      [&](const auto&) { return grid[0]; });
 }
 
 /// The same on a grid that follows the data, for the Poisson family and for location families
 /// (those with a member `sd()`).
 template <MixtureFamily Family, Observations Points>
+requires detail::HasDefaultGrid<Family>
 [[nodiscard]] deconvolution_result<Family> deconvolve(const Family& family, const Points& points,
                                                       const deconvolution_options& options = {}) {
-  const auto data = detail::deconvolution_data(family, points, options);
-  return detail::deconvolve_on(family, data, detail::default_grid(family, data), options);
+  return detail::run_deconvolution(
+      family, points, options,
+      [&](const auto& data, const auto& watch) {
+        return detail::default_grid(family, data, watch);
+      },
+      [&](const auto& data) { return family.atom_at(data.points.row(0).transpose()); });
 }
 
 }  // namespace monge

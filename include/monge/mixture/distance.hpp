@@ -54,6 +54,9 @@ template <MixtureFamily Family, std::invocable<atom_t<Family>, atom_t<Family>> G
 /// densities, h^2 = 1 - integral sqrt(f f'). Order 1 is the lecture's. Order 2 bounds h between the
 /// two mixtures from above, as h^2 is jointly convex. The measures must have the same family.
 template <MixtureFamily Family>
+requires requires(const Family& family, const atom_t<Family>& atom) {
+  family.squared_hellinger(atom, atom);
+}
 [[nodiscard]] scalar_t<Family> composite_hellinger_distance(const mixing_measure<Family>& a,
                                                             const mixing_measure<Family>& b,
                                                             scalar_t<Family> order = 1) {

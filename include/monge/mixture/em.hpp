@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -25,9 +26,10 @@ struct em_options {
   double tolerance = 1e-8;
   index_t max_iterations = 10000;  ///< Passes over the data, for each start.
   bool accelerate = true;          ///< False gives textbook EM, step for step.
-  std::vector<double> weights{};   ///< The frequency of each point. Empty: 1 each.
+  weight_list<> weights{};         ///< The frequency of each point. Empty: 1 each.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0: one for each processor.
+  progress_callback progress{};
 };
 
 template <MixtureFamily Family>
@@ -42,7 +44,7 @@ struct mixture_fit {
   /// A component rests on the variance floor, as it does on tied points or a constant column. The
   /// log-likelihood then depends on the floor.
   bool degenerate;
-  solver_status status;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -52,7 +54,7 @@ namespace detail {
 template <class Real>
 [[nodiscard]] partition<Real> starting_partition(const counted_points<Real>& data,
                                                  index_t components, index_t start,
-                                                 std::uint64_t seed) {
+                                                 std::uint64_t seed, const progress_watch& watch) {
   random_engine rng(seed, static_cast<std::uint64_t>(start));
   matrix<Real> scaled;
   if (start % 2 == 1 && data.points.cols() > 1) {
@@ -61,7 +63,7 @@ template <class Real>
     scaled = data.points * variances.cwiseSqrt().cwiseInverse().asDiagonal();
   }
   return kmeans(scaled.size() > 0 ? scaled : data.points, data.counts, components,
-                start < 2 ? 10 : 0, rng);
+                start < 2 ? 10 : 0, rng, watch);
 }
 
 /// The data of one fit, and the family adapted to them.
@@ -70,14 +72,18 @@ class em_problem {
   using Real = scalar_t<Family>;
   using Wide = accumulator_t<Real>;
   static constexpr std::string_view function = "fit_mixture";
+  static constexpr index_t most_starts = 100000;
+  static constexpr index_t short_run = 60;  ///< Iterations.
 
  public:
   em_problem(const Family& family, matrix<Real> points, const em_options& options)
       : given_(family),
         family_(family),
         data_(count_points(function, std::move(points), options.weights)),
-        options_(options) {
-    check_between(function, "starts", options.starts, 1, 100000);
+        options_(options),
+        watch_(options.progress, "trying starts",
+               std::clamp<index_t>(options.starts, 1, most_starts) * short_run) {
+    check_between(function, "starts", options.starts, 1, most_starts);
     check_non_negative(function, "tolerance", options.tolerance);
     check_positive(function, "max_iterations", options.max_iterations);
     check_non_negative(function, "threads", options.threads);
@@ -86,8 +92,27 @@ class em_problem {
     }
   }
 
+  /// `start` is a measure, or a number of components.
+  template <class Start>
+  [[nodiscard]] mixture_fit<Family> fit(const Start& start) const {
+    std::optional<mixture_fit<Family>> found;
+    if (watch_.completes([&] { found = solve(start); })) return std::move(*found);
+    auto all = family_.statistics();
+    for_each_block(0, data_.points.rows(), [&](index_t first, index_t size) {
+      all.add(data_.points.middleRows(first, size), data_.counts.segment(first, size));
+    });
+    return {{given_, {family_.maximize(all).atom}, {1}},
+            not_reached<Wide>(),
+            not_reached<Wide>(),
+            {},
+            0,
+            false,
+            solver_status::cancelled};
+  }
+
+ private:
   [[nodiscard]] mixture_fit<Family> solve(const mixing_measure<Family>& start) const {
-    const em_iteration<Family> em(family_, data_, options_.threads);
+    const em_iteration<Family> em(family_, data_, options_.threads, watch_);
     em_point<Family> first{start.atoms(), start.weights()};
     em.expect(first);
     if (!is_finite(first.log_likelihood)) reject(function, "start cannot produce all the points");
@@ -109,7 +134,7 @@ class em_problem {
     const index_t enough = std::max<index_t>(2000, 10 * components * family_.parameters());
     if (components > 1 && data_.points.rows() > 2 * enough) {
       random_engine rng(~options_.seed);
-      const counted_points<Real> sample = weighted_sample(data_, components, enough, rng);
+      const counted_points<Real> sample = weighted_sample(data_, components, enough, rng, watch_);
       paths = on_all_points(short_runs(sample, components), sample.total);
     }
     if (paths.empty()) paths = short_runs(data_, components);
@@ -127,7 +152,6 @@ class em_problem {
     }
   }
 
- private:
   [[noreturn]] static void too_many(index_t components) {
     reject(function, "components is ", components, ", more than the number of distinct points");
   }
@@ -137,7 +161,7 @@ class em_problem {
                                                         index_t components) const {
     std::vector<em_path<Family>> paths(components == 1 ? 1 : options_.starts);
     const int threads = data.points.rows() * components < 200 ? 1 : options_.threads;
-    const em_iteration<Family> em(family_, data, paths.size() == 1 ? threads : 1);
+    const em_iteration<Family> em(family_, data, paths.size() == 1 ? threads : 1, watch_);
     parallel_for(std::ssize(paths), threads, [&](index_t start, int /*worker*/) {
       const statistics_list<Family> sums = starting_sums(data, components, start);
       if (sums.empty()) return;
@@ -145,7 +169,7 @@ class em_problem {
       path.point = em.step(sums, {});
       path.trace = {path.point.log_likelihood};
       em.climb(path, std::max(options_.tolerance, 1e-4),
-               std::min<index_t>(options_.max_iterations, 60), options_.accelerate);
+               std::min<index_t>(options_.max_iterations, short_run), options_.accelerate);
     });
     std::erase_if(paths, [](const em_path<Family>& path) { return path.trace.empty(); });
     return paths;
@@ -155,7 +179,7 @@ class em_problem {
   [[nodiscard]] std::vector<em_path<Family>> on_all_points(std::vector<em_path<Family>> trials,
                                                            Wide total) const {
     using std::abs;
-    const em_iteration<Family> em(family_, data_, options_.threads);
+    const em_iteration<Family> em(family_, data_, options_.threads, watch_);
     std::vector<em_path<Family>> paths;
     std::vector<Wide> seen;
     for (em_path<Family>& trial : trials) {
@@ -177,12 +201,14 @@ class em_problem {
   /// The sums of a start's partition.
   [[nodiscard]] statistics_list<Family> starting_sums(const counted_points<Real>& data,
                                                       index_t components, index_t start) const {
-    const partition<Real> clusters = starting_partition(data, components, start, options_.seed);
+    const partition<Real> clusters =
+        starting_partition(data, components, start, options_.seed, watch_);
     if (clusters.centers.rows() < components) return {};
 
     statistics_list<Family> sums(components, family_.statistics());
     matrix<Real> shares;
     for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
+      watch_.poll();
       shares.setZero(size, components);
       for (index_t i = 0; i < size; ++i)
         shares(i, clusters.labels[first + i]) = data.counts[first + i];
@@ -201,7 +227,8 @@ class em_problem {
   }
 
   void finish(em_path<Family>& path) const {
-    em_iteration<Family>(family_, data_, options_.threads)
+    watch_.begin("climbing", options_.max_iterations);
+    em_iteration<Family>(family_, data_, options_.threads, watch_)
         .climb(path, options_.tolerance, options_.max_iterations, options_.accelerate);
   }
 
@@ -226,7 +253,8 @@ class em_problem {
   Family given_;
   Family family_;
   counted_points<Real> data_;
-  em_options options_;
+  const em_options& options_;
+  progress_watch watch_;
 };
 
 }  // namespace detail
@@ -239,7 +267,7 @@ template <ExponentialFamily Family, Observations Points>
                                               index_t components, const em_options& options = {}) {
   return detail::em_problem<Family>(family, detail::to_points("fit_mixture", family, points),
                                     options)
-      .solve(components);
+      .fit(components);
 }
 
 /// EM from the given measure alone. The atoms keep their order.
@@ -250,7 +278,7 @@ template <ExponentialFamily Family, Observations Points>
   const Family& family = start.family();
   return detail::em_problem<Family>(family, detail::to_points("fit_mixture", family, points),
                                     options)
-      .solve(start);
+      .fit(start);
 }
 
 }  // namespace monge

@@ -32,7 +32,7 @@ struct em_path {
   em_point<Family> point{};
   std::vector<accumulator_t<scalar_t<Family>>> trace{};  ///< Of the points accepted so far.
   index_t iterations = 0;
-  solver_status status = solver_status::iteration_limit;
+  solver_status status = solver_status::unchecked;
 };
 
 /// EM on fixed data, which it refers to and does not own.
@@ -43,8 +43,9 @@ class em_iteration {
   using point = em_point<Family>;
 
  public:
-  em_iteration(const Family& family, const counted_points<Real>& data, int threads)
-      : family_(family), data_(data), threads_(threads) {}
+  em_iteration(const Family& family, const counted_points<Real>& data, int threads,
+               const progress_watch& watch)
+      : family_(family), data_(data), threads_(threads), watch_(watch) {}
 
   /// The E step, in one pass that stores nothing per row.
   void expect(point& at) const {
@@ -56,6 +57,7 @@ class em_iteration {
       sums[chunk].assign(at.atoms.size(), family_.statistics());
       odds_block<Real> block;
       chunks.for_each_block(chunk, [&](index_t first, index_t size) {
+        watch_.poll();
         const points_view<Real> points = data_.points.middleRows(first, size);
         const Eigen::Ref<const vector<Real>> counts = data_.counts.segment(first, size);
         components.evaluate(points, at.weights, block);
@@ -103,6 +105,7 @@ class em_iteration {
     while (path.iterations < max_iterations) {
       point next = step(path.point.expected, path.point);
       ++path.iterations;
+      watch_.advance();
       const Wide gain = (next.log_likelihood - path.point.log_likelihood) / data_.total;
       if (!(gain > 0)) {  // Only rounding is left.
         path.status = solver_status::converged;
@@ -169,6 +172,7 @@ class em_iteration {
   const Family& family_;
   const counted_points<Real>& data_;
   int threads_;
+  const progress_watch& watch_;
 };
 
 }  // namespace monge::detail

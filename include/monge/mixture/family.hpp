@@ -1,6 +1,7 @@
 // What a mixture asks of its family f(x | theta), and how observations reach it.
 #pragma once
 
+#include <monge/core/cancellation.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
@@ -24,10 +25,10 @@ using atom_t = typename Family::atom_type;
 template <class Real>
 using points_view = Eigen::Ref<const matrix<Real>>;
 
-/// Observations as a user holds them: the rows of an Eigen matrix, or a range of single numbers.
-template <class P>
-concept Observations = ContiguousNumbers<P> || requires(const P& p) {
-  p.derived().rows();
+/// A range of samples.
+template <class G>
+concept ObservationGroups = requires(const G& groups) {
+  requires Observations<std::remove_cvref_t<decltype(*std::begin(groups))>>;
 };
 
 /// A family of densities f(. | theta) on rows of `dimension()` numbers.
@@ -149,9 +150,10 @@ struct counted_points {
 /// numbers are also sorted and their ties merged, which makes counts and rounded data cheap.
 template <class Real>
 [[nodiscard]] counted_points<Real> count_points(std::string_view function, matrix<Real> points,
-                                                const std::vector<double>& weights) {
+                                                const weight_list<>& frequencies) {
+  const vector<double>& weights = frequencies.values();
   vector<Real> counts = vector<Real>::Ones(points.rows());
-  if (!weights.empty()) {
+  if (weights.size() > 0) {
     check_size(function, "weights", weights.size(), points.rows());
     counts = to_vector<Real>(weights);
   }

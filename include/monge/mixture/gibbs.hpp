@@ -26,17 +26,29 @@ struct gibbs_options {
   index_t chains = 4;
   index_t draws = 1000;  ///< For each chain.
   index_t warmup = 500;  ///< Sweeps before the first draw.
-  /// Sweeps between draws. If unset it starts at 1, and while the chains have not converged, it and
-  /// their length are doubled: up to 64, and to 1e8 label draws a chain.
+  /// Sweeps between draws. If unset it starts at 1, and is tripled while the chains have not
+  /// converged: up to 81, and to 1e8 label draws in the last run of a chain.
   std::optional<index_t> thinning{};
   convergence_criteria criteria{};
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0: one for each processor.
+  progress_callback progress{};
 };
 
 namespace detail {
 
 inline constexpr std::string_view gibbs_function = "sample_mixture";
+
+/// A hierarchy takes a range of samples, and the other laws take one.
+template <class Data, class Law>
+concept SamplesFor = (std::same_as<Law, hierarchical_dirichlet_process> &&
+                      ObservationGroups<Data>) ||
+                     (!std::same_as<Law, hierarchical_dirichlet_process> && Observations<Data>);
+
+template <class F>
+concept HasDefaultPrior = requires(const F& family, const matrix<scalar_t<F>>& points) {
+  default_prior(family, points);
+};
 
 /// One sample, or for a hierarchy a range of samples, as checked rows.
 template <class Law, MixtureFamily Family, class Data>
@@ -62,14 +74,18 @@ template <class Law, MixtureFamily Family, class Data>
 template <ExponentialFamily Family>
 [[nodiscard]] std::vector<std::vector<index_t>> starting_labels(
     const Family& family, const matrix<scalar_t<Family>>& points, index_t most,
-    const gibbs_options& options) {
+    const gibbs_options& options, const progress_watch& watch) {
   using Real = scalar_t<Family>;
   random_engine rng(options.seed);
   const vector<Real> ones = vector<Real>::Ones(points.rows());
-  most = seed_centers(points, ones, std::min<index_t>(most, 64), rng).rows();
+  most = seed_centers(points, ones, std::min<index_t>(most, 64), rng, watch).rows();
   const auto fit = [&](index_t components) {
     return fit_mixture(family, points, components,
-                       {.starts = 4, .tolerance = 1e-4, .seed = rng(), .threads = options.threads});
+                       {.starts = 4,
+                        .tolerance = 1e-4,
+                        .seed = rng(),
+                        .threads = options.threads,
+                        .progress = watch.inner()});
   };
   mixture_fit<Family> best = fit(1);
   for (index_t components = 2; components <= std::min(most, best.measure.size() + 3);
@@ -99,7 +115,8 @@ template <ExponentialFamily Family>
 [[nodiscard]] mixture_posterior<Family> collect(const Family& family,
                                                 const std::vector<mixture_draw<Family>>& draws,
                                                 bool hierarchical, index_t thinning,
-                                                const gibbs_options& options) {
+                                                const gibbs_options& options,
+                                                const progress_watch& watch) {
   mixture_posterior<Family> posterior{.chains = options.chains, .thinning = thinning};
   matrix<double> quantities(std::ssize(draws), 4);
   for (index_t s = 0; s < std::ssize(draws); ++s) {
@@ -113,11 +130,12 @@ template <ExponentialFamily Family>
     posterior.concentration.push_back(quantities(s, 2) = draw.weights.concentration);
     quantities(s, 3) = draw.weights.group_concentration;
     if (!hierarchical) continue;
-    posterior.group_weights.push_back(draw.weights.groups);
+    posterior.group_weights.push_back(draw.weights.groups.transpose());
     posterior.group_concentration.push_back(draw.weights.group_concentration);
   }
-  quantities.col(1) = distances_to(posterior.draws, posterior.draws.front(), 1, options.threads)
-                          .template cast<double>();
+  quantities.col(1) =
+      distances_to(posterior.draws, posterior.draws.front(), 1, {options.threads, watch.inner()})
+          .template cast<double>();
   posterior.convergence =
       assess_convergence(quantities, options.chains, options.criteria, options.threads);
   return posterior;
@@ -137,36 +155,43 @@ template <ExponentialFamily Family, class Prior>
   const auto carrier = static_cast<double>(log_carrier(family, data.points).sum());
   using State = mixture_state<Family>;
   std::vector<chain<State>> chains;
-  for (const auto& labels : starting_labels(family, data.points, weights.max_atoms(), options)) {
-    chains.push_back({sampler.init(labels), random_engine(options.seed, chains.size() + 1)});
-  }
-
   std::vector<mixture_draw<Family>> kept(options.chains * options.draws);
-  for (index_t thinning = options.thinning.value_or(1), reused = 0;;
-       thinning *= 2, reused = options.draws / 2) {
-    for (auto draws = kept.begin(); draws != kept.end(); draws += options.draws) {
-      for (index_t s = 0; s < reused; ++s) std::swap(draws[s], draws[2 * s + 1]);
+  const auto advance = [&](State& state, random_engine& rng, bool /*warming*/) {
+    sampler.step(state, data, rng);
+  };
+  const auto keep = [&](index_t i, index_t draw, const State& state) {
+    kept[i * options.draws + draw] = {
+        state.atoms, state.weights, std::ssize(std::set(state.labels.begin(), state.labels.end())),
+        sampler.log_likelihood(state, data) + carrier};
+  };
+
+  // Thinning cannot help if there are too few draws to meet the criteria at all.
+  const bool automatic =
+      !options.thinning && static_cast<double>(kept.size()) > options.criteria.min_ess;
+  const index_t most_thinning =
+      automatic ? std::min<index_t>(81, 100'000'000 / options.draws / data.points.rows()) : 0;
+  sample_options plan{
+      options.chains, options.draws,   options.warmup,  options.thinning.value_or(1),
+      options.seed,   options.threads, options.progress};
+  const progress_watch watch(options.progress, "starting the chains", options.chains);
+  mixture_posterior<Family> posterior;
+  const auto has_converged = [&] {
+    watch.begin("checking convergence", 1);
+    posterior = collect(family, kept, weights.hierarchical(), plan.thinning, options, watch);
+    return posterior.convergence.converged;
+  };
+  solver_status status = solver_status::cancelled;
+  static_cast<void>(watch.completes([&] {
+    for (const auto& labels :
+         starting_labels(family, data.points, weights.max_atoms(), options, watch)) {
+      chains.push_back({sampler.init(labels), random_engine(options.seed, chains.size() + 1)});
+      watch.advance();
     }
-    run_chains(
-        chains,
-        {.draws = options.draws - reused,
-         .warmup = reused == 0 ? options.warmup : 0,
-         .thinning = thinning,
-         .threads = options.threads},
-        "sampling", [&](State& state, random_engine& rng, bool) { sampler.step(state, data, rng); },
-        [&](index_t i, index_t draw, const State& state) {
-          kept[i * options.draws + reused + draw] = {
-              state.atoms, state.weights,
-              std::ssize(std::set(state.labels.begin(), state.labels.end())),
-              sampler.log_likelihood(state, data) + carrier};
-        });
-    auto posterior = collect(family, kept, weights.hierarchical(), thinning, options);
-    // Thinning cannot help if there are too few draws to meet the criteria at all.
-    const bool worth_more = thinning < 64 &&
-                            thinning * options.draws <= 50'000'000 / data.points.rows() &&
-                            static_cast<double>(kept.size()) > options.criteria.min_ess;
-    if (posterior.convergence.converged || options.thinning || !worth_more) return posterior;
-  }
+    status = run_until_converged(chains, plan, most_thinning, advance, keep, has_converged);
+  }));
+  if (status == solver_status::cancelled) posterior = {};
+  posterior.status = status;
+  return posterior;
 }
 
 }  // namespace detail
@@ -174,8 +199,8 @@ template <ExponentialFamily Family, class Prior>
 /// Draws the mixing measure from its posterior. `law` is a `finite_mixture` or a
 /// `dirichlet_process`, for one sample, or a `hierarchical_dirichlet_process`, for a range of
 /// samples. `prior` is the law of each atom.
-template <ExponentialFamily Family, ConjugatePrior<Family> Prior, class Data,
-          std::convertible_to<weight_prior> Law>
+template <ExponentialFamily Family, ConjugatePrior<Family> Prior, class Data, WeightLaw Law>
+requires detail::SamplesFor<Data, Law>
 [[nodiscard]] mixture_posterior<Family> sample_mixture(const Family& family, const Prior& prior,
                                                        const Data& data, const Law& law,
                                                        const gibbs_options& options = {}) {
@@ -183,7 +208,8 @@ template <ExponentialFamily Family, ConjugatePrior<Family> Prior, class Data,
 }
 
 /// The same with `default_prior(family, all the points)`.
-template <ExponentialFamily Family, class Data, std::convertible_to<weight_prior> Law>
+template <ExponentialFamily Family, class Data, WeightLaw Law>
+requires detail::SamplesFor<Data, Law> && detail::HasDefaultPrior<Family>
 [[nodiscard]] mixture_posterior<Family> sample_mixture(const Family& family, const Data& data,
                                                        const Law& law,
                                                        const gibbs_options& options = {}) {

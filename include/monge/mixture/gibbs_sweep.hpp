@@ -23,7 +23,7 @@
 #include <utility>
 #include <vector>
 
-namespace monge {
+namespace monge::detail {
 
 /// Observations in groups: group j has the rows from `starts[j]` up to `starts[j + 1]`.
 template <RealNumber Real>
@@ -57,7 +57,7 @@ class mixture_gibbs {
   [[nodiscard]] state_type init(const std::vector<index_t>& labels) const {
     index_t atoms = weights_.finite() ? weights_.max_atoms() : 1;
     for (const index_t label : labels) {
-      detail::check_between("mixture_gibbs", "a label", label, 0, weights_.max_atoms() - 1);
+      check_between("mixture_gibbs", "a label", label, 0, weights_.max_atoms() - 1);
       atoms = std::max(atoms, label + 1);
     }
     return {.labels = labels, .weights = weights_.init(atoms)};
@@ -66,10 +66,10 @@ class mixture_gibbs {
   /// Leaves the posterior given `data` invariant. No group may be empty, and only a hierarchy may
   /// have several. Costs one density for each point and atom.
   void step(state_type& state, const grouped_points<Real>& data, random_engine& rng) const {
-    detail::check_size("mixture_gibbs", "labels", state.labels.size(), data.points.rows());
-    detail::check_size("mixture_gibbs", "the groups' rows", data.starts.back(), data.points.rows());
+    check_size("mixture_gibbs", "labels", state.labels.size(), data.points.rows());
+    check_size("mixture_gibbs", "the groups' rows", data.starts.back(), data.points.rows());
     if (!weights_.hierarchical())
-      detail::check_size("mixture_gibbs", "the list of groups", data.groups(), 1);
+      check_size("mixture_gibbs", "the list of groups", data.groups(), 1);
     if (!weights_.finite()) drop_empty_atoms(state);
     matrix<double> counts = matrix<double>::Zero(state.weights.base.size(), data.groups());
     for (index_t j = 0; j < data.groups(); ++j) {
@@ -110,7 +110,7 @@ class mixture_gibbs {
       }
       label = renamed[label];
     }
-    state.weights.base = detail::take_rows(state.weights.base, kept);
+    state.weights.base = take_rows(state.weights.base, kept);
   }
 
   /// Also breaks sticks until no point can reach the rest, and G has less than 1e-4 left in it.
@@ -142,7 +142,7 @@ class mixture_gibbs {
     state.atoms.resize(atoms);
     for (index_t k = 0; k < atoms; ++k) {
       auto sum = family_.statistics();
-      const matrix<Real> own = detail::take_rows(points, members[k]);
+      const matrix<Real> own = take_rows(points, members[k]);
       if (own.rows() > 0) sum.add(own, vector<Real>::Ones(own.rows()));
       state.atoms[k] = prior_.draw(family_, sum, rng);
     }
@@ -166,20 +166,20 @@ class mixture_gibbs {
   template <class Body>
   void for_each_odds(const state_type& state, const grouped_points<Real>& data,
                      const vector<double>& slices, Body body) const {
-    const detail::component_odds<Family> components(family_, state.atoms);
-    detail::odds_block<Real> block;
-    detail::for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
+    const component_odds<Family> components(family_, state.atoms);
+    odds_block<Real> block;
+    for_each_block(0, data.points.rows(), [&](index_t first, index_t size) {
       const auto add_log_weight = [&](index_t k, Eigen::Ref<vector<Real>> column) {
         for_each_group(data, first, size, [&](index_t j, index_t offset, index_t length) {
           const double weight = state.weights.groups(k, j);
           const double cap = slices.size() > 0 ? slice_cap(data, j) : 0;
-          const Real log_weight(detail::log_or_minus_infinity(std::max(weight, cap)));
+          const Real log_weight(log_or_minus_infinity(std::max(weight, cap)));
           if (weight >= cap) {
             column.segment(offset, length).array() += log_weight;
             return;
           }
           for (index_t i = offset; i < offset + length; ++i) {
-            column[i] += slices[first + i] < weight ? log_weight : -detail::infinity<Real>();
+            column[i] += slices[first + i] < weight ? log_weight : -infinity<Real>();
           }
         });
       };
@@ -205,4 +205,4 @@ class mixture_gibbs {
   weight_prior weights_;
 };
 
-}  // namespace monge
+}  // namespace monge::detail

@@ -24,15 +24,17 @@ class grid_likelihood {
   using column_function = std::function<void(index_t, index_t, Eigen::Ref<vector<Real>>)>;
 
   grid_likelihood(std::string_view function, index_t rows, index_t columns,
-                  column_function log_column, int threads)
+                  column_function log_column, int threads, progress_watch watch)
       : log_column_(std::move(log_column)),
         columns_(columns),
         threads_(threads),
+        watch_(std::move(watch)),
         log_peaks_(vector<Real>::Constant(rows, -infinity<Real>())),
         stored_(rows, std::min(columns, (index_t{1} << 25) / rows)) {
     const row_chunks chunks(rows);
     parallel_for(chunks.size(), threads, [&](index_t chunk, int /*worker*/) {
       chunks.for_each_block(chunk, [&](index_t first, index_t size) {
+        watch_.poll();
         auto peaks = log_peaks_.segment(first, size);
         vector<Real> logs(size);
         for (index_t j = 0; j < columns; ++j) {
@@ -44,6 +46,7 @@ class grid_likelihood {
       });
     });
     parallel_for(stored_.cols(), chunks.size() == 1 ? 1 : threads, [&](index_t j, int /*worker*/) {
+      watch_.poll();
       for_each_block(0, rows, [&](index_t first, index_t size) {
         compute(j, first, stored_.col(j).segment(first, size));
       });
@@ -58,6 +61,7 @@ class grid_likelihood {
   /// Part of column j; `buffer` holds it if it is not stored.
   [[nodiscard]] Eigen::Map<const vector<Real>> column(index_t j, index_t first, index_t size,
                                                       vector<Real>& buffer) const {
+    if (size > mixture_block) watch_.poll();
     if (j < stored_.cols()) return {&stored_(first, j), size};
     buffer.resize(size);
     compute(j, first, buffer);
@@ -97,6 +101,7 @@ class grid_likelihood {
       vector<Real> buffer;
       std::vector<index_t> present;
       chunks.for_each_block(chunk, [&](index_t first, index_t size) {
+        watch_.poll();
         block.resize(size, count);
         present.clear();
         for (index_t s = 0; s < count; ++s) {
@@ -122,6 +127,7 @@ class grid_likelihood {
   column_function log_column_;
   index_t columns_;
   int threads_;
+  progress_watch watch_;
   vector<Real> log_peaks_;
   matrix<Real> stored_;
 };

@@ -22,10 +22,12 @@ struct partition {
 /// The nearest centre of each point.
 template <class Real>
 [[nodiscard]] std::vector<index_t> nearest_centers(const matrix<Real>& points,
-                                                   const matrix<Real>& centers) {
+                                                   const matrix<Real>& centers,
+                                                   const progress_watch& watch = {}) {
   std::vector<index_t> labels(points.rows(), 0);
   vector<Real> distances(centers.rows());
   for (index_t i = 0; i < points.rows(); ++i) {
+    if (i % mixture_block == 0) watch.poll();
     squared_distances(points, i, centers, 0, as_span(distances));
     distances.minCoeff(&labels[i]);
   }
@@ -36,7 +38,8 @@ template <class Real>
 /// distance from the centres so far. Returns fewer than `count` if the distinct points run out.
 template <class Real>
 [[nodiscard]] matrix<Real> seed_centers(const matrix<Real>& points, const vector<Real>& weights,
-                                        index_t count, random_engine& rng) {
+                                        index_t count, random_engine& rng,
+                                        const progress_watch& watch = {}) {
   std::vector<index_t> chosen{draw_categorical(rng, weights)};
   vector<Real> costs(points.rows());
   vector<Real> trial(points.rows());
@@ -45,6 +48,7 @@ template <class Real>
   costs.array() *= weights.array();
   const int trials = 2 + static_cast<int>(std::log(static_cast<double>(count)));
   while (std::ssize(chosen) < count && costs.sum() > 0) {
+    watch.poll();
     chosen.push_back(0);
     for (int t = 0; t < trials; ++t) {
       const index_t row = draw_categorical(rng, costs);
@@ -63,10 +67,11 @@ template <class Real>
 /// that loses its points stays where it is, with mass zero.
 template <class Real>
 [[nodiscard]] partition<Real> kmeans(const matrix<Real>& points, const vector<Real>& weights,
-                                     index_t count, index_t rounds, random_engine& rng) {
-  partition<Real> result{seed_centers(points, weights, count, rng), {}, {}};
+                                     index_t count, index_t rounds, random_engine& rng,
+                                     const progress_watch& watch = {}) {
+  partition<Real> result{seed_centers(points, weights, count, rng, watch), {}, {}};
   for (index_t round = 0; round <= rounds; ++round) {
-    std::vector<index_t> labels = nearest_centers(points, result.centers);
+    std::vector<index_t> labels = nearest_centers(points, result.centers, watch);
     if (labels == result.labels) break;
     result.masses.setZero(result.centers.rows());
     matrix<Real> pulls = matrix<Real>::Zero(result.centers.rows(), points.cols());
@@ -86,8 +91,9 @@ template <class Real>
 /// nearest of `count` centres, and a third equally to those clusters: small, far groups are kept.
 template <class Real>
 [[nodiscard]] counted_points<Real> weighted_sample(const counted_points<Real>& data, index_t count,
-                                                   index_t size, random_engine& rng) {
-  const partition<Real> clusters = kmeans(data.points, data.counts, count, 0, rng);
+                                                   index_t size, random_engine& rng,
+                                                   const progress_watch& watch = {}) {
+  const partition<Real> clusters = kmeans(data.points, data.counts, count, 0, rng, watch);
   vector<Real> costs = (data.points - take_rows(clusters.centers, clusters.labels))
                            .rowwise()
                            .squaredNorm()
@@ -110,7 +116,7 @@ template <class Real>
 /// A point cloud on at most `atoms` k-means centres of the points of all the clouds together.
 template <class Cloud>
 [[nodiscard]] Cloud pooled_centers(const std::vector<Cloud>& clouds, index_t atoms,
-                                   random_engine& rng) {
+                                   random_engine& rng, const progress_watch& watch = {}) {
   using Real = scalar_t<Cloud>;
   index_t rows = 0;
   for (const Cloud& cloud : clouds) rows += cloud.size();
@@ -121,7 +127,7 @@ template <class Cloud>
     points.middleRows(rows, cloud.size()) = cloud.points();
     weights.segment(rows, cloud.size()) = cloud.weights();
   }
-  const partition<Real> pooled = kmeans(points, weights, atoms, 20, rng);
+  const partition<Real> pooled = kmeans(points, weights, atoms, 20, rng, watch);
   return {pooled.centers, pooled.masses};
 }
 

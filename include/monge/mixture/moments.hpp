@@ -51,18 +51,20 @@ class sample_moments {
   }
 
  private:
-  void add_all(const points_view<Real>& points, const Eigen::Ref<const vector<Real>>& weights) {
-    const Real count = weights.sum();
+  void add_all(const points_view<Real>& given,
+               const Eigen::Ref<const vector<Real>>& given_weights) {
+    const points_view<wide_type> points = given.template cast<wide_type>();
+    const Eigen::Ref<const vector<wide_type>> weights = given_weights.template cast<wide_type>();
+    const wide_type count = weights.sum();
     if (count == 0) return;
-    const vector<Real> mean = points.transpose() * weights / count;
+    const vector<wide_type> mean = points.transpose() * weights / count;
     if (scatter_.size() == 1) {
       scatter_(0, 0) += ((points.col(0).array() - mean[0]).square() * weights.array()).sum();
     } else if (scatter_.size() > 1) {
-      const vector<Real> roots = weights.cwiseSqrt();
-      scatter_ += detail::column_gram(roots.asDiagonal() * (points.rowwise() - mean.transpose()))
-                      .template cast<wide_type>();
+      const vector<wide_type> roots = weights.cwiseSqrt();
+      scatter_ += detail::column_gram(roots.asDiagonal() * (points.rowwise() - mean.transpose()));
     }
-    pool(count, mean.template cast<wide_type>());
+    pool(count, mean);
   }
 
   /// Moves the mean, and adds the scatter between the two means.
@@ -99,7 +101,10 @@ template <class Real>
     sort_values(as_span(values));
     std::vector<Real> gaps;
     // Values that differ by rounding alone, as differences of measurements do, are ties.
-    const Real rounding = 1e4 * epsilon<Real>() * std::max<Real>(values.back(), -values.front());
+    // A float has so few digits that only the last of them can be put down to rounding.
+    const Real share =
+        std::max<Real>(4 * epsilon<Real>(), Real(1e4 * epsilon<accumulator_t<Real>>()));
+    const Real rounding = share * std::max<Real>(values.back(), -values.front());
     for (std::size_t i = 1; i < values.size(); ++i) {
       if (values[i] - values[i - 1] > rounding) gaps.push_back(values[i] - values[i - 1]);
     }

@@ -38,6 +38,7 @@ struct multilevel_options {
   index_t max_iterations = 500;
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0: one for each processor.
+  progress_callback progress{};
 };
 
 template <RealNumber Real>
@@ -47,7 +48,7 @@ struct multilevel_result {
   std::vector<index_t> labels;            ///< The cluster of each group.
   accumulator_t<Real> objective;
   std::vector<accumulator_t<Real>> trace;  ///< The objective at the start and after each round.
-  solver_status status;
+  solver_status status = solver_status::unchecked;  ///< If `cancelled`, the lists are empty.
 };
 
 namespace detail {
@@ -57,13 +58,17 @@ template <class Real>
 class local_measures {
  public:
   /// Starts from k-means, in each group or on all points together.
-  local_measures(const std::vector<matrix<Real>>& groups, const multilevel_options& options)
-      : shared_(options.shared_atoms), threads_(options.threads), costs_(std::ssize(groups)) {
+  local_measures(const std::vector<matrix<Real>>& groups, const multilevel_options& options,
+                 progress_watch watch)
+      : shared_(options.shared_atoms),
+        threads_(options.threads),
+        watch_(std::move(watch)),
+        costs_(std::ssize(groups)) {
     for (const matrix<Real>& group : groups) data_.emplace_back(group);
     measures_ = data_;
     random_engine shared_rng(options.seed);
     const point_cloud<Real> pooled =
-        shared_ ? pooled_centers(data_, options.local_atoms, shared_rng) : data_[0];
+        shared_ ? pooled_centers(data_, options.local_atoms, shared_rng, watch_) : data_[0];
     for_each_group([&](index_t j, transport_solver<Real>& solver) {
       if (shared_) {
         vector<Real> counts = vector<Real>::Zero(pooled.size());
@@ -71,9 +76,9 @@ class local_measures {
         measures_[j] = {pooled.points(), counts};
       } else {
         random_engine rng(~options.seed, static_cast<std::uint64_t>(j));
-        measures_[j] = pooled_centers(std::vector{data_[j]}, options.local_atoms, rng);
+        measures_[j] = pooled_centers(std::vector{data_[j]}, options.local_atoms, rng, watch_);
       }
-      costs_[j] = squared_w2(measures_[j], data_[j], solver);
+      costs_[j] = squared_w2(measures_[j], data_[j], solver, watch_);
     });
   }
 
@@ -102,7 +107,7 @@ class local_measures {
         if (moving.masses[s] > 0) atoms.row(s) += moving.shifts.row(s) / moving.masses[s];
       }
       measures_[j] = {atoms, flows[j].masses};
-      costs_[j] = squared_w2(measures_[j], data_[j], solver);
+      costs_[j] = squared_w2(measures_[j], data_[j], solver, watch_);
     });
   }
 
@@ -116,8 +121,8 @@ class local_measures {
   /// Glued together, the two plans lead from a point x through an atom s to an atom y of the
   /// centre. With free weights each pair takes its cheapest s, so the best weights come from one
   /// transport problem with the cost min_s |x - s|^2 + pull |s - y|^2.
-  static flow route(const point_cloud<Real>& data, const matrix<Real>& atoms,
-                    const point_cloud<Real>& center, Real pull, transport_solver<Real>& solver) {
+  flow route(const point_cloud<Real>& data, const matrix<Real>& atoms,
+             const point_cloud<Real>& center, Real pull, transport_solver<Real>& solver) const {
     matrix<Real> inward(data.size(), atoms.rows());
     matrix<Real> outward(center.size(), atoms.rows());
     matrix<Real> costs = matrix<Real>::Constant(data.size(), center.size(), infinity<Real>());
@@ -130,7 +135,8 @@ class local_measures {
       }
     }
     flow through{vector<Real>::Zero(atoms.rows()), matrix<Real>::Zero(atoms.rows(), atoms.cols())};
-    for (const auto& entry : solver.solve(data.weights(), center.weights(), costs).plan) {
+    for (const auto& entry :
+         solver.solve(data.weights(), center.weights(), costs, {.progress = watch_.inner()}).plan) {
       index_t s = 0;
       (inward.row(entry.source) + outward.row(entry.target)).minCoeff(&s);
       through.masses[s] += entry.mass;
@@ -149,6 +155,7 @@ class local_measures {
 
   bool shared_;
   int threads_;
+  progress_watch watch_;
   std::vector<point_cloud<Real>> data_;
   std::vector<point_cloud<Real>> measures_;
   vector<Real> costs_;
@@ -157,7 +164,8 @@ class local_measures {
 template <class Real>
 [[nodiscard]] multilevel_result<Real> run_multilevel(const std::vector<matrix<Real>>& groups,
                                                      index_t clusters,
-                                                     const multilevel_options& options) {
+                                                     const multilevel_options& options,
+                                                     const progress_watch& watch) {
   constexpr std::string_view function = "multilevel_means";
   check_positive(function, "clusters", clusters);
   if (clusters > std::ssize(groups)) {
@@ -170,22 +178,24 @@ template <class Real>
   check_non_negative(function, "tolerance", options.tolerance);
   check_non_negative(function, "max_iterations", options.max_iterations);
 
-  local_measures<Real> lower(groups, options);
+  local_measures<Real> lower(groups, options, watch);
   std::optional<wasserstein_kmeans<Real>> best;
   for (index_t start = 0; start < options.starts; ++start) {
     wasserstein_kmeans<Real> trial(lower.measures(), clusters, options.global_atoms, start,
-                                   options.seed, options.threads);
+                                   options.seed, options.threads, watch);
     for (int round = 0; round < 2; ++round) {
       trial.move_centers(lower.measures(), false);
       trial.assign(lower.measures());
     }
     if (!best || trial.cost() < best->cost()) best = std::move(trial);
+    watch.advance();
   }
 
   wasserstein_kmeans<Real>& upper = *best;
   const Real pull = Real(options.pooling) / Real(groups.size());
   std::vector<accumulator_t<Real>> trace{lower.cost() + pull * upper.cost()};
   solver_status status = solver_status::iteration_limit;
+  watch.begin("clustering", options.max_iterations);
   while (status != solver_status::converged && std::ssize(trace) <= options.max_iterations) {
     const accumulator_t<Real> upper_before = upper.cost();
     lower.update(upper, pull);
@@ -199,6 +209,7 @@ template <class Real>
       status = solver_status::converged;
     }
     trace.push_back(objective);
+    watch.advance();
   }
   return {lower.measures(), upper.centers(),  upper.labels(),
           trace.back(),     std::move(trace), status};
@@ -209,14 +220,20 @@ template <class Real>
 /// Clusters a range of samples into `clusters` clusters. A measure has fewer atoms than allowed if
 /// it has fewer distinct points to cover, and a cluster is empty only if the groups are too alike
 /// to fill it. A round solves O(m clusters) small transport problems.
-template <RealNumber Real = double, class Groups>
+template <RealNumber Real = double, ObservationGroups Groups>
 [[nodiscard]] multilevel_result<Real> multilevel_means(const Groups& groups, index_t clusters,
                                                        const multilevel_options& options = {}) {
   const auto read = [](std::string_view name, const auto& group) {
     return detail::to_points<Real>(name, group);
   };
-  return detail::run_multilevel(detail::to_group_list<Real>("multilevel_means", groups, read),
-                                clusters, options);
+  const std::vector<matrix<Real>> samples =
+      detail::to_group_list<Real>("multilevel_means", groups, read);
+  const detail::progress_watch watch(options.progress, "trying starts", options.starts);
+  multilevel_result<Real> result{
+      {}, {}, {}, detail::not_reached<accumulator_t<Real>>(), {}, solver_status::cancelled};
+  static_cast<void>(
+      watch.completes([&] { result = detail::run_multilevel(samples, clusters, options, watch); }));
+  return result;
 }
 
 }  // namespace monge

@@ -19,8 +19,11 @@ namespace monge::detail {
 
 template <class Real>
 [[nodiscard]] Real squared_w2(const point_cloud<Real>& a, const point_cloud<Real>& b,
-                              transport_solver<Real>& solver) {
-  return solver.solve(a.weights(), b.weights(), power_cost<Real>(a.points(), b.points(), 2)).cost;
+                              transport_solver<Real>& solver, const progress_watch& watch) {
+  return solver
+      .solve(a.weights(), b.weights(), power_cost<Real>(a.points(), b.points(), 2),
+             {.progress = watch.inner()})
+      .cost;
 }
 
 /// For each cloud, a row with its mean and its root mean square distance from that mean. Two rows
@@ -49,14 +52,15 @@ class wasserstein_kmeans {
   /// Even starts split the clouds by their means and spreads. Odd starts are k-means++ in W_2
   /// itself, which also tells shapes apart.
   wasserstein_kmeans(const clouds_type& clouds, index_t clusters, index_t atoms, index_t start,
-                     std::uint64_t seed, int threads)
+                     std::uint64_t seed, int threads, progress_watch watch)
       : atoms_(atoms),
         threads_(threads),
+        watch_(std::move(watch)),
         rng_(seed, static_cast<std::uint64_t>(start)),
         labels_(clouds.size(), 0),
         costs_(vector<Real>::Ones(std::ssize(clouds))) {
     if (start % 2 == 0) {
-      labels_ = kmeans(means_and_spreads(clouds), costs_, clusters, 50, rng_).labels;
+      labels_ = kmeans(means_and_spreads(clouds), costs_, clusters, 50, rng_, watch_).labels;
     } else {
       for (index_t i = 0; i < clusters && costs_.sum() > 0; ++i) {
         centers_.push_back(clouds[draw_categorical(rng_, costs_)]);
@@ -66,7 +70,8 @@ class wasserstein_kmeans {
     centers_.clear();
     for (index_t i = 0; i < clusters; ++i) {
       const clouds_type own = members(clouds, i);
-      centers_.push_back(pooled_centers(own.empty() ? clouds_type{clouds[i]} : own, atoms, rng_));
+      centers_.push_back(
+          pooled_centers(own.empty() ? clouds_type{clouds[i]} : own, atoms, rng_, watch_));
     }
     assign(clouds);
   }
@@ -84,11 +89,11 @@ class wasserstein_kmeans {
     std::vector<transport_solver<Real>> solvers(worker_count(costs_.size(), threads_));
     parallel_for(costs_.size(), threads_, [&](index_t j, int worker) {
       const index_t previous = labels_[j];
-      Real least = squared_w2(clouds[j], centers_[previous], solvers[worker]);
+      Real least = squared_w2(clouds[j], centers_[previous], solvers[worker], watch_);
       for (index_t i = 0; i < center_rows.rows(); ++i) {
         if (i == previous || (center_rows.row(i) - cloud_rows.row(j)).squaredNorm() >= least)
           continue;
-        const Real cost = squared_w2(clouds[j], centers_[i], solvers[worker]);
+        const Real cost = squared_w2(clouds[j], centers_[i], solvers[worker], watch_);
         if (cost < least) {
           least = cost;
           labels_[j] = i;
@@ -109,9 +114,11 @@ class wasserstein_kmeans {
         costs_[worst] = 0;
         centers_[i] = pooled_centers(clouds_type{clouds[worst]}, atoms_, rng_);
       } else {
-        centers_[i] = free_support_barycenter(
-                          own, centers_[i],
-                          {.free_masses = free_masses, .tolerance = 1e-2, .threads = threads_})
+        centers_[i] = free_support_barycenter(own, centers_[i],
+                                              {.free_masses = free_masses,
+                                               .tolerance = 1e-2,
+                                               .threads = threads_,
+                                               .progress = watch_.inner()})
                           .barycenter;
       }
     }
@@ -128,6 +135,7 @@ class wasserstein_kmeans {
 
   index_t atoms_;
   int threads_;
+  progress_watch watch_;
   random_engine rng_;
   clouds_type centers_;
   std::vector<index_t> labels_;

@@ -31,6 +31,12 @@ struct hierarchical_dirichlet_process {
   dirichlet_process group{};
 };
 
+template <class Law>
+concept WeightLaw = std::same_as<Law, finite_mixture> || std::same_as<Law, dirichlet_process> ||
+    std::same_as<Law, hierarchical_dirichlet_process>;
+
+namespace detail {
+
 /// The weights in one state of a chain.
 struct mixture_weights {
   vector<double> base{};    ///< Of G.
@@ -45,8 +51,8 @@ class weight_prior {
  public:
   weight_prior(const finite_mixture& law)  // NOLINT(*-explicit-*)
       : components_(law.components), base_{law.concentration} {
-    detail::check_between("finite_mixture", "components", law.components, 1, most_atoms);
-    detail::check_between("finite_mixture", "concentration", law.concentration, 1e-100, 1e100);
+    check_between("finite_mixture", "components", law.components, 1, most_atoms);
+    check_between("finite_mixture", "concentration", law.concentration, 1e-100, 1e100);
   }
 
   weight_prior(const dirichlet_process& law) : base_(checked(law)) {}  // NOLINT(*-explicit-*)
@@ -99,8 +105,8 @@ class weight_prior {
     const index_t last = weights.base.size() - 1;
     // A stick takes about 1 / concentration of the rest, so a large one is sure to reach the limit.
     if (last >= most_atoms || 4 * weights.concentration > most_atoms) {
-      detail::reject("sample_mixture", "a concentration of ", weights.concentration,
-                     " needs more than ", most_atoms, " atoms");
+      reject("sample_mixture", "a concentration of ", weights.concentration, " needs more than ",
+             most_atoms, " atoms");
     }
     weights.base.conservativeResize(last + 2);
     weights.groups.conservativeResize(last + 2, Eigen::NoChange);
@@ -123,7 +129,7 @@ class weight_prior {
   static constexpr double least_shape = 1e-200;
 
   static dirichlet_process checked(const dirichlet_process& law) {
-    detail::check_between("dirichlet_process", "concentration", law.concentration, 1e-100, 1e100);
+    check_between("dirichlet_process", "concentration", law.concentration, 1e-100, 1e100);
     if (law.concentration_prior) law.concentration_prior->check();
     return law;
   }
@@ -165,4 +171,5 @@ class weight_prior {
   std::optional<dirichlet_process> group_;
 };
 
+}  // namespace detail
 }  // namespace monge

@@ -1,6 +1,7 @@
 // The affinities K = exp(-C / epsilon) of entropic transport, kept within the range of the scalar.
 #pragma once
 
+#include <monge/core/cancellation.hpp>
 #include <monge/core/exponential.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/transport/cost.hpp>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace monge::detail {
@@ -37,10 +39,12 @@ template <RealNumber Real>
 class affinity_matrix {
  public:
   /// `read` gives the columns of C. Those of zero `mass` are left empty.
-  affinity_matrix(const line_reader<Real>& read, index_t rows, const array<Real>& mass, int threads)
+  affinity_matrix(const line_reader<Real>& read, index_t rows, const array<Real>& mass, int threads,
+                  progress_watch watch)
       : read_(read),
         mass_(mass),
         threads_(threads),
+        watch_(std::move(watch)),
         all_(rows),
         buffer_(rows),
         entries_(rows, mass.size()),
@@ -51,6 +55,7 @@ class affinity_matrix {
   }
 
   [[nodiscard]] Eigen::Map<const array<Real>> costs(index_t j) {
+    watch_.poll();
     return {read_(j, all_, buffer_.data()), buffer_.size()};
   }
 
@@ -72,8 +77,10 @@ class affinity_matrix {
   /// Both halves of a Sinkhorn iteration in one pass over memory: sums = K' weights and
   /// spread = K (mass / sums). Columns without mass get a sum of 1.
   void sweep(const vector<Real>& weights, array<Real>& sums, array<Real>& spread) {
+    watch_.advance();
     sums.resize(entries_.cols());
     const auto sweep_part = [&](index_t part, int) {
+      watch_.poll();
       parts_.col(part).setZero();
       const index_t end = entries_.cols() * (part + 1) / parts_.cols();
       for (index_t j = entries_.cols() * part / parts_.cols(); j < end; ++j) {
@@ -98,6 +105,7 @@ class affinity_matrix {
   const line_reader<Real>& read_;
   const array<Real>& mass_;
   int threads_;
+  progress_watch watch_;
   std::vector<int> all_;
   array<Real> buffer_;
   matrix<Real> entries_;

@@ -11,7 +11,7 @@ template <RealNumber Real>
 struct assignment_result {
   std::vector<index_t> target{};  ///< The column given to each row; empty unless converged.
   Real cost = 0;                  ///< The sum of the chosen costs.
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 };
 
 /// Gives each row a column of its own, at least total cost. There must be at least as many columns
@@ -25,7 +25,7 @@ template <SizedCost Cost, RealNumber Real>
     detail::reject("optimal_assignment", "cost is ", n, " x ", m,
                    ", but must have at least as many columns as rows");
   }
-  if (n == 0) return {};
+  if (n == 0) return {.status = solver_status::converged};
   const auto read = [&](const transport_result<Real>& transport) {
     assignment_result<Real> result{.cost = transport.cost * Real(m), .status = transport.status};
     if (transport.status != solver_status::converged) return result;

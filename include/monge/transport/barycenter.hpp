@@ -14,12 +14,21 @@
 namespace monge {
 
 template <RealNumber Real = double>
-struct barycenter_options {
-  vector<Real> weights{};    ///< Of the inputs, normalised to total 1. Equal by default.
-  bool free_masses = false;  ///< With a free support: optimise the atoms' masses too.
+struct fixed_support_options {
+  weight_list<Real> weights{};  ///< Of the inputs, normalised to total 1. Equal by default.
   index_t max_iterations = 1000;
-  double tolerance = 1e-7;  ///< Relative: the duality gap, or with a free support the last gain.
+  double tolerance = 1e-7;  ///< Of the duality gap, relative to the objective.
+  progress_callback progress{};
+};
+
+template <RealNumber Real = double>
+struct free_support_options {
+  weight_list<Real> weights{};  ///< Of the inputs, normalised to total 1. Equal by default.
+  bool free_masses = false;     ///< Whether to optimise the atoms' masses too.
+  index_t max_iterations = 1000;
+  double tolerance = 1e-7;  ///< Of the last gain, relative to the objective.
   int threads = 0;          ///< 0 is one per processor. Small problems use one.
+  progress_callback progress{};
 };
 
 template <RealNumber Real>
@@ -28,7 +37,7 @@ struct fixed_support_result {
   Real objective = 0;    ///< By exact transport from `masses`.
   Real duality_gap = 0;  ///< The objective is at most this far above its minimum.
   index_t iterations = 0;
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 };
 
 template <RealNumber Real>
@@ -36,18 +45,18 @@ struct free_support_result {
   point_cloud<Real> barycenter;
   Real objective = 0;  ///< sum_k weight_k W_2^2(barycenter, input_k).
   index_t iterations = 0;
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
 
 /// Checks the options, and returns the normalised weights of `count` inputs.
-template <class Real>
-[[nodiscard]] vector<Real> barycenter_weights(std::string_view function, index_t count,
-                                              const barycenter_options<Real>& options) {
+template <class Options>
+[[nodiscard]] auto barycenter_weights(std::string_view function, index_t count,
+                                      const Options& options) {
   check_positive(function, "max_iterations", options.max_iterations);
   check_non_negative(function, "tolerance", options.tolerance);
-  check_non_negative(function, "threads", options.threads);
+
   return input_weights(function, count, options.weights);
 }
 
@@ -79,17 +88,18 @@ template <class Real, class Clouds>
 }
 
 template <class Real>
-[[nodiscard]] fixed_support_result<Real> solve_fixed_support(
-    const std::vector<barycenter_input<Real>>& inputs, const barycenter_options<Real>& options,
-    transport_solver<Real>& solver) {
+[[nodiscard]] fixed_support_result<Real> certified_masses(
+    const std::vector<barycenter_input<Real>>& inputs, const fixed_support_options<Real>& options,
+    transport_solver<Real>& solver, const progress_watch& watch) {
   using std::abs;
   const Real tolerance = std::max<Real>(Real(options.tolerance), 1024 * epsilon<Real>());
   const barycenter_masses<Real> found =
-      optimal_masses<Real>(inputs, tolerance / 20, options.max_iterations, solver);
+      optimal_masses<Real>(inputs, tolerance / 20, options.max_iterations, solver, watch);
   const auto evaluate = [&](const vector<Real>& masses) {
     Real objective = 0;
-    for (const auto& input : inputs)
-      objective += solver.solve(masses, input.masses, input.cost).cost;
+    for (const auto& input : inputs) {
+      objective += solver.solve(masses, input.masses, input.cost, {.progress = watch.inner()}).cost;
+    }
     return fixed_support_result<Real>{masses / masses.sum(), objective,
                                       objective - found.lower_bound, found.iterations};
   };
@@ -105,9 +115,20 @@ template <class Real>
   for (const auto& input : inputs) {
     rounding += 1024 * epsilon<Real>() * input.cost.cwiseAbs().colwise().mean().dot(input.masses);
   }
-  if (!(result.duality_gap <= tolerance * abs(result.objective) + rounding)) {
-    result.status = solver_status::iteration_limit;
-  }
+  const bool certified = result.duality_gap <= tolerance * abs(result.objective) + rounding;
+  result.status = certified ? solver_status::converged : solver_status::iteration_limit;
+  return result;
+}
+
+template <class Real>
+[[nodiscard]] fixed_support_result<Real> solve_fixed_support(
+    const std::vector<barycenter_input<Real>>& inputs, const fixed_support_options<Real>& options,
+    transport_solver<Real>& solver) {
+  const progress_watch watch(options.progress, "finding the masses", options.max_iterations);
+  fixed_support_result<Real> result{
+      {}, not_reached<Real>(), not_reached<Real>(), 0, solver_status::cancelled};
+  static_cast<void>(
+      watch.completes([&] { result = certified_masses(inputs, options, solver, watch); }));
   return result;
 }
 
@@ -115,11 +136,11 @@ template <class Real>
 
 /// The barycentre of histograms, one in each row of `histograms`. `cost(i, j)` is finite and joins
 /// atom i of the barycentre to bin j. The minimum is global, and certified by the duality gap.
-template <class Histograms, class Cost, RealNumber Real = cost_scalar_t<Cost>>
+template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost>>
 requires detail::EigenDense<Histograms>
 [[nodiscard]] fixed_support_result<Real> fixed_support_barycenter(
     const Histograms& histograms, const Cost& cost,
-    const barycenter_options<std::type_identity_t<Real>>& options = {}) {
+    const fixed_support_options<std::type_identity_t<Real>>& options = {}) {
   constexpr std::string_view name = "fixed_support_barycenter";
   const vector<Real> weights = detail::barycenter_weights(name, histograms.rows(), options);
   const matrix<Real> costs = detail::finite_cost_matrix<Real>(name, cost, histograms.cols());
@@ -133,10 +154,11 @@ requires detail::EigenDense<Histograms>
 }
 
 /// The W_2 barycentre of point clouds among the laws on the rows of `support`.
-template <PointClouds Clouds, class Support, RealNumber Real = cloud_scalar_t<Clouds>>
+template <PointClouds Clouds, Observations Support,
+          RealNumber Real = detail::measures_scalar_t<Clouds>>
 [[nodiscard]] fixed_support_result<Real> fixed_support_barycenter(
-    const Clouds& clouds, const Eigen::MatrixBase<Support>& support,
-    const barycenter_options<std::type_identity_t<Real>>& options = {}) {
+    const Clouds& clouds, const Support& support,
+    const fixed_support_options<std::type_identity_t<Real>>& options = {}) {
   constexpr std::string_view name = "fixed_support_barycenter";
   const vector<Real> weights = detail::barycenter_weights(name, std::ssize(clouds), options);
   const point_cloud<Real> atoms(support);
@@ -152,10 +174,12 @@ template <PointClouds Clouds, class Support, RealNumber Real = cloud_scalar_t<Cl
 template <PointClouds Clouds, RealNumber Real>
 [[nodiscard]] free_support_result<Real> free_support_barycenter(
     const Clouds& clouds, const point_cloud<Real>& start,
-    const barycenter_options<std::type_identity_t<Real>>& options = {}) {
+    const free_support_options<std::type_identity_t<Real>>& options = {}) {
   constexpr std::string_view name = "free_support_barycenter";
   const index_t count = std::ssize(clouds);
   const vector<Real> weights = detail::barycenter_weights(name, count, options);
+  detail::check_non_negative(name, "threads", options.threads);
+  const detail::progress_watch watch(options.progress, "moving the atoms", options.max_iterations);
   index_t pairs = 0;
   for (const auto& cloud : clouds) {
     detail::check_same_dimension(name, start, cloud);
@@ -176,7 +200,8 @@ template <PointClouds Clouds, RealNumber Real>
       if (weights[k] == 0) return;
       const matrix<Real>&x = atoms.points(), &y = clouds[k].points();
       const transport_result<Real>& transport = solvers[warm ? k : worker].solve(
-          atoms.weights(), clouds[k].weights(), power_cost<Real>(x, y), {.warm_start = warm});
+          atoms.weights(), clouds[k].weights(), power_cost<Real>(x, y),
+          {.warm_start = warm, .progress = watch.inner()});
       if (!detail::is_finite(transport.cost)) detail::reject(name, "squared distances overflow");
       costs[k] = transport.cost;
       Eigen::Map<matrix<Real>> pull(pulls.col(k).data(), x.rows(), x.cols());
@@ -187,7 +212,8 @@ template <PointClouds Clouds, RealNumber Real>
     return weights.dot(costs);
   };
 
-  free_support_result<Real> result{start, evaluate(start), 0, solver_status::iteration_limit};
+  free_support_result<Real> result{start, detail::not_reached<Real>(), 0,
+                                   solver_status::iteration_limit};
   // Returns whether the candidate gains more than the tolerance.
   const auto adopt = [&](point_cloud<Real> candidate) {
     const Real before = result.objective, after = evaluate(candidate);
@@ -197,25 +223,30 @@ template <PointClouds Clouds, RealNumber Real>
     }
     return before - after > Real(options.tolerance) * before;
   };
-  while (result.iterations < options.max_iterations) {
-    ++result.iterations;
+  const auto improves = [&] {
     const point_cloud<Real>& atoms = result.barycenter;
     const matrix<Real> pull = (pulls * weights).eval().reshaped(atoms.size(), atoms.dimension());
     matrix<Real> points = atoms.points();
     for (index_t i = 0; i < atoms.size(); ++i) {
       if (atoms.weights()[i] > 0) points.row(i) += pull.row(i) / atoms.weights()[i];
     }
-    if (adopt({points, atoms.weights()})) continue;
-    if (options.free_masses) {
-      const auto inputs = detail::cloud_inputs(clouds, atoms.points(), weights);
-      const barycenter_options<Real> inner{.tolerance = options.tolerance};
-      if (adopt({atoms.points(), detail::solve_fixed_support(inputs, inner, solvers[0]).masses})) {
-        continue;
-      }
+    if (adopt({points, atoms.weights()})) return true;
+    if (!options.free_masses) return false;
+    const auto inputs = detail::cloud_inputs(clouds, atoms.points(), weights);
+    const fixed_support_options<Real> inner{.tolerance = options.tolerance,
+                                            .progress = watch.inner()};
+    return adopt({atoms.points(), detail::solve_fixed_support(inputs, inner, solvers[0]).masses});
+  };
+  const bool completed = watch.completes([&] {
+    result.objective = evaluate(start);
+    while (result.status != solver_status::converged &&
+           result.iterations < options.max_iterations) {
+      ++result.iterations;
+      if (!improves()) result.status = solver_status::converged;
+      watch.advance();
     }
-    result.status = solver_status::converged;
-    break;
-  }
+  });
+  if (!completed) result.status = solver_status::cancelled;
   return result;
 }
 

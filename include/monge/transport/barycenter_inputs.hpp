@@ -11,7 +11,8 @@ namespace monge::detail {
 /// The weights of `count` inputs, normalised; equal if none are given.
 template <class Real>
 [[nodiscard]] vector<Real> input_weights(std::string_view function, index_t count,
-                                         const vector<Real>& given) {
+                                         const weight_list<Real>& weights) {
+  const vector<Real>& given = weights.values();
   if (count == 0) reject(function, "there are no inputs");
   if (given.size() == 0) return uniform_masses<Real>(count);
   check_size(function, "weights", given.size(), count);

@@ -32,14 +32,17 @@ struct barycenter_masses {
 template <class Real>
 [[nodiscard]] barycenter_masses<Real> meeting_masses(const barycenter_input<Real>& first,
                                                      const barycenter_input<Real>& second,
-                                                     transport_solver<Real>& solver) {
+                                                     transport_solver<Real>& solver,
+                                                     const progress_watch& watch) {
   matrix<Real> cost(first.cost.cols(), second.cost.cols());
   for (index_t j = 0; j < cost.cols(); ++j) {
+    watch.poll();
     for (index_t i = 0; i < cost.rows(); ++i) {
       cost(i, j) = (first.cost.col(i) + second.cost.col(j)).minCoeff();
     }
   }
-  const transport_result<Real>& transport = solver.solve(first.masses, second.masses, cost);
+  const transport_result<Real>& transport =
+      solver.solve(first.masses, second.masses, cost, {.progress = watch.inner()});
   vector<Real> masses = vector<Real>::Zero(first.cost.rows());
   for (const auto& entry : transport.plan) {
     index_t atom = 0;
@@ -59,8 +62,9 @@ template <class Real>
 template <RealNumber Real>
 class barycenter_interior_point {
  public:
-  explicit barycenter_interior_point(const std::vector<barycenter_input<Real>>& inputs)
-      : inputs_(inputs), atoms_(inputs.front().cost.rows()), blocks_(inputs.size()) {
+  barycenter_interior_point(const std::vector<barycenter_input<Real>>& inputs,
+                            const progress_watch& watch)
+      : inputs_(inputs), watch_(watch), atoms_(inputs.front().cost.rows()), blocks_(inputs.size()) {
     Real spread = 0;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       const matrix<Real>& cost = inputs[k].cost;
@@ -108,6 +112,7 @@ class barycenter_interior_point {
       best.masses = blocks_.front().plan.rowwise().sum();
       best.lower_bound = std::max(best.lower_bound, lower_bound());
       ++best.iterations;
+      watch_.advance();
     }
     return best;
   }
@@ -174,6 +179,7 @@ class barycenter_interior_point {
       part.damping = damping / inputs_[k].masses.array().transpose();
       part.ratio = part.plan / (part.slack + part.plan.rowwise() * part.damping);
       part.column_weight = part.ratio.colwise().sum().cwiseInverse();
+      watch_.poll();
       laplacian =
           -column_gram(part.column_weight.cwiseSqrt().asDiagonal() * part.ratio.transpose());
       // Summing the other entries gives the diagonal without cancellation.
@@ -181,6 +187,7 @@ class barycenter_interior_point {
       laplacian.diagonal() = -lift * laplacian.colwise().sum().eval();
       laplacian(ground, ground) += part.ratio.row(ground).sum();
       if (factor_.compute(laplacian).info() != Eigen::Success) return false;
+      watch_.poll();
       part.inverse.setIdentity(atoms_, atoms_);
       factor_.solveInPlace(part.inverse);
       total += part.inverse;
@@ -209,6 +216,7 @@ class barycenter_interior_point {
     matrix<Real> q_step = matrix<Real>::Zero(atoms_, 1);
     for (std::size_t k = 0; k < blocks_.size(); ++k) {
       block& part = blocks_[k];
+      watch_.poll();
       const table plan = part.plan + part.plan_step;
       part.g_step = (inputs_[k].masses - plan.colwise().sum().matrix().transpose())
                         .cwiseProduct(part.column_weight);
@@ -228,6 +236,7 @@ class barycenter_interior_point {
   }
 
   const std::vector<barycenter_input<Real>>& inputs_;
+  const progress_watch& watch_;
   index_t atoms_;
   std::vector<block> blocks_;
   Eigen::LLT<matrix<Real>> factor_;
@@ -238,17 +247,18 @@ class barycenter_interior_point {
 template <class Real>
 [[nodiscard]] barycenter_masses<Real> optimal_masses(
     const std::vector<barycenter_input<Real>>& inputs, const Real& tolerance,
-    index_t max_iterations, transport_solver<Real>& solver) {
+    index_t max_iterations, transport_solver<Real>& solver, const progress_watch& watch) {
   if (inputs.size() == 1) {
     const index_t atoms = inputs.front().cost.rows();
-    return meeting_masses(inputs[0], {vector<Real>::Ones(1), matrix<Real>::Zero(atoms, 1)}, solver);
+    return meeting_masses(inputs[0], {vector<Real>::Ones(1), matrix<Real>::Zero(atoms, 1)}, solver,
+                          watch);
   }
-  if (inputs.size() == 2) return meeting_masses(inputs[0], inputs[1], solver);
+  if (inputs.size() == 2) return meeting_masses(inputs[0], inputs[1], solver, watch);
   if (const index_t atoms = inputs.front().cost.rows(); atoms > 5000) {
     reject("fixed_support_barycenter", "the support has ", atoms,
            " atoms, above the limit of 5000 for three or more inputs; use entropic_barycenter");
   }
-  return barycenter_interior_point<Real>(inputs).solve(tolerance, max_iterations);
+  return barycenter_interior_point<Real>(inputs, watch).solve(tolerance, max_iterations);
 }
 
 }  // namespace monge::detail

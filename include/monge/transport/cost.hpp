@@ -39,6 +39,10 @@ concept EigenDense = requires {
 template <class T>
 using real_for_t = std::conditional_t<std::numeric_limits<T>::is_integer, double, T>;
 
+/// The scalar type of results for points: their own, or `double` for integers.
+template <Observations Points>
+using sample_scalar_t = real_for_t<typename coordinate_of<Points>::type>;
+
 /// Raises each value to a power. The usual powers are many times quicker than `pow`.
 template <class Real>
 void raise_to(std::span<Real> numbers, const std::type_identity_t<Real>& power) {

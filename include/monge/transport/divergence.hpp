@@ -32,10 +32,10 @@ struct density_from_log {
 template <class P>
 concept Density = RealNumber<std::remove_cvref_t<std::invoke_result_t<const P&, double>>>;
 
+namespace detail {
+
 template <Density P>
 using density_scalar_t = std::remove_cvref_t<std::invoke_result_t<const P&, double>>;
-
-namespace detail {
 
 template <Masses M>
 using mass_scalar_t =
@@ -107,7 +107,7 @@ template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 
 /// For densities. `breakpoints` increase, span both supports (the ends may be infinite) and include
 /// any jump, singularity or narrow mode. Mass that the quadrature misses is an error.
-template <Density P, Density Q, RealNumber Real = density_scalar_t<P>>
+template <Density P, Density Q, RealNumber Real = detail::density_scalar_t<P>>
 [[nodiscard]] Real total_variation(const P& p, const Q& q,
                                    std::vector<std::type_identity_t<Real>> breakpoints) {
   using std::abs;
@@ -136,7 +136,7 @@ template <Density P, Density Q, RealNumber Real = density_scalar_t<P>>
       [](const Real&, const Real& a, const Real& b) -> Real { return abs(a - b) / 2; });
 }
 
-template <Density P, Density Q, RealNumber Real = density_scalar_t<P>>
+template <Density P, Density Q, RealNumber Real = detail::density_scalar_t<P>>
 [[nodiscard]] Real hellinger_distance(const P& p, const Q& q,
                                       std::vector<std::type_identity_t<Real>> breakpoints) {
   using std::sqrt;
@@ -149,7 +149,7 @@ template <Density P, Density Q, RealNumber Real = density_scalar_t<P>>
 
 /// Infinite if p has mass where q has none. If q underflows where p still has mass, the two cannot
 /// be told apart, and the error asks for a `density_from_log`.
-template <Density P, Density Q, RealNumber Real = density_scalar_t<P>>
+template <Density P, Density Q, RealNumber Real = detail::density_scalar_t<P>>
 [[nodiscard]] Real kullback_leibler(const P& p, const Q& q,
                                     std::vector<std::type_identity_t<Real>> breakpoints) {
   using std::log, std::sqrt;

@@ -12,10 +12,11 @@ namespace monge {
 
 template <RealNumber Real = double>
 struct entropic_barycenter_options {
-  double regularization = 0;  ///< epsilon, in the units of the cost. It must be given.
-  vector<Real> weights{};     ///< Of the inputs, normalised to total 1. Equal by default.
-  double tolerance = 1e-9;    ///< The marginal error at which to stop.
+  double regularization = 0;    ///< epsilon, in the units of the cost. It must be given.
+  weight_list<Real> weights{};  ///< Of the inputs, normalised to total 1. Equal by default.
+  double tolerance = 1e-9;      ///< The marginal error at which to stop.
   index_t max_iterations = 50000;
+  progress_callback progress{};
 };
 
 template <RealNumber Real>
@@ -23,7 +24,7 @@ struct entropic_barycenter_result {
   vector<Real> masses{};
   Real marginal_error = 0;  ///< Weighted mean L1 error of the plans' marginals.
   index_t iterations = 0;
-  solver_status status = solver_status::iteration_limit;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -109,7 +110,7 @@ template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost
   detail::check_positive(name, "tolerance", options.tolerance);
   detail::check_positive(name, "max_iterations", options.max_iterations);
   const vector<Work> weights =
-      detail::input_weights<Work>(name, histograms.rows(), options.weights.template cast<Work>());
+      detail::input_weights<Work>(name, histograms.rows(), options.weights.values());
   const matrix<Work> histogram_masses = detail::read_histograms<Work>(name, histograms);
   const matrix<Work> log_masses = histogram_masses.array().log();
   matrix<Work> exponents = detail::finite_cost_matrix<Work>(name, cost, histograms.cols()) /
@@ -120,12 +121,15 @@ template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost
 
   // P_k = diag(u_k) K diag(v_k). Each v_k fits its histogram; then each u_k fits the weighted
   // geometric mean of the row sums, which keeps sum_k weight_k log u_k at zero.
-  entropic_barycenter_result<Real> result;
+  entropic_barycenter_result<Real> result{.status = solver_status::iteration_limit};
+  detail::progress_meter meter(options.progress, "scaling", options.max_iterations);
   matrix<Work> log_u = matrix<Work>::Zero(cost.rows(), weights.size());
   matrix<Work> log_columns = to_bins(log_u);  // v_k is the histogram over exp(log_columns).
   vector<Work> masses;
   detail::over_relaxation relaxation;
   while (result.iterations < options.max_iterations) {
+    if (!meter.advance())
+      return {{}, detail::not_reached<Real>(), result.iterations, solver_status::cancelled};
     ++result.iterations;
     const matrix<Work> log_rows = log_u + to_atoms(log_masses - log_columns);
     const vector<Work> log_mean = log_rows * weights;

@@ -1,6 +1,7 @@
 // Exact Kantorovich transport between two sets of masses.
 #pragma once
 
+#include <monge/core/cancellation.hpp>
 #include <monge/core/check.hpp>
 #include <monge/transport/cost.hpp>
 #include <monge/transport/network_simplex.hpp>
@@ -21,6 +22,7 @@ struct transport_options {
   /// Start from the solver's last solution, if that had the same shape: from its plan if the masses
   /// are the same too, and otherwise from its potentials.
   bool warm_start = false;
+  progress_callback progress{};  ///< Counts pivots.
 };
 
 /// Solves transport problems one after another in the same memory, which is O(n + m) plus at most
@@ -29,7 +31,7 @@ template <RealNumber Real = double>
 class transport_solver {
  public:
   /// As `exact_transport`. The result stays valid until the next call.
-  template <Masses A, Masses B, TransportCost Cost>
+  template <Masses A = detail::braced<>, Masses B = detail::braced<>, TransportCost Cost>
   const transport_result<Real>& solve(const A& a, const B& b, const Cost& cost,
                                       const transport_options& options = {}) {
     source_.total = detail::read_masses(name, "a", a, source_.masses);
@@ -83,7 +85,14 @@ class transport_solver {
     const bool warm = options.warm_start && kept != memory::nothing &&
                       source_.potential.size() == n && target_.potential.size() == m;
     transposed_ = view.layout == detail::cost_layout::by_columns ? 2 * m > n : m >= 2 * n;
-    read_ = transposed_ ? &view.column : &view.row;
+    const detail::progress_watch watch(options.progress, "transporting", max_pivots);
+    const detail::line_reader<Work>& read = transposed_ ? view.column : view.row;
+    const detail::line_reader<Work> polled = [&](index_t i, std::span<const int> others,
+                                                 Work* buffer) {
+      watch.poll();
+      return read(i, others, buffer);
+    };
+    read_ = options.progress ? &polled : &read;
     std::swap(problem_, previous_);
     pose(rounding);
     guess_.clear();
@@ -96,18 +105,21 @@ class transport_solver {
     };
     const bool resume = warm && kept == memory::tree && problem_.rows == previous_.rows &&
                         problem_.columns == previous_.columns;
-    result_.status =
-        simplex_.solve(problem_, {read_, buffer_.data(), validate_row, max_pivots}, guess_, resume);
-    result_.iterations = simplex_.pivots();
     result_.plan.clear();
-    if (result_.status == solver_status::converged) {
+    result_.iterations = 0;
+    const bool completed = watch.completes([&] {
+      result_.status = simplex_.solve(
+          problem_, {read_, buffer_.data(), validate_row, max_pivots, watch}, guess_, resume);
+      result_.iterations = simplex_.pivots();
+      if (result_.status != solver_status::converged) return;
       read_tree();
       complete_columns();
       complete_rows();
       write_result();
       memory_ = memory::tree;
-      return;
-    }
+    });
+    if (!completed) result_.status = solver_status::cancelled;
+    if (result_.status == solver_status::converged) return;
     result_.cost = result_.status == solver_status::infeasible
                        ? detail::infinity<Real>()
                        : std::numeric_limits<Real>::quiet_NaN();
@@ -274,7 +286,7 @@ class transport_solver {
 
 /// The cheapest coupling of the masses a and b, each normalised to total 1, with its dual
 /// potentials and a certificate. Costs may be negative, and +infinity forbids a pair.
-template <Masses A, Masses B, TransportCost Cost>
+template <Masses A = detail::braced<>, Masses B = detail::braced<>, TransportCost Cost>
 [[nodiscard]] transport_result<cost_scalar_t<Cost>> exact_transport(
     const A& a, const B& b, const Cost& cost, const transport_options& options = {}) {
   transport_solver<cost_scalar_t<Cost>> solver;

@@ -1,6 +1,7 @@
 // Closed forms for Gaussian laws: W_2, its map and barycentre, Hellinger and Kullback-Leibler.
 #pragma once
 
+#include <monge/core/progress.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
 
 #include <Eigen/Cholesky>
@@ -32,11 +33,18 @@ struct affine_map {
   }
 };
 
+template <RealNumber Real = double>
+struct gaussian_barycenter_options {
+  weight_list<Real> weights{};  ///< Of the inputs, normalised to total 1. Equal by default.
+  index_t max_iterations = 1000;
+  progress_callback progress{};
+};
+
 template <RealNumber Real>
 struct gaussian_barycenter_result {
   gaussian<Real> barycenter{};
   index_t iterations = 0;
-  solver_status status = solver_status::iteration_limit;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -161,15 +169,15 @@ template <RealNumber Real>
 }
 
 /// The W_2 barycentre. The factor of its covariance is the weighted mean of the inputs' factors
-/// once they are aligned with it, and that fixed point is iterated. Weights are equal by default.
+/// once they are aligned with it, and that fixed point is iterated.
 template <RealNumber Real>
 [[nodiscard]] gaussian_barycenter_result<Real> gaussian_barycenter(
-    const std::vector<gaussian<Real>>& laws, const vector<std::type_identity_t<Real>>& weights = {},
-    index_t max_iterations = 1000) {
+    const std::vector<gaussian<Real>>& laws,
+    const gaussian_barycenter_options<std::type_identity_t<Real>>& options = {}) {
   using std::pow;
   constexpr std::string_view name = "gaussian_barycenter";
-  const vector<Real> shares = detail::input_weights(name, std::ssize(laws), weights);
-  detail::check_positive(name, "max_iterations", max_iterations);
+  const vector<Real> shares = detail::input_weights(name, std::ssize(laws), options.weights);
+  detail::check_positive(name, "max_iterations", options.max_iterations);
   const index_t d = laws.front().mean.size();
   gaussian_barycenter_result<Real> result{{vector<Real>::Zero(d), matrix<Real>::Zero(d, d)}};
   std::vector<matrix<Real>> factors;
@@ -180,10 +188,14 @@ template <RealNumber Real>
     result.barycenter.covariance += shares[k] * laws[k].covariance;
   }
   matrix<Real> factor = detail::covariance_factor(name, result.barycenter.covariance);
-  while (result.iterations < max_iterations && result.status != solver_status::converged) {
+  detail::progress_meter meter(options.progress, "aligning",
+                               options.max_iterations * shares.size());
+  result.status = solver_status::iteration_limit;
+  while (result.iterations < options.max_iterations && result.status != solver_status::converged) {
     ++result.iterations;
     matrix<Real> next = matrix<Real>::Zero(d, d);
     for (index_t k = 0; k < shares.size(); ++k) {
+      if (!meter.advance()) return {result.barycenter, result.iterations, solver_status::cancelled};
       next += shares[k] * detail::aligned_factor(factor, factors[k]);
     }
     factor = next;

@@ -14,23 +14,31 @@ namespace monge {
 template <class R>
 concept Measures = PointClouds<R> || MeasureRange<R>;
 
-template <Measures R>
-using measures_scalar_t = scalar_t<std::ranges::range_value_t<R>>;
+/// For calls that take many distances. They return bare numbers, so they throw `cancelled_error`
+/// if they are cancelled.
+struct distances_options {
+  int threads = 0;  ///< 0 is one per processor.
+  progress_callback progress{};
+};
 
 namespace detail {
 
 /// Fills the matrix of distances, or only the part below its diagonal.
 template <class Real, class First, class Second>
 [[nodiscard]] matrix<Real> distance_table(const First& first, const Second& second,
-                                          const Real& order, int threads, bool lower_only) {
+                                          const Real& order, const distances_options& options,
+                                          bool lower_only) {
   check_order("pairwise_distances", order);
   matrix<Real> distances = matrix<Real>::Zero(std::ssize(first), std::ssize(second));
-  std::vector<transport_solver<Real>> solvers(worker_count(distances.size(), threads));
-  parallel_for(distances.size(), threads, [&](index_t task, int worker) {
+  std::vector<transport_solver<Real>> solvers(worker_count(distances.size(), options.threads));
+  const progress_watch watch(options.progress, "taking distances", distances.size());
+  parallel_for(distances.size(), options.threads, [&](index_t task, int worker) {
     const index_t i = task % distances.rows(), j = task / distances.rows();
+    watch.advance();
     if (lower_only && i <= j) return;
     if constexpr (PointClouds<First>) {
-      distances(i, j) = wasserstein_distance(first[i], second[j], order, solvers[worker]);
+      distances(i, j) = wasserstein_distance(first[i], second[j], order, solvers[worker],
+                                             {.progress = watch.inner()});
     } else {
       distances(i, j) = wasserstein_distance(first[i], second[j], order);
     }
@@ -40,31 +48,31 @@ template <class Real, class First, class Second>
 
 }  // namespace detail
 
-/// W_r from each of `first` (rows) to each of `second`. `threads` = 0 is one per processor.
-template <Measures First, Measures Second, RealNumber Real = measures_scalar_t<First>>
+/// W_r from each of `first` (rows) to each of `second`.
+template <Measures First, Measures Second, RealNumber Real = detail::measures_scalar_t<First>>
 [[nodiscard]] matrix<Real> pairwise_distances(const First& first, const Second& second,
                                               std::type_identity_t<Real> order = 2,
-                                              int threads = 0) {
-  return detail::distance_table<Real>(first, second, order, threads, false);
+                                              const distances_options& options = {}) {
+  return detail::distance_table<Real>(first, second, order, options, false);
 }
 
 /// The symmetric matrix of W_r among `measures`.
-template <Measures All, RealNumber Real = measures_scalar_t<All>>
+template <Measures All, RealNumber Real = detail::measures_scalar_t<All>>
 [[nodiscard]] matrix<Real> pairwise_distances(const All& measures,
                                               std::type_identity_t<Real> order = 2,
-                                              int threads = 0) {
-  const matrix<Real> lower = detail::distance_table<Real>(measures, measures, order, threads, true);
+                                              const distances_options& options = {}) {
+  const matrix<Real> lower = detail::distance_table<Real>(measures, measures, order, options, true);
   return lower + lower.transpose();
 }
 
 /// W_r between two laws on measures, with W_r itself as the ground distance (Nguyen 2016). It is at
 /// least W_r between the two mean measures.
 template <Measures First, Masses A, Measures Second, Masses B,
-          RealNumber Real = measures_scalar_t<First>>
+          RealNumber Real = detail::measures_scalar_t<First>>
 [[nodiscard]] Real nested_wasserstein_distance(const First& first, const A& first_weights,
                                                const Second& second, const B& second_weights,
                                                std::type_identity_t<Real> order = 2,
-                                               int threads = 0) {
+                                               const distances_options& options = {}) {
   constexpr std::string_view name = "nested_wasserstein_distance";
   vector<Real> a, b;
   detail::read_masses(name, "first_weights", first_weights, a);
@@ -72,18 +80,19 @@ template <Measures First, Masses A, Measures Second, Masses B,
   detail::check_size(name, "first_weights", a.size(), std::ssize(first));
   detail::check_size(name, "second_weights", b.size(), std::ssize(second));
   detail::check_order(name, order);
-  const matrix<Real> inner = pairwise_distances(first, second, order, threads);
+  const matrix<Real> inner = pairwise_distances(first, second, order, options);
   detail::check_all_finite(name, "the inner distance", inner);
-  return detail::distance_on_ground(a, b, inner, order);
+  return detail::distance_on_ground<Real>(a, b, inner, order,
+                                          {options.progress, "transporting", 1});
 }
 
 /// The same with equal weights.
-template <Measures First, Measures Second, RealNumber Real = measures_scalar_t<First>>
+template <Measures First, Measures Second, RealNumber Real = detail::measures_scalar_t<First>>
 [[nodiscard]] Real nested_wasserstein_distance(const First& first, const Second& second,
                                                std::type_identity_t<Real> order = 2,
-                                               int threads = 0) {
+                                               const distances_options& options = {}) {
   return nested_wasserstein_distance(first, vector<Real>::Ones(std::ssize(first)), second,
-                                     vector<Real>::Ones(std::ssize(second)), order, threads);
+                                     vector<Real>::Ones(std::ssize(second)), order, options);
 }
 
 }  // namespace monge

@@ -1,6 +1,7 @@
 // The network simplex method for the transport problem.
 #pragma once
 
+#include <monge/core/cancellation.hpp>
 #include <monge/transport/cost.hpp>
 #include <monge/transport/shortlist.hpp>
 #include <monge/transport/simplex_problem.hpp>
@@ -22,6 +23,7 @@ struct simplex_context {
   /// Throws if the costs of a row, given by its place in the problem, are not valid.
   std::function<void(int row, const Real* costs)> validate{};
   index_t max_pivots = 0;
+  progress_watch watch{};
 };
 
 /// Each row starts at its best column under guessed potentials; a poor guess is replaced by the
@@ -216,7 +218,8 @@ class network_simplex {
     stopped_ = pivots_ == context_->max_pivots;
     if (stopped_) return;
     tree_.pivot(row, column, cost);
-    ++pivots_;
+    constexpr index_t period = 256;
+    if (++pivots_ % period == 0) context_->watch.advance(period);
   }
 
   solver_status run(Real penalty, effort care) {

@@ -17,7 +17,7 @@ struct plan_entry {
 
 /// A solution of min sum P_ij C_ij over couplings P of a and b, and of its dual,
 /// max a.u + b.v subject to u_i + v_j <= C_ij. Unless `status` is `converged`, the plan is empty
-/// and the cost is +infinity (infeasible) or NaN (iteration limit).
+/// and the cost is +infinity (infeasible) or NaN (iteration limit, cancelled).
 template <RealNumber Real>
 struct transport_result {
   Real cost = 0;
@@ -25,7 +25,7 @@ struct transport_result {
   std::vector<plan_entry<Real>> plan{};
   vector<Real> source_potential{};  ///< u.
   vector<Real> target_potential{};  ///< v, with b.v = 0.
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
   index_t iterations = 0;   ///< Pivots.
   Real marginal_error = 0;  ///< L1 distance of the plan's two marginals from a and b.
   Real duality_gap = 0;     ///< cost - a.u - b.v. Rounding can leave it slightly negative.

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <ranges>
+#include <stdexcept>
 #include <utility>
 
 namespace monge {
@@ -18,13 +19,14 @@ class point_cloud {
   using value_type = Real;
 
   /// Equal weights.
-  template <class Points>
-  explicit point_cloud(const Eigen::MatrixBase<Points>& points)
-      : point_cloud(points, vector<Real>::Ones(points.rows())) {}
+  template <Observations Points>
+  explicit point_cloud(const Points& points)
+      : points_(detail::read_points<Real>("point_cloud", "points", points)),
+        weights_(uniform_masses<Real>(points_.rows())) {}
 
   /// The weights are normalised to total 1.
-  template <class Points, Masses Weights>
-  point_cloud(const Eigen::MatrixBase<Points>& points, const Weights& weights)
+  template <Observations Points, Masses Weights = detail::braced<Real>>
+  point_cloud(const Points& points, const Weights& weights)
       : points_(detail::read_points<Real>("point_cloud", "points", points)) {
     const Real total = detail::read_masses("point_cloud", "weights", weights, weights_);
     detail::check_size("point_cloud", "weights", weights_.size(), points_.rows());
@@ -41,9 +43,11 @@ class point_cloud {
   vector<Real> weights_;
 };
 
-template <class Points, class... Weights>
-point_cloud(const Eigen::MatrixBase<Points>&, const Weights&...)
-    -> point_cloud<detail::real_for_t<typename Points::Scalar>>;
+template <Observations Points>
+point_cloud(const Points&) -> point_cloud<detail::sample_scalar_t<Points>>;
+
+template <Observations Points, class Weights = detail::braced<>>
+point_cloud(const Points&, const Weights&) -> point_cloud<detail::sample_scalar_t<Points>>;
 
 /// An indexable collection of point clouds.
 template <class R>
@@ -51,10 +55,10 @@ concept PointClouds = std::ranges::random_access_range<R> &&
     std::same_as<std::ranges::range_value_t<R>,
                  point_cloud<scalar_t<std::ranges::range_value_t<R>>>>;
 
-template <PointClouds R>
-using cloud_scalar_t = scalar_t<std::ranges::range_value_t<R>>;
-
 namespace detail {
+
+template <class R>
+using measures_scalar_t = scalar_t<std::ranges::range_value_t<R>>;
 
 template <class Real>
 void check_same_dimension(std::string_view function, const point_cloud<Real>& from,
@@ -64,8 +68,8 @@ void check_same_dimension(std::string_view function, const point_cloud<Real>& fr
   }
 }
 
-template <class Real>
-void check_plan(std::string_view function, const transport_result<Real>& transport) {
+template <class Transport>
+void check_plan(std::string_view function, const Transport& transport) {
   if (transport.status != solver_status::converged) {
     reject(function, "transport has no plan, as its status is ", to_string(transport.status));
   }
@@ -79,6 +83,7 @@ template <class Real, class Solve, class Distance>
   using std::pow, std::sqrt;
   while (unit >= (std::numeric_limits<Real>::min)()) {
     const transport_result<Real>& transport = solve(unit);
+    if (transport.status != solver_status::converged) return not_reached<Real>();
     Real longest = unit;
     if (transport.cost < sqrt((std::numeric_limits<Real>::min)())) {
       longest = 0;
@@ -95,12 +100,13 @@ template <class Real, class Solve, class Distance>
 /// W_r between the masses a and b, for a table of the distances between their atoms.
 template <class Real>
 [[nodiscard]] Real distance_on_ground(const vector<Real>& a, const vector<Real>& b,
-                                      const matrix<Real>& distances, const Real& order) {
+                                      const matrix<Real>& distances, const Real& order,
+                                      const progress_watch& watch = {}) {
   transport_solver<Real> solver;
   const auto solve = [&](const Real& unit) -> const transport_result<Real>& {
     matrix<Real> costs = distances / unit;
     raise_to(as_span(costs), order);
-    return solver.solve(a, b, costs);
+    return solver.solve(a, b, costs, {.progress = watch.inner()});
   };
   return rooted_optimum<Real>(distances.maxCoeff(), order, solve,
                               [&](index_t i, index_t j) { return distances(i, j); });
@@ -121,7 +127,8 @@ template <class Real>
 template <RealNumber Real>
 [[nodiscard]] transport_result<Real> optimal_transport(const point_cloud<Real>& from,
                                                        const point_cloud<Real>& to,
-                                                       std::type_identity_t<Real> order = 2) {
+                                                       std::type_identity_t<Real> order = 2,
+                                                       const transport_options& options = {}) {
   using std::pow, std::sqrt;
   detail::check_same_dimension("optimal_transport", from, to);
   const matrix<Real>&x = from.points(), &y = to.points();
@@ -129,10 +136,14 @@ template <RealNumber Real>
   Real scale = 1;
   const auto solve = [&](const Real& unit) -> const transport_result<Real>& {
     scale = pow(unit, order);
-    return result =
-               exact_transport(from.weights(), to.weights(), power_cost<Real>(x, y, order, unit));
+    return result = exact_transport(from.weights(), to.weights(),
+                                    power_cost<Real>(x, y, order, unit), options);
   };
   solve(1);
+  if (result.status == solver_status::cancelled ||
+      result.status == solver_status::iteration_limit) {
+    return result;
+  }
   if (result.status == solver_status::converged &&
       result.cost >= sqrt((std::numeric_limits<Real>::min)())) {
     return result;
@@ -155,11 +166,13 @@ template <RealNumber Real>
 }
 
 /// W_r for r = `order` >= 1: the r-th root of the least mean of |x - y|^r. On the line it takes
-/// only a sort.
+/// only a sort. A number has no status, so this throws `cancelled_error` if it is cancelled, and
+/// `std::runtime_error` at `max_iterations`.
 template <RealNumber Real>
 [[nodiscard]] Real wasserstein_distance(const point_cloud<Real>& from, const point_cloud<Real>& to,
                                         std::type_identity_t<Real> order,
-                                        transport_solver<Real>& solver) {
+                                        transport_solver<Real>& solver,
+                                        const transport_options& options = {}) {
   detail::check_same_dimension("wasserstein_distance", from, to);
   detail::check_order("wasserstein_distance", order);
   const matrix<Real>&x = from.points(), &y = to.points();
@@ -170,30 +183,37 @@ template <RealNumber Real>
   return detail::rooted_optimum<Real>(
       detail::distance_bound(x, y), order,
       [&](const Real& unit) -> const transport_result<Real>& {
-        return solver.solve(from.weights(), to.weights(), power_cost<Real>(x, y, order, unit));
+        const transport_result<Real>& transport = solver.solve(
+            from.weights(), to.weights(), power_cost<Real>(x, y, order, unit), options);
+        if (transport.status == solver_status::cancelled) throw cancelled_error();
+        if (transport.status != solver_status::iteration_limit) return transport;
+        throw std::runtime_error("monge::wasserstein_distance: max_iterations was reached");
       },
       [&](index_t i, index_t j) { return (x.row(i) - y.row(j)).hypotNorm(); });
 }
 
 template <RealNumber Real>
 [[nodiscard]] Real wasserstein_distance(const point_cloud<Real>& from, const point_cloud<Real>& to,
-                                        std::type_identity_t<Real> order = 2) {
+                                        std::type_identity_t<Real> order = 2,
+                                        const transport_options& options = {}) {
   transport_solver<Real> solver;
-  return wasserstein_distance(from, to, order, solver);
+  return wasserstein_distance(from, to, order, solver, options);
 }
 
 /// Row i is the mean of the targets to which the plan sends source i: the Monge map, where no mass
 /// is split. A source without mass has no image, and its row is NaN.
-template <RealNumber Real, class Points>
+template <RealNumber Real, Observations Points>
 [[nodiscard]] matrix<Real> barycentric_map(const transport_result<Real>& transport,
-                                           const Eigen::MatrixBase<Points>& targets) {
+                                           const Points& target_points) {
+  const matrix<Real> targets =
+      detail::read_points<Real>("barycentric_map", "targets", target_points);
   detail::check_plan("barycentric_map", transport);
   detail::check_size("barycentric_map", "targets", targets.rows(),
                      transport.target_potential.size());
   matrix<Real> images = matrix<Real>::Zero(transport.source_potential.size(), targets.cols());
   vector<Real> sent = vector<Real>::Zero(images.rows());
   for (const auto& entry : transport.plan) {
-    images.row(entry.source) += entry.mass * targets.row(entry.target).template cast<Real>();
+    images.row(entry.source) += entry.mass * targets.row(entry.target);
     sent[entry.source] += entry.mass;
   }
   images.array().colwise() /= sent.array();

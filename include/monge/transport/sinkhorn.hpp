@@ -17,6 +17,7 @@ struct sinkhorn_options {
   double tolerance = 1e-9;    ///< The marginal error at which to stop.
   index_t max_iterations = 50000;
   int threads = 0;  ///< Used from two million costs upwards; 0 is one per processor.
+  progress_callback progress{};
 };
 
 /// The coupling that minimises <P, C> + epsilon KL(P | a x b). It has the form
@@ -30,7 +31,7 @@ struct sinkhorn_result {
   vector<Real> target_potential{};  ///< g, with b.g = 0.
   Real marginal_error = 0;          ///< L1 distance of the plan's marginals from a and b.
   index_t iterations = 0;           ///< Passes over the affinities.
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 };
 
 namespace detail {
@@ -79,12 +80,13 @@ template <class Real>
 [[nodiscard]] sinkhorn_result<Real> entropic_transport(array<Real> a, array<Real> b,
                                                        const cost_view<Real>& view,
                                                        const sinkhorn_options& options,
+                                                       const progress_watch& watch,
                                                        const std::function<bool()>& feasible) {
   const bool flipped = view.layout == cost_layout::by_rows;
   if (flipped) a.swap(b);
   const line_reader<Real>& columns = flipped ? view.row : view.column;
   const line_reader<Real>& rows = flipped ? view.column : view.row;
-  affinity_matrix<Real> affinity(columns, a.size(), b, options.threads);
+  affinity_matrix<Real> affinity(columns, a.size(), b, options.threads, watch);
 
   array<Real> f = array<Real>::Constant(a.size(), infinity<Real>());
   bool forbids = false;
@@ -146,7 +148,7 @@ template <class Real>
 /// Entropic transport between the masses a and b, each normalised to total 1. Costs are as for
 /// `exact_transport`. The plan is the only n x m storage, but for a copy if the cost is a row-major
 /// matrix that is not square.
-template <Masses A, Masses B, TransportCost Cost>
+template <Masses A = detail::braced<>, Masses B = detail::braced<>, TransportCost Cost>
 [[nodiscard]] sinkhorn_result<cost_scalar_t<Cost>> sinkhorn(const A& a, const B& b,
                                                             const Cost& cost,
                                                             const sinkhorn_options& options) {
@@ -161,15 +163,24 @@ template <Masses A, Masses B, TransportCost Cost>
   const detail::array<Work> p = detail::entropic_masses<Work>(name, "a", a);
   const detail::array<Work> q = detail::entropic_masses<Work>(name, "b", b);
   sinkhorn_result<Work> result;
+  const detail::progress_watch watch(options.progress, "scaling", options.max_iterations);
+  const auto feasible = [&] {
+    const auto barrier = [&](index_t i, index_t j) {
+      const auto value = static_cast<Work>(cost(i, j));
+      return value < detail::infinity<Work>() ? Work(0) : value;
+    };
+    return exact_transport(a, b, barrier, {.progress = watch.inner()}).status ==
+           solver_status::converged;
+  };
   detail::with_cost_view<Work>(
       name, cost, p.size(), q.size(), [&](const detail::cost_view<Work>& view) {
-        result = detail::entropic_transport<Work>(p, q, view, options, [&] {
-          const auto barrier = [&](index_t i, index_t j) {
-            const auto value = static_cast<Work>(cost(i, j));
-            return value < detail::infinity<Work>() ? Work(0) : value;
-          };
-          return exact_transport(a, b, barrier).status == solver_status::converged;
-        });
+        if (watch.completes([&] {
+              result = detail::entropic_transport<Work>(p, q, view, options, watch, feasible);
+            })) {
+          return;
+        }
+        result.cost = result.regularized_cost = result.marginal_error = detail::not_reached<Work>();
+        result.status = solver_status::cancelled;
       });
   if constexpr (std::same_as<Real, Work>) {
     return result;
@@ -185,12 +196,24 @@ template <Masses A, Masses B, TransportCost Cost>
   }
 }
 
+/// Row i is the mean of the targets under row i of the plan. A source without mass gets NaN.
+template <RealNumber Real, Observations Points>
+[[nodiscard]] matrix<Real> barycentric_map(const sinkhorn_result<Real>& transport,
+                                           const Points& target_points) {
+  constexpr std::string_view name = "barycentric_map";
+  detail::check_plan(name, transport);
+  const matrix<Real> targets = detail::read_points<Real>(name, "targets", target_points);
+  detail::check_size(name, "targets", targets.rows(), transport.plan.cols());
+  const vector<Real> sent = transport.plan.rowwise().sum();
+  return detail::product(transport.plan, targets).array().colwise() / sent.array();
+}
+
 /// Both are T(from, to) - T(from, from) / 2 - T(to, to) / 2, for two meanings of T.
 template <RealNumber Real>
 struct sinkhorn_divergence_result {
   Real divergence = 0;     ///< T is the regularised cost. This is the Sinkhorn divergence.
   Real debiased_cost = 0;  ///< T is the transport cost <P, C> alone.
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
 };
 
 /// Entropic transport at the cost |x - y|^order, corrected to vanish between equal clouds.
@@ -199,8 +222,9 @@ template <RealNumber Real>
     const point_cloud<Real>& from, const point_cloud<Real>& to, const sinkhorn_options& options,
     std::type_identity_t<Real> order = 2) {
   detail::check_same_dimension("sinkhorn_divergence", from, to);
-  sinkhorn_divergence_result<Real> result;
+  sinkhorn_divergence_result<Real> result{.status = solver_status::converged};
   const auto add = [&](const point_cloud<Real>& x, const point_cloud<Real>& y, const Real& weight) {
+    if (result.status == solver_status::cancelled) return;
     const sinkhorn_result<Real> term = sinkhorn(
         x.weights(), y.weights(), power_cost<Real>(x.points(), y.points(), order), options);
     result.divergence += weight * term.regularized_cost;
