@@ -6,6 +6,7 @@
 #include <monge/dependence.hpp>
 #include <monge/diagnostics.hpp>
 #include <monge/functional.hpp>
+#include <monge/inference.hpp>
 #include <monge/loss.hpp>
 #include <monge/mcmc.hpp>
 #include <monge/measure.hpp>

@@ -12,6 +12,6 @@ printf '#include "%s"\n' examples/monge/input/*.cpp "tests/fuzz/${name}_fuzzer.c
 read -ra libraries <<<"$(pkg-config --cflags --libs eigen3 fmt icu-uc)"
 clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -D_GLIBCXX_ASSERTIONS -I. -Iinclude -Iexamples/monge -Itests "$work/$name.cpp" \
-  "${libraries[@]}" -lcsv -o "$work/${name}_fuzzer"
+  "${libraries[@]}" -lcsv -lboost_iostreams -lz -o "$work/${name}_fuzzer"
 "$work/${name}_fuzzer" -max_total_time="${2:-60}" -max_len=400 -timeout=5 \
   -artifact_prefix="$work/" "$work/$name" "tests/fuzz/$name"
