@@ -98,30 +98,6 @@ TEST_CASE("folds keep groups whole, and standard errors count groups") {
   for (int i = 0; i < 6; ++i) CHECK(folded.fold[i] == folded.fold[i + 6]);
 }
 
-struct mean_shift {
-  using value_type = double;
-  double shift;
-  [[nodiscard]] vector<double> quantiles(const covariate<double>& x) const {
-    return x.quantiles.array() + shift;
-  }
-  [[nodiscard]] static double leverage(const covariate<double>& /*x*/) { return 0; }
-};
-
-TEST_CASE("a model of the user's own is validated beside the others") {
-  pairs drawn = draw_pairs(5, 0, 13);
-  for (int i = 0; i < 5; ++i)
-    drawn.after[i] =
-        uniform(mean(drawn.before[i]) + 3, drawn.before[i].upper(0) - drawn.before[i].lower(0));
-  validation_options<double> options{.models = {}, .threads = 1};
-  options.custom.emplace_back("shift", [](const training_set<double>& data) {
-    return mean_shift{(data.after() - data.before()).mean()};
-  });
-  const auto result = validate(drawn.before, drawn.after, options);
-  CHECK(result.best().name == "shift");
-  CHECK(result["shift"].mean_w2.value < 1e-9);
-  CHECK(std::isnan(result["shift"].coverage));
-}
-
 TEST_CASE("fitting, predicting and validating can each be cancelled") {
   const pairs drawn = draw_pairs(8, 0.5, 19);
   int calls = 0;

@@ -23,22 +23,6 @@ saved_model with_names(fitted_model<double> fitted, const data_set& data) {
   return saved;
 }
 
-data_set chosen_units(const data_set& data, const std::vector<index_t>& units) {
-  const auto choose = [&](const variable& side) {
-    const auto copy = [&](const auto& all) -> distributions {
-      return detail::chosen_values(all, units);
-    };
-    return variable{side.name, std::visit(copy, side.measures), side.domain};
-  };
-  data_set part;
-  part.units = detail::chosen_values(data.units, units);
-  part.before = choose(data.before);
-  part.after = choose(data.after);
-  part.groups = detail::chosen_values(data.groups, units);
-  part.weights = detail::chosen_values(data.weights, units);
-  return part;
-}
-
 }  // namespace
 
 saved_model model_of_posterior(const map_posterior& posterior, const data_set& data) {
@@ -79,19 +63,18 @@ validation<double> validate_models(const validate_command& command, const data_s
   options.curve_levels = data.units.size() <= 1000 ? 100 : 20;
   options.seed = command.model.seed;
   options.threads = command.model.threads;
-  if (runs_chains(command)) {
-    options.custom.emplace_back("map", [&data, &command,
-                                        map = options.map](const training_set<double>& fold) {
-      const data_set part = chosen_units(data, fold.units());
-      fit_options settings = map;
-      settings.weights = part.weights;
-      settings.groups = part.groups;
-      settings.threads = 1;
-      return model_of_posterior(fit_map(part, settings, command.model.calibration), part).fitted;
-    });
-  }
+  const auto fit_fold = [&](const auto& before, const auto& after, const fit_options& settings) {
+    data_set part = data;
+    part.units.resize(before.size());
+    part.before.measures = before;
+    part.after.measures = after;
+    part.weights = settings.weights;
+    part.groups = settings.groups;
+    return fit_map(part, settings, command.model.calibration);
+  };
   return visit_pairs(data, [&](const auto& before, const auto& after) {
-    return validate(before, after, options);
+    return runs_chains(command) ? validate(before, after, fit_fold, options)
+                                : validate(before, after, options);
   });
 }
 

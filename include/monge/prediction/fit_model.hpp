@@ -42,23 +42,52 @@ void reconcile(unit_options<Real>& units, fit_options& map) {
   }
 }
 
-/// A posterior's mean, and an even choice of its draws.
+/// A posterior's mean, and an even choice of its draws. Any basis but a built-in one is replaced by
+/// the broken lines through its functions, so that its model too can be saved.
 template <class Basis, class Real = accumulator_t<scalar_t<Basis>>>
 [[nodiscard]] map_model<Real> map_of(const posterior<Basis>& fitted) {
   const auto& space = fitted.space();
-  const auto knots = space.basis().knots();
-  const map_space wide(builtin_basis<Real>(space.basis().degree(), {knots.begin(), knots.end()}),
-                       space.domain().template cast<Real>(),
-                       space.response_domain().template cast<Real>(), space.top());
-  return {{wide, fitted.mean_map().coefficients()},
-          chosen_rows(fitted.coefficients(), evenly_chosen(fitted.size(), max_model_draws))};
+  const auto domain = space.domain().template cast<Real>();
+  const auto range = space.response_domain().template cast<Real>();
+  const vector<Real> mean = fitted.mean_map().coefficients();
+  const matrix<Real> draws =
+      chosen_rows(fitted.coefficients(), evenly_chosen(fitted.size(), max_model_draws));
+  std::vector<Real> knots;
+  if constexpr (PolynomialBasis<Basis>) {
+    for (const auto& knot : space.basis().knots()) knots.push_back(knot);
+  } else {
+    // These crowd to the ends, where a root or a logarithm bends most.
+    for (index_t j = 0; j < level_grid<Real>::size; j += 8)
+      knots.push_back(level_grid<Real>::get().levels[j + 4]);
+  }
+  if constexpr (BuiltinBasis<Basis>) {
+    const builtin_basis<Real> basis(space.basis().degree(), knots);
+    return {{map_space(basis, domain, range, space.top()), mean}, draws};
+  } else {
+    // A broken line's coefficients are its first value, each rise, and what is left below 1.
+    const vector<Real> mesh = unit_mesh(knots, 256);
+    const matrix<Real> values = space.unit_design(mesh);
+    matrix<Real> rises = matrix<Real>::Ones(mesh.size() + 1, space.size());
+    rises.topRows(mesh.size()) = values;
+    rises.bottomRows(mesh.size()) -= values;
+    rises = rises.cwiseMax(Real(0));
+    const builtin_basis<Real> basis(1, {mesh.begin() + 1, mesh.end() - 1});
+    return {{map_space(basis, domain, range), vector<Real>(rises * mean)},
+            product(draws, rises.transpose())};
+  }
+}
+
+template <class Real, class Fit>
+[[nodiscard]] fitted_model<Real> fit_custom(const training_set<Real>& data, const Fit& fit,
+                                            const progress_callback& progress = {}) {
+  return finish(data, model_kind::custom, fit_own(data, fit, progress), data.response_range());
 }
 
 }  // namespace detail
 
-/// The model of a posterior that was fitted to these pairs. It reads at most 500 of them, for the
-/// predictive bands, and takes a few milliseconds.
-template <detail::BuiltinBasis Basis, MeasureRange Before, MeasureRange After,
+/// The model of a posterior, in any basis, that was fitted to these pairs. It reads at most 500 of
+/// them, for the predictive bands, and takes a few milliseconds.
+template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After,
           class Real = accumulator_t<scalar_t<Basis>>>
 [[nodiscard]] fitted_model<Real> fit_model(const posterior<Basis>& fitted, const Before& before,
                                            const After& after,
@@ -94,6 +123,17 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
   if (kind == model_kind::map)
     return fit_model(fit(before, after, options.map), before, after, options.units);
   return detail::closed_forms<Real>({before, after, options.units}).fit(kind, options.progress);
+}
+
+/// A model of the user's own, with both bands. `fit` is called for all the units, and up to 20 more
+/// times with some left out.
+template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>,
+          ModelFitter<Real> Fit>
+[[nodiscard]] fitted_model<Real> fit_model(
+    const Before& before, const After& after, const Fit& fit,
+    const std::type_identity_t<unit_options<Real>>& units = {},
+    const progress_callback& progress = {}) {
+  return detail::fit_custom<Real>({before, after, units}, fit, progress);
 }
 
 }  // namespace monge

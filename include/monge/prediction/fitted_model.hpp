@@ -5,6 +5,7 @@
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/models/map.hpp>
+#include <monge/prediction/models/own.hpp>
 #include <monge/prediction/models/stack.hpp>
 #include <monge/prediction/residuals.hpp>
 
@@ -28,18 +29,19 @@ enum class model_kind : std::uint8_t {
   tangent,     ///< Regression between principal components, after Chen, Lin and Mueller.
   linear,      ///< A stack of `tangent` and two ridge regressions.
   automatic,   ///< A stack of those three, two nonlinear ridge regressions and `isotonic`.
+  custom,      ///< A user's own.
 };
 
 /// In the order of `model_kind`.
-inline constexpr std::array<std::string_view, 7> model_names{
-    "identity", "barycenter", "map", "isotonic", "tangent", "linear", "auto"};
+inline constexpr std::array<std::string_view, 8> model_names{
+    "identity", "barycenter", "map", "isotonic", "tangent", "linear", "auto", "custom"};
 
 [[nodiscard]] constexpr std::string_view to_string(model_kind kind) {
   return model_names.at(static_cast<std::size_t>(kind));
 }
 
 [[nodiscard]] inline model_kind to_model_kind(std::string_view name) {
-  for (std::size_t k = 0; k < model_names.size(); ++k) {
+  for (std::size_t k = 0; model_names.at(k) != "custom"; ++k) {
     if (model_names.at(k) == name) return static_cast<model_kind>(k);
   }
   detail::reject("to_model_kind", "name is \"", name,
@@ -50,7 +52,7 @@ inline constexpr std::array<std::string_view, 7> model_names{
 template <RealNumber Real = double>
 struct fitted_model {
   model_kind kind = model_kind::automatic;
-  std::variant<detail::stacked_model<Real>, map_model<Real>> model{};
+  std::variant<detail::stacked_model<Real>, map_model<Real>, detail::own_model<Real>> model{};
   detail::residual_model<Real> residuals{};
   interval<Real> domain{};       ///< What the main covariate spanned in training.
   std::vector<index_t> sizes{};  ///< The number of features of each covariate, the main one first.

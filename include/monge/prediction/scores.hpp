@@ -34,7 +34,7 @@ struct model_score {
   mean_estimate<Real> mean_w2{};
   mean_estimate<Real> excess{};  ///< The paired difference in W_2 from the best model.
   Real r_squared = 0;  ///< 1 - sum of W_2^2 / the barycentre's; NaN if the responses are all equal.
-  Real coverage = 0;   ///< NaN for a model without bands.
+  Real coverage = 0;
   Real band_width = 0;
   index_t unconverged_folds = 0;
 };

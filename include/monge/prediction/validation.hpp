@@ -23,50 +23,22 @@
 #include <vector>
 
 namespace monge {
-namespace detail {
-
-/// Any model, as validation sees it. The arguments of `predict` are those of `predict_at`.
-template <class Real>
-struct fold_model {
-  std::function<prediction<Real>(const covariate<Real>&, const vector<Real>&, const vector<Real>&)>
-      predict;
-  solver_status status = solver_status::converged;
-
-  fold_model(fitted_model<Real> fitted, double predictive_level) : status(fitted.status) {
-    predict = [model = uncertain_curves<Real>(std::move(fitted),
-                                              {.predictive_level = predictive_level, .draws = 0})](
-                  const covariate<Real>& x, const auto&... more) {
-      return model.quantiles(model.at(x), more...);
-    };
-  }
-
-  template <class Model>
-  fold_model(Model fitted, double /*predictive_level*/) {
-    predict = [model = std::move(fitted)](const covariate<Real>& x, const vector<Real>& levels,
-                                          const vector<Real>& /*x_at_levels*/) {
-      prediction<Real> result{};
-      result.mean =
-          at_levels(nearest_quantiles<Real>(model.quantiles(x), whole_line<Real>()), levels);
-      return result;
-    };
-  }
-};
-
-}  // namespace detail
 
 /// A model of the user's own. `fit` takes a fold's `training_set`, and returns a
 /// `DistributionModel` or a `fitted_model`. It is called from several threads at once.
 template <RealNumber Real = double>
 struct custom_model {
-  template <std::invocable<const training_set<Real>&> Fit>
-  custom_model(std::string model_name, Fit fit_function)
+  template <ModelFitter<Real> Fit>
+  custom_model(std::string model_name, Fit own)
       : name(std::move(model_name)),
-        fit([fit_function](const training_set<Real>& data, double level) {
-          return detail::fold_model<Real>(fit_function(data), level);
-        }) {}
+        fit([own](const training_set<Real>& data) { return detail::fit_custom(data, own); }) {}
+
+  custom_model(std::string model_name,
+               std::function<fitted_model<Real>(const training_set<Real>&)> own)
+      : name(std::move(model_name)), fit(std::move(own)) {}
 
   std::string name;
-  std::function<detail::fold_model<Real>(const training_set<Real>&, double)> fit;
+  std::function<fitted_model<Real>(const training_set<Real>&)> fit;
 };
 
 template <RealNumber Real = double>
@@ -139,9 +111,9 @@ void list_models(validation<Real>& result, const validation_options<Real>& optio
                              .band_widths = blank,
                              .predicted = matrix<Real>(units, result.levels.size())});
   };
-  for (const std::string_view name : model_names) {
-    const model_kind kind = to_model_kind(name);
-    if (kind == model_kind::barycenter || asks_for(options, kind)) add(name);
+  for (std::size_t k = 0; k < static_cast<std::size_t>(model_kind::custom); ++k) {
+    const auto kind = static_cast<model_kind>(k);
+    if (kind == model_kind::barycenter || asks_for(options, kind)) add(to_string(kind));
   }
   for (const custom_model<Real>& model : options.custom) {
     if (named(options.custom, model.name) != &model) {
@@ -158,7 +130,6 @@ void score_unit(model_score<Real>& score, index_t i, const prediction<Real>& pre
   const index_t levels = observed.size() - score.predicted.cols();
   score.predicted.row(i) = predicted.mean.tail(score.predicted.cols());
   score.distances[i] = root_mean_square<Real>((predicted.mean - observed).head(levels));
-  if (predicted.predictive_lower.size() == 0) return;
   const Real rounding = 16 * epsilon<Real>() * magnitude(observed);
   const Eigen::ArrayX<bool> inside =
       observed.array() >= predicted.predictive_lower.array() - rounding &&
@@ -203,29 +174,30 @@ void run_folds(
     for (index_t i = 0; i < data.size(); ++i)
       (result.fold[i] == fold ? held_out : training).push_back(i);
     closed_forms<Real> forms(data.subset(training));
-    const auto fit_named = [&](const std::string& name) -> fold_model<Real> {
-      if (const auto* custom = named(options.custom, name))
-        return custom->fit(forms.data(), options.predictive_level);
-      if (name != "map") return {forms.fit(to_model_kind(name)), options.predictive_level};
+    const auto fit_named = [&](const std::string& name) {
+      if (const auto* custom = named(options.custom, name)) return custom->fit(forms.data());
+      if (name != "map") return forms.fit(to_model_kind(name));
       auto solution = maps.value().without(fold);
-      return {forms.with_bands(std::move(solution.first), solution.second),
-              options.predictive_level};
+      return forms.with_bands(std::move(solution.first), solution.second);
     };
-    std::vector<fold_model<Real>> models;
+    const band_options bands{.predictive_level = options.predictive_level, .draws = 0};
+    std::vector<uncertain_curves<Real>> models;
     models.reserve(result.models.size());
-    for (const model_score<Real>& score : result.models) models.push_back(fit_named(score.name));
+    for (const model_score<Real>& score : result.models)
+      models.emplace_back(fit_named(score.name), bands);
 
     for (const index_t i : held_out) {
       const covariate<Real> x = data.covariate_of(i);
       const auto pair = quantiles_of(result.units[i], levels);
       result.observed.row(i) = pair[1].tail(options.curve_levels);
       for (std::size_t m = 0; m < models.size(); ++m) {
-        score_unit(result.models[m], i, models[m].predict(x, levels, pair[0]), pair[1]);
+        score_unit(result.models[m], i, models[m].quantiles(models[m].at(x), levels, pair[0]),
+                   pair[1]);
       }
     }
     const std::lock_guard lock(guard);
     for (std::size_t m = 0; m < models.size(); ++m) {
-      if (models[m].status == solver_status::converged) continue;
+      if (models[m].fitted().converged()) continue;
       ++result.models[m].unconverged_folds;
       result.status = solver_status::iteration_limit;
     }
@@ -271,6 +243,37 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
                       detail::finite_quantiles(after[i], levels, "after", i)};
   });
   return result;
+}
+
+/// The same, where each fold's `map` is the posterior `fit(x, y, settings)`, so that it can have
+/// any basis, loss, prior or kernel. x and y are vectors of the fold's training pairs, and
+/// `settings` is `options.map` with their weights and groups. It is called from several threads at
+/// once.
+template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>,
+          std::invocable<const std::vector<measure_t<Before>>&,
+                         const std::vector<measure_t<After>>&, const fit_options&>
+              Fit>
+[[nodiscard]] validation<Real> validate(
+    const Before& before, const After& after, const Fit& fit,
+    std::type_identity_t<validation_options<Real>> options = {}) {
+  detail::reconcile(options.units, options.map);
+  const auto fit_fold = [&](const training_set<Real>& fold) -> fitted_model<Real> {
+    std::vector<measure_t<Before>> x;
+    std::vector<measure_t<After>> y;
+    for (const index_t i : fold.units()) {
+      x.push_back(before[i]);
+      y.push_back(after[i]);
+    }
+    unit_options<Real> units = options.units;
+    units.covariates = {};
+    fit_options settings = options.map;
+    settings.weights = units.weights = detail::chosen_values(options.units.weights, fold.units());
+    settings.groups = units.groups = detail::chosen_values(options.units.groups, fold.units());
+    settings.threads = 1;
+    return fit_model(fit(x, y, settings), x, y, units);
+  };
+  options.custom.emplace_back("map", fit_fold);
+  return validate<Before, After, Real>(before, after, options);
 }
 
 }  // namespace monge

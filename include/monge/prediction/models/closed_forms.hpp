@@ -19,6 +19,19 @@
 
 namespace monge::detail {
 
+/// A model with its residuals, whose predictions stay in `range`.
+template <class Model, class Real>
+[[nodiscard]] fitted_model<Real> finish(const training_set<Real>& data, model_kind kind,
+                                        cross_fitted<Model, Real> fitted,
+                                        const interval<Real>& range) {
+  return {kind,
+          std::move(fitted.model),
+          fit_residuals(data, fitted.held_out, range),
+          data.domain(),
+          data.sizes(),
+          fitted.status};
+}
+
 /// Each part is fitted when it is first needed, so `automatic` leaves the other models nearly free.
 template <class Real>
 class closed_forms {
@@ -36,8 +49,11 @@ class closed_forms {
       reject("fit_model", "the ", to_string(kind),
              " model needs at least two units or groups, but has one");
     }
+    if (kind == model_kind::custom)
+      reject("fit_model", "a custom model needs the function that fits it");
     if (kind == model_kind::identity) return identity();
-    if (kind == model_kind::isotonic) return finish(kind, isotonic(), data_.response_range());
+    if (kind == model_kind::isotonic)
+      return finish(data_, kind, isotonic(), data_.response_range());
     std::vector<part> parts{kind == model_kind::barycenter ? barycenter : tangent};
     if (kind >= model_kind::linear) parts.insert(parts.end(), {concurrent, standardized});
     if (kind == model_kind::automatic) parts.insert(parts.end(), {radial, cdf});
@@ -54,7 +70,7 @@ class closed_forms {
       if (!meter.advance()) return {.kind = kind, .status = solver_status::cancelled};
     }
     if (kind == model_kind::automatic) add("isotonic", isotonic());
-    return finish(kind, fit_stack(data_, std::move(model), fits), data_.response_range());
+    return finish(data_, kind, fit_stack(data_, std::move(model), fits), data_.response_range());
   }
 
   /// Gives predictive bands to a map that was fitted to these data, without fitting it again:
@@ -112,17 +128,10 @@ class closed_forms {
 
   [[nodiscard]] fitted_model<Real> identity() const {
     const vector<Real> ends = vector<Real>::Unit(2, 1);
-    return finish<map_model<Real>>(
-        model_kind::identity,
+    return finish<map_model<Real>, Real>(
+        data_, model_kind::identity,
         {{broken_line_map(ends, ends)}, {data_.before(), vector<Real>::Zero(data_.size())}},
         whole_line<Real>());
-  }
-
-  template <class Model>
-  [[nodiscard]] fitted_model<Real> finish(model_kind kind, cross_fitted<Model, Real> fitted,
-                                          const interval<Real>& range) const {
-    return {kind,           std::move(fitted.model), fit_residuals(data_, fitted.held_out, range),
-            data_.domain(), data_.sizes(),           fitted.status};
   }
 
   training_set<Real> data_;
