@@ -57,6 +57,7 @@ struct fitted_model {
   interval<Real> domain{};       ///< What the main covariate spanned in training.
   std::vector<index_t> sizes{};  ///< The number of features of each covariate, the main one first.
   solver_status status = solver_status::unchecked;  ///< Of a map's chains, or a stack's weights.
+  bool logarithmic = false;                         ///< As in `unit_options`.
 
   [[nodiscard]] bool converged() const { return status == solver_status::converged; }
 

@@ -8,13 +8,20 @@
 #include <monge/prediction/predictor.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <concepts>
+#include <optional>
 #include <vector>
 
 namespace monge {
 
 /// Applies `f`, from a `piecewise_measure` to a fixed number of values, to the mean response, to
 /// its draws, and to the outcomes that the held-out residuals suggest for the unit.
+///
+/// If the responses have atoms, only those outcomes keep them. The estimate is then the mean of f
+/// over the outcomes, and its interval Student's: of their variance, the share h / (1 + h) is the
+/// mean's, for a leverage h that is no less than a plain mean's.
 template <RealNumber Real, Measure M, std::invocable<const piecewise_measure<Real>&> Function>
 [[nodiscard]] std::vector<estimate<Real>> predict_functionals(
     const predictor<Real>& model, const M& x, Function&& f,
@@ -22,11 +29,11 @@ template <RealNumber Real, Measure M, std::invocable<const piecewise_measure<Rea
   const detail::uncertain_curves<Real>& source = model.curves();
   const auto unit = source.at(x, others);
   const auto evaluate = [&](const vector<Real>& curve) {
-    vector<Real> values = detail::to_vector<Real>(f(grid_measure(curve)));
+    vector<Real> values = detail::to_vector<Real>(f(source.law(curve)));
     detail::check_all_finite("predict_functionals", "the result of f", values);
     return values;
   };
-  const vector<Real> values = evaluate(unit.center);
+  vector<Real> values = evaluate(unit.center);
   const auto evaluate_all = [&](const matrix<Real>& curves) {
     matrix<Real> table(curves.rows(), values.size());
     for (index_t k = 0; k < curves.rows(); ++k) {
@@ -36,14 +43,25 @@ template <RealNumber Real, Measure M, std::invocable<const piecewise_measure<Rea
     }
     return table;
   };
-  const matrix<Real> means = evaluate_all(source.draw_means(unit));
+  const bool has_atoms = !source.residuals().atoms.empty();
+  const matrix<Real> means = evaluate_all(has_atoms ? matrix<Real>() : source.draw_means(unit));
   const matrix<Real> units = evaluate_all(source.draw_units(unit));
 
+  using std::sqrt;
+  const Real freedom = source.residuals().freedom;
+  const Real leverage = std::max<Real>(unit.leverage, 1 / freedom);
+  const Real factor =
+      detail::student_factor(freedom, model.options().level) * sqrt(leverage / (1 + leverage));
   const detail::jackknife_rule<Real> rule(units.rows(), model.options().predictive_level);
   std::vector<estimate<Real>> results;
   for (index_t j = 0; j < values.size(); ++j) {
     interval<Real> of_mean = detail::whole_line<Real>();
     interval<Real> of_unit = of_mean;
+    if (has_atoms) {
+      values[j] = units.col(j).mean();
+      const Real reach = factor * detail::root_mean_square<Real>(units.col(j).array() - values[j]);
+      of_mean = {values[j] - reach, values[j] + reach};
+    }
     if (means.rows() > 0) of_mean = central_interval<Real>(means.col(j), model.options().level);
     if (units.rows() > 0) {
       const interval<Real> offsets = rule(units.col(j).array() - values[j]);
@@ -98,15 +116,31 @@ template <RealNumber Real, Measure M, ContiguousNumbers Points>
 
 /// The density averaged over a window of `width` around each of `points`. A window is needed
 /// because a prediction made from samples has atoms. The default is a twentieth of the distance
-/// between the predicted quantiles at 0.01 and 0.99.
+/// between the predicted quantiles at 0.01 and 0.99 or, where those coincide, between the outer
+/// ends of their predictive bands. A point mass that is certain has an infinite density, and zero
+/// beside it.
 template <RealNumber Real, Measure M, ContiguousNumbers Points>
 [[nodiscard]] std::vector<estimate<Real>> predict_density(
     const predictor<Real>& model, const M& x, const Points& points,
     std::optional<std::type_identity_t<Real>> width = {},
     const std::type_identity_t<vector<Real>>& others = {}) {
   if (!width) {
-    const piecewise_measure<Real> center = model.distribution(x, others);
-    width = (quantile(center, 0.99) - quantile(center, 0.01)) / 20;
+    const prediction<Real> p = model.predict(x, std::array{0.01, 0.99}, others);
+    const Real rounding = detail::rounding_of(detail::magnitude(p.mean));
+    Real span = p.mean[1] - p.mean[0];
+    if (span <= rounding) span = p.predictive_upper[1] - p.predictive_lower[0];
+    if (!(span > rounding && detail::is_finite(span))) {
+      std::vector<estimate<Real>> results;
+      for (const Real& y : detail::to_vector<Real>(points)) {
+        using std::abs;
+        const Real d = abs(y - p.mean[0]) <= rounding ? detail::infinity<Real>() : Real(0);
+        results.push_back(span <= rounding ? estimate<Real>{d, d, d, d, d}
+                                           : estimate<Real>{d, 0, detail::infinity<Real>(), 0,
+                                                            detail::infinity<Real>()});
+      }
+      return results;
+    }
+    width = span / 20;
   }
   detail::check_positive("predict_density", "width", *width);
   const auto density = [half = Real(*width / 2)](const piecewise_measure<Real>& m, const Real& y) {

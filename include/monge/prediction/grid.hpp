@@ -30,6 +30,7 @@ struct level_grid {
   static constexpr index_t block_size = size / blocks;
 
   vector<Real> levels;
+  vector<Real> ends;  ///< Each level stands for a cell of levels, which ends halfway to the next.
   vector<Real> weights;
   vector<Real> block_weights;
 
@@ -39,13 +40,15 @@ struct level_grid {
   }
 
  private:
-  level_grid() : levels(size), weights(size), block_weights(vector<Real>::Zero(blocks)) {
+  level_grid()
+      : levels(size), ends(size), weights(size), block_weights(vector<Real>::Zero(blocks)) {
     for (index_t j = 0; j < size; ++j) {
       levels[j] = detail::square(std::sin(std::numbers::pi * (double(j) + 0.5) / (2 * size)));
     }
     Real start = 0;
     for (index_t j = 0; j < size; ++j) {
       const Real end = j + 1 < size ? Real((levels[j] + levels[j + 1]) / 2) : Real(1);
+      ends[j] = end;
       weights[j] = end - start;
       block_weights[j / block_size] += weights[j];
       start = end;
@@ -132,10 +135,43 @@ template <class Real, Measure M>
   return values;
 }
 
-/// A law as a curve on the grid.
+/// Cuts a law at the ends of its pieces and of the grid's cells, and calls `visit(cell, mass,
+/// mean)` for each slice.
+template <class Real, PiecewiseLinearMeasure M, class Visit>
+void for_each_slice(const M& m, Visit visit) {
+  const vector<Real>& ends = level_grid<Real>::get().ends;
+  index_t cell = 0;
+  Real from = 0;
+  for (index_t piece = 0; piece < m.size(); ++piece) {
+    const interval<Real> levels{from, std::min<Real>(m.level(piece), 1)};
+    const interval<Real> values{m.lower(piece), m.upper(piece)};
+    while (from < levels.upper) {
+      while (ends[cell] <= from) ++cell;
+      const Real to = std::min(ends[cell], levels.upper);
+      visit(cell, to - from, values.from_unit(levels.to_unit((from + to) / 2)));
+      from = to;
+    }
+  }
+}
+
+/// A law as a curve on the grid: its quantile at each level or, where its quantile function breaks
+/// within that level's cell, its mean over the cell. So a rare, large value keeps its exact share
+/// of the law's mean.
 template <class Real, Measure M>
 [[nodiscard]] vector<Real> grid_curve(const M& m, std::string_view name, index_t unit = 0) {
-  return finite_quantiles(m, level_grid<Real>::get().levels, name, unit);
+  const auto& grid = level_grid<Real>::get();
+  vector<Real> curve = finite_quantiles(m, grid.levels, name, unit);
+  if constexpr (PiecewiseLinearMeasure<M>) {
+    Eigen::ArrayX<Real> excess = Eigen::ArrayX<Real>::Zero(curve.size());
+    Eigen::ArrayXi slices = Eigen::ArrayXi::Zero(curve.size());
+    for_each_slice<Real>(m, [&](index_t cell, const Real& mass, const Real& mean) {
+      excess[cell] += mass * (mean - curve[cell]);
+      ++slices[cell];
+    });
+    curve.array() += (slices > 1).select(excess / grid.weights.array(), Real(0));
+    curve = running_maximum(clipped(curve, bounds(m).template cast<Real>()));
+  }
+  return curve;
 }
 
 template <class Real, MeasureRange Measures>

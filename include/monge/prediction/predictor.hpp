@@ -6,6 +6,7 @@
 #include <monge/core/progress.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
+#include <monge/measure/empirical.hpp>
 #include <monge/prediction/fitted_model.hpp>
 #include <monge/prediction/grid.hpp>
 #include <monge/prediction/uncertainty.hpp>
@@ -70,7 +71,7 @@ class predictor {
     for (const Real& level : p) detail::check_between("predict", "a level", level, 0, 1);
     const auto unit = curves_.at(x, others);
     prediction<Real> result = curves_.quantiles(unit, p, detail::finite_quantiles(x, p, "x"));
-    result.average = curves_.average(unit);
+    result.average = curves_.average(unit, x);
     result.mass_outside = detail::mass_outside(x, model().domain);
     return result;
   }
@@ -99,11 +100,18 @@ class predictor {
     return results;
   }
 
-  /// The mean response as a law, with its own `quantile`, `cdf` and `mean`.
+  /// The mean response as a law, with its own `quantile`, `cdf` and `mean`. If the responses have
+  /// atoms, which a mean of quantiles would blur, it is the mixture of the unit's outcomes.
   template <Measure M>
   [[nodiscard]] piecewise_measure<Real> distribution(const M& x,
                                                      const vector<Real>& others = {}) const {
-    return grid_measure(curves_.at(x, others).center);
+    const auto unit = curves_.at(x, others);
+    if (model().residuals.atoms.empty()) return curves_.law(unit.center);
+    const matrix<Real> outcomes = curves_.draw_units(unit).transpose();
+    const empirical_measure<Real> pooled(
+        curves_.in_units(outcomes.reshaped()),
+        vector<Real>(level_grid<Real>::get().weights.replicate(outcomes.cols(), 1)));
+    return histogram(pooled.values(), pooled.values(), pooled.weights());
   }
 
   /// For the library's own use: the same predictions, and their draws, as curves on the grid.

@@ -7,6 +7,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
+#include <monge/prediction/atoms.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
 #include <monge/prediction/training_set.hpp>
@@ -30,6 +31,17 @@ struct residual_model {
   Real typical_spread = 1;  ///< Of the predictions.
   Real spread_power = 0;    ///< From 0, errors of one size, to 1, errors in proportion to spread.
   interval<Real> range = whole_line<Real>();  ///< The values that a response can take.
+  Real least_spread = 0;  ///< Of the predictions. Errors are not taken to shrink beyond it.
+  interval<Real> seen{};  ///< What the main covariates spanned,
+  Real reach = 0;         ///< and twice their pooled standard deviation.
+  atom_windows<Real> atoms{};
+
+  /// What a covariate adds to any model's leverage by lying outside the data: its mean squared
+  /// distance from them, in units of `reach`. So far out, errors grow in proportion to the
+  /// distance.
+  [[nodiscard]] Real remoteness(const vector<Real>& x) const {
+    return reach > 0 ? square<Real>(curve_norm<Real>(x - clipped(x, seen)) / reach) : Real(0);
+  }
 
   /// The standard deviation of the law with these quantiles.
   [[nodiscard]] static Real spread(const vector<Real>& quantiles) {
@@ -38,7 +50,8 @@ struct residual_model {
 
   [[nodiscard]] Real scale(const vector<Real>& quantiles) const {
     using std::pow;
-    return pow(spread(quantiles) / typical_spread + Real(0.1), spread_power);
+    return pow(std::max(spread(quantiles), least_spread) / typical_spread + Real(0.1),
+               spread_power);
   }
 
   void check() const {
@@ -47,6 +60,9 @@ struct residual_model {
     check_between("fitted_model", "freedom", freedom, 1, Real(1e15));
     check_positive("fitted_model", "typical_spread", typical_spread);
     check_between("fitted_model", "spread_power", spread_power, 0, 1);
+    check_non_negative("fitted_model", "the width of seen", seen.width());
+    atoms.check();
+    if (!atoms.empty() && curves.rows() == 0) reject("fitted_model", "atoms need residuals.curves");
     if (!(range.width() >= 0))
       reject("fitted_model", "range runs from ", range.lower, " to ", range.upper);
   }
@@ -85,6 +101,7 @@ template <class Real>
 template <class Real>
 class jackknife_rule {
  public:
+  jackknife_rule() = default;
   jackknife_rule(index_t errors, double level) : level_(level) {
     if (double(errors + 1) * (1 - level) < 2 - 1e-9)
       student_ = student_factor(Real(std::max<index_t>(1, errors - 1)), level);
@@ -92,12 +109,13 @@ class jackknife_rule {
 
   [[nodiscard]] interval<Real> operator()(const vector<Real>& errors) const {
     const interval<Real> ranks = central_interval(errors, level_);
-    const Real reach = student_ > 0 ? Real(student_ * root_mean_square(errors)) : Real(0);
+    if (student_ == 0) return ranks;
+    const Real reach = student_ * root_mean_square(errors);
     return {std::min<Real>(ranks.lower, -reach), std::max(ranks.upper, reach)};
   }
 
  private:
-  double level_;
+  double level_ = 0;
   Real student_ = 0;
 };
 
@@ -108,30 +126,44 @@ template <RealNumber Real>
                                                  const held_out_fit<Real>& held_out,
                                                  const interval<Real>& range) {
   const auto chosen = evenly_chosen(held_out.quantiles.rows(), max_residual_curves);
-  residual_model<Real> model{.curves = chosen_rows(data.after(), chosen), .range = range};
+  residual_model<Real> model{.range = range};
   if (chosen.empty()) return model;
 
   const Real groups = data.effective_size();
   const Real unused = (data.weights().array() / (1 + held_out.leverage.array())).sum();
   model.freedom = std::clamp<Real>(groups * unused, 1, std::max<Real>(1, groups - 1));
 
-  vector<Real> spreads(model.curves.rows());
-  for (index_t k = 0; k < spreads.size(); ++k) {
-    const vector<Real> predicted =
-        nearest_quantiles<Real>(held_out.quantiles.row(chosen[k]), range);
-    model.curves.row(k) -= predicted;
-    spreads[k] = residual_model<Real>::spread(predicted);
-  }
-  model.curves.array().colwise() /= (1 + held_out.leverage(chosen).array()).sqrt().eval();
-  const vector<Real> sizes = curve_norms(model.curves);
-  const Real typical = central_interval(spreads, 0).lower;
-  if (!(typical > 1e-12 * magnitude(data.after()) && sizes.maxCoeff() > 0)) return model;
+  const vector<Real> center = mean_row(data.before(), data.weights());
+  const matrix<Real> deviations =
+      data.before().array() - center.dot(level_grid<Real>::get().weights);
+  model.seen = data.domain();
+  model.reach = 2 * curve_norm(curve_norms(deviations), data.weights());
+  if (!(model.reach > rounding_of(magnitude(center)))) model.reach = 0;
 
-  const vector<Real> log_spreads = (spreads.array() / typical + Real(0.1)).log();
-  model.typical_spread = typical;
-  model.spread_power =
-      evident_slope<Real>(log_spreads, (sizes.array() / sizes.mean() + Real(0.01)).log());
-  model.curves.array().colwise() /= (model.spread_power * log_spreads.array()).exp().eval();
+  matrix<Real> predicted = chosen_rows(held_out.quantiles, chosen);
+  vector<Real> spreads(predicted.rows());
+  for (index_t k = 0; k < spreads.size(); ++k) {
+    predicted.row(k) = nearest_quantiles<Real>(predicted.row(k), range);
+    spreads[k] = residual_model<Real>::spread(predicted.row(k));
+  }
+  const matrix<Real> responses = chosen_rows(data.after(), chosen);
+  const matrix<Real> errors = responses - predicted;
+  vector<Real> scales = (1 + held_out.leverage(chosen).array()).sqrt();
+  const vector<Real> sizes = curve_norms(errors).cwiseQuotient(scales);
+  const Real typical = central_interval(spreads, 0).lower;
+  if (typical > rounding_of(magnitude(responses)) && sizes.maxCoeff() > 0) {
+    const vector<Real> log_spreads = (spreads.array() / typical + Real(0.1)).log();
+    model.typical_spread = typical;
+    model.least_spread = spreads.minCoeff();
+    model.spread_power =
+        evident_slope<Real>(log_spreads, (sizes.array() / sizes.mean() + Real(0.01)).log());
+    scales.array() *= (model.spread_power * log_spreads.array()).exp();
+  }
+  model.curves = scales.cwiseInverse().asDiagonal() * errors;
+  model.atoms =
+      fit_atoms<Real>(responses, chosen_values(data.labels(), chosen), [&](index_t i, index_t k) {
+        return nearest_quantiles<Real>(predicted.row(i) + scales[i] * model.curves.row(k), range);
+      });
   return model;
 }
 

@@ -23,6 +23,9 @@ struct unit_options {
   std::vector<double> weights{};  ///< One for each unit; by default equal. Zero drops the unit.
   std::vector<index_t> groups{};  ///< Units with one label are left out together.
   std::optional<interval<Real>> response_domain{};  ///< Predictions stay inside it.
+  /// The laws, those of new units too, are of natural logarithms, and so is the domain. Every
+  /// result is then given in the data's own units.
+  bool logarithmic = false;
 };
 
 namespace detail {
@@ -65,7 +68,8 @@ class training_set {
         after_(size(), level_grid<Real>::size),
         weights_(vector<Real>::Ones(size())),
         sizes_(options.covariates.sizes()),
-        response_domain_(options.response_domain) {
+        response_domain_(options.response_domain),
+        logarithmic_(options.logarithmic) {
     for (index_t k = 0; k < size(); ++k) {
       const index_t i = units_[k];
       before_.row(k) = detail::grid_curve<Real>(before[i], "before", i);
@@ -102,6 +106,7 @@ class training_set {
     part.after_bounds_ = detail::chosen_values(after_bounds_, rows);
     part.sizes_ = sizes_;
     part.response_domain_ = response_domain_;
+    part.logarithmic_ = logarithmic_;
     part.settle();
     return part;
   }
@@ -120,6 +125,11 @@ class training_set {
 
   /// The rows of each group.
   [[nodiscard]] const std::vector<std::vector<index_t>>& groups() const { return groups_; }
+
+  /// The label of each row's group.
+  [[nodiscard]] const std::vector<index_t>& labels() const { return labels_; }
+
+  [[nodiscard]] bool logarithmic() const { return logarithmic_; }
 
   /// Kish's effective number of independent groups: 1 over the sum of their squared weights.
   [[nodiscard]] Real effective_size() const {
@@ -185,6 +195,7 @@ class training_set {
   std::vector<interval<Real>> before_bounds_;
   std::vector<interval<Real>> after_bounds_;
   std::optional<interval<Real>> response_domain_;
+  bool logarithmic_ = false;
 };
 
 namespace detail {

@@ -12,8 +12,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <variant>
+#include <vector>
 
 namespace monge {
 
@@ -87,6 +89,7 @@ class uncertain_curves {
     check_fraction("predictor", "predictive_level", options.predictive_level);
     check_between("predictor", "draws", options.draws, 0, 100'000);
     fitted_.check();
+    if (map() != nullptr) table_ = map()->table();
     if (fitted_.has_residuals()) tabulate_residuals();
     if (has_posterior()) {
       tabulate_posterior();
@@ -99,6 +102,22 @@ class uncertain_curves {
   [[nodiscard]] const band_options& options() const { return options_; }
   [[nodiscard]] const residual_model<Real>& residuals() const { return fitted_.residuals; }
 
+  /// Values on the model's scale, in the data's own units.
+  [[nodiscard]] vector<Real> in_units(const vector<Real>& values) const {
+    if (!fitted_.logarithmic) return values;
+    return values.unaryExpr([](const Real& x) -> Real {
+      using std::exp;
+      return exp(x);
+    });
+  }
+
+  /// The law of a curve, in the data's own units. Between atoms it must step, and not slope.
+  [[nodiscard]] piecewise_measure<Real> law(const vector<Real>& curve) const {
+    const vector<Real> values = in_units(curve);
+    if (residuals().atoms.empty()) return grid_measure(values);
+    return histogram(values, values, level_grid<Real>::get().weights);
+  }
+
   /// The nearest quantile function that a response can have.
   [[nodiscard]] vector<Real> project(vector<Real> curve) const {
     return nearest_quantiles(std::move(curve), residuals().range);
@@ -108,7 +127,7 @@ class uncertain_curves {
     const vector<Real> center =
         project(std::visit([&](const auto& m) { return m.quantiles(x); }, fitted_.model));
     const Real leverage = std::visit([&](const auto& m) { return m.leverage(x); }, fitted_.model);
-    return {x, center, residuals().scale(center), leverage};
+    return {x, center, residuals().scale(center), leverage + residuals().remoteness(x.quantiles)};
   }
 
   template <Measure M>
@@ -124,7 +143,7 @@ class uncertain_curves {
     const interval<Real>& range = residuals().range;
     const auto band = [&](offset which, const Real& factor, const Real& unknown) -> vector<Real> {
       if (!fitted_.has_residuals()) return vector<Real>::Constant(levels.size(), unknown);
-      return at_levels(project(u.center + factor * offsets_.col(which).head(size)), levels);
+      return at_levels(project(u.center + factor * offsets_.col(which)), levels);
     };
     prediction<Real> p{};
     p.levels = levels;
@@ -137,33 +156,55 @@ class uncertain_curves {
       p.lower = band(mean_reach, -u.mean_scale(), range.lower);
       p.upper = band(mean_reach, u.mean_scale(), range.upper);
     }
+    p.predictive_lower = residuals().atoms.snap(band(below, u.unit_scale(), range.lower));
+    p.predictive_upper = residuals().atoms.snap(band(above, u.unit_scale(), range.upper));
+    // The mean response lies between the atoms that hem in the unit's own, and is an atom where
+    // that is all but certain. Only `identity` stays what its name says.
+    for (index_t j = 0; fitted_.kind != model_kind::identity && j < levels.size(); ++j) {
+      const auto ends = residuals().atoms.enclosing(p.predictive_lower[j], p.predictive_upper[j]);
+      for (Real* value : {&p.lower[j], &p.mean[j], &p.upper[j]})
+        *value = std::max(ends.lower, std::min(*value, ends.upper));
+    }
     p.lower = p.lower.cwiseMin(p.mean);
     p.upper = p.upper.cwiseMax(p.mean);
-    p.predictive_lower = band(below, u.unit_scale(), range.lower).cwiseMin(p.lower);
-    p.predictive_upper = band(above, u.unit_scale(), range.upper).cwiseMax(p.upper);
+    p.predictive_lower = p.predictive_lower.cwiseMin(p.lower);
+    p.predictive_upper = p.predictive_upper.cwiseMax(p.upper);
+    for (auto* curve : {&p.mean, &p.lower, &p.upper, &p.predictive_lower, &p.predictive_upper})
+      *curve = in_units(*curve);
     return p;
   }
 
-  /// The mean of the predicted law.
-  [[nodiscard]] estimate<Real> average(const unit& u) const {
-    const vector<Real>& weights = level_grid<Real>::get().weights;
+  /// The mean of the predicted law, for the covariate `x`. An error e(p) of the curve moves it by
+  /// the integral of e. On logarithms it moves the mean's logarithm, to first order, by the average
+  /// of e with weights in proportion to exp(Q(p)).
+  template <Measure M>
+  [[nodiscard]] estimate<Real> average(const unit& u, const M& x) const {
+    using std::log;
     const interval<Real>& range = residuals().range;
-    const Real value = u.center.dot(weights);
-    interval<Real> of_mean = range;
-    interval<Real> of_unit = range;
+    const Real exact = mean_of(u, x);
+    const Real value = fitted_.logarithmic ? log(exact) : exact;
+    vector<Real> weights = level_grid<Real>::get().weights;
+    if (fitted_.logarithmic) {
+      weights.array() *= (u.center.array() - u.center.maxCoeff()).exp();
+      weights /= weights.sum();
+    }
+    vector<Real> ends{{range.lower, range.upper, range.lower, range.upper}};
     if (fitted_.has_residuals()) {
-      const auto moved = [&](offset which, const Real& factor) {
-        return std::clamp<Real>(value + factor * offsets_(size, which), range.lower, range.upper);
-      };
-      of_mean = {moved(mean_reach, -u.mean_scale()), moved(mean_reach, u.mean_scale())};
-      of_unit = {moved(below, u.unit_scale()), moved(above, u.unit_scale())};
+      const vector<Real> offsets =
+          fitted_.logarithmic ? offsets_of(residuals().curves * weights) : average_offsets_;
+      ends << value - u.mean_scale() * offsets[mean_reach],
+          value + u.mean_scale() * offsets[mean_reach], value + u.unit_scale() * offsets[below],
+          value + u.unit_scale() * offsets[above];
     }
     if (has_posterior()) {
-      const vector<Real> mean_design = mean_row(design(u.x.quantiles), weights);
-      of_mean = central_interval(clipped<Real>(map()->draws_at(mean_design.transpose()), range),
-                                 options_.level);
+      const vector<Real> draws =
+          map()->draws_at(mean_row(design(u.x.quantiles), weights).transpose());
+      const interval<Real> band = central_interval(draws, options_.level);
+      const Real shift = value - u.center.dot(weights);
+      ends.head(2) << band.lower + shift, band.upper + shift;
     }
-    return nested(value, of_mean, of_unit);
+    ends = in_units(clipped(ends, range));
+    return nested<Real>(exact, {ends[0], ends[1]}, {ends[2], ends[3]});
   }
 
   [[nodiscard]] index_t mean_draws() const {
@@ -187,7 +228,10 @@ class uncertain_curves {
   /// What the new unit would be if it erred as each held-out unit did, as rows.
   [[nodiscard]] matrix<Real> draw_units(const unit& u) const {
     if (!fitted_.has_residuals()) return {};
-    return projected((u.unit_scale() * residuals().curves).rowwise() + u.center.transpose());
+    matrix<Real> curves =
+        projected((u.unit_scale() * residuals().curves).rowwise() + u.center.transpose());
+    curves.reshaped() = residuals().atoms.snap(curves.reshaped());
+    return curves;
   }
 
  private:
@@ -207,19 +251,37 @@ class uncertain_curves {
     return curves;
   }
 
+  /// A map is applied to every slice of the covariate, however thin.
+  template <Measure M>
+  [[nodiscard]] Real mean_of(const unit& u, const M& x) const {
+    if constexpr (PiecewiseLinearMeasure<M>) {
+      if (table_) {
+        std::vector<Real> masses;
+        std::vector<Real> values;
+        for_each_slice<Real>(x, [&](index_t /*cell*/, const Real& mass, const Real& mean) {
+          masses.push_back(mass);
+          values.push_back(mean);
+        });
+        return in_units(clipped(table_->mean.extended(values), residuals().range))
+            .dot(to_vector<Real>(masses));
+      }
+    }
+    return in_units(u.center).dot(level_grid<Real>::get().weights);
+  }
+
+  /// The `offset`s that follow from the held-out errors of one number.
+  [[nodiscard]] vector<Real> offsets_of(const vector<Real>& errors) const {
+    const interval<Real> ends = rule_(errors);
+    return vector<Real>{{ends.lower, ends.upper, student_ * root_mean_square(errors)}};
+  }
+
   void tabulate_residuals() {
     const matrix<Real>& curves = residuals().curves;
-    const jackknife_rule<Real> rule(curves.rows(), options_.predictive_level);
-    const Real student = student_factor(residuals().freedom, options_.level);
-    offsets_.resize(size + 1, 3);
-    for (index_t j = 0; j <= size; ++j) {
-      const vector<Real> errors = j < size ? vector<Real>(curves.col(j))
-                                           : vector<Real>(curves * level_grid<Real>::get().weights);
-      const interval<Real> ends = rule(errors);
-      offsets_(j, below) = ends.lower;
-      offsets_(j, above) = ends.upper;
-      offsets_(j, mean_reach) = student * root_mean_square(errors);
-    }
+    rule_ = {curves.rows(), options_.predictive_level};
+    student_ = student_factor(residuals().freedom, options_.level);
+    offsets_.resize(size, 3);
+    for (index_t j = 0; j < size; ++j) offsets_.row(j) = offsets_of(curves.col(j));
+    average_offsets_ = offsets_of(curves * level_grid<Real>::get().weights);
   }
 
   /// The posterior's band on the map's mesh, and at points that double their distance beyond it.
@@ -255,7 +317,11 @@ class uncertain_curves {
 
   fitted_model<Real> fitted_;
   band_options options_;
-  matrix<Real> offsets_;  // In standardised units, at each level and lastly for the average.
+  std::optional<map_model<Real>> table_;
+  jackknife_rule<Real> rule_;
+  Real student_ = 0;
+  matrix<Real> offsets_;  // In standardised units, a row for each level.
+  vector<Real> average_offsets_;
   matrix<Real> mean_errors_ = matrix<Real>(0, size);
   vector<Real> mesh_;
   vector<Real> lower_map_;

@@ -56,6 +56,8 @@ struct validation_options {
   double predictive_level = band_options{}.predictive_level;
   index_t levels = 1000;       ///< W_2 and coverage are taken at this many midpoint levels,
   index_t curve_levels = 100;  ///< and the curves are kept at this many.
+  interval<double> known_levels{0,
+                                1};  ///< Both lie in this range. Beyond it the laws are censored.
   std::uint64_t seed = 0;
   int threads = 0;
   progress_callback progress{};
@@ -75,6 +77,12 @@ template <class Entry>
 template <class Real>
 [[nodiscard]] bool asks_for(const validation_options<Real>& options, model_kind kind) {
   return std::count(options.models.begin(), options.models.end(), kind) > 0;
+}
+
+/// The midpoints of `count` equal parts of a range of levels.
+template <class Real>
+[[nodiscard]] vector<Real> levels_within(const interval<double>& range, index_t count) {
+  return Real(range.lower) + Real(range.width()) * midpoint_levels<Real>(count).array();
 }
 
 template <class Real>
@@ -162,7 +170,7 @@ void run_folds(
     const std::optional<fold_maps<Real>>& maps, const validation_options<Real>& options,
     const std::function<std::array<vector<Real>, 2>(index_t, const vector<Real>&)>& quantiles_of) {
   vector<Real> levels(options.levels + options.curve_levels);
-  levels.head(options.levels) = midpoint_levels<Real>(options.levels);
+  levels.head(options.levels) = levels_within<Real>(options.known_levels, options.levels);
   levels.tail(options.curve_levels) = result.levels;
   std::mutex guard;
   progress_meter meter(options.progress, "validating", result.folds);
@@ -188,7 +196,8 @@ void run_folds(
 
     for (const index_t i : held_out) {
       const covariate<Real> x = data.covariate_of(i);
-      const auto pair = quantiles_of(result.units[i], levels);
+      auto pair = quantiles_of(result.units[i], levels);
+      if (data.logarithmic()) pair[1] = pair[1].array().exp();
       result.observed.row(i) = pair[1].tail(options.curve_levels);
       for (std::size_t m = 0; m < models.size(); ++m) {
         score_unit(result.models[m], i, models[m].quantiles(models[m].at(x), levels, pair[0]),
@@ -221,15 +230,20 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
   detail::check_between("validate", "levels", options.levels, 1, 10'000'000);
   detail::check_between("validate", "curve_levels", options.curve_levels, 1, 100'000);
   detail::check_fraction("validate", "predictive_level", options.predictive_level);
+  const interval<double>& known = options.known_levels;
+  if (!(known.lower >= 0 && known.lower < known.upper && known.upper <= 1))
+    detail::reject("validate", "known_levels runs from ", known.lower, " to ", known.upper,
+                   ", but must be a part of [0, 1]");
   detail::reconcile(options.units, options.map);
   options.map.threads = options.threads;
   const training_set<Real> data(before, after, options.units);
-  validation<Real> result{.units = data.units(),
-                          .weights = data.weights(),
-                          .groups = data.groups(),
-                          .levels = midpoint_levels<Real>(options.curve_levels),
-                          .observed = matrix<Real>(data.size(), options.curve_levels),
-                          .predictive_level = options.predictive_level};
+  validation<Real> result{
+      .units = data.units(),
+      .weights = data.weights(),
+      .groups = data.groups(),
+      .levels = detail::levels_within<Real>(options.known_levels, options.curve_levels),
+      .observed = matrix<Real>(data.size(), options.curve_levels),
+      .predictive_level = options.predictive_level};
   detail::deal_folds(result, options);
   detail::list_models(result, options);
 

@@ -29,7 +29,8 @@ template <class Model, class Real>
           fit_residuals(data, fitted.held_out, range),
           data.domain(),
           data.sizes(),
-          fitted.status};
+          fitted.status,
+          data.logarithmic()};
 }
 
 /// Each part is fitted when it is first needed, so `automatic` leaves the other models nearly free.
@@ -75,15 +76,27 @@ class closed_forms {
 
   /// Gives predictive bands to a map that was fitted to these data, without fitting it again:
   /// leaving a group out is taken to move it as it moves the isotonic map, the most flexible of its
-  /// kind.
+  /// kind. That says nothing of where the map is ill determined, as between units that barely
+  /// overlap. So where the two maps differ, the squared difference over that of a typical error
+  /// counts as leverage.
   [[nodiscard]] fitted_model<Real> with_bands(map_model<Real> map, solver_status status) {
     const map_model<Real> table = map.table();
+    const auto gap = [&](const vector<Real>& x) -> vector<Real> {
+      return table(x) - isotonic().model(x);
+    };
     held_out_fit<Real> held_out = isotonic().held_out;
-    held_out.leverage.setZero();
-    for (index_t i = 0; i < held_out.quantiles.rows(); ++i) {
-      const vector<Real> x = data_.before().row(i);
-      held_out.quantiles.row(i) += table(x) - isotonic().model(x);
+    const index_t count = held_out.quantiles.rows();
+    for (index_t i = 0; i < count; ++i) held_out.quantiles.row(i) += gap(data_.before().row(i));
+    const Real error =
+        count == 0
+            ? Real(0)
+            : curve_norm(curve_norms<Real>(data_.after() - held_out.quantiles), data_.weights());
+    if (error > 0) {
+      map.knots = map.mesh();
+      map.knot_leverage = (gap(map.knots) / error).cwiseAbs2();
     }
+    for (index_t i = 0; i < count; ++i) held_out.leverage[i] = map.leverage(data_.covariate_of(i));
+
     const map_space<builtin_basis<Real>> space = map.mean.space();
     const interval<Real> seen = data_.response_range();
     fitted_model<Real> fitted =

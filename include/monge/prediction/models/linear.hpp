@@ -134,7 +134,7 @@ class linear_design {
     modes.keep(components_for<Real>(modes.values, share * modes.values.sum()));
     const vector<Real> to_unit_variance = modes.values.array().rsqrt();
     const matrix<Real> unit_scores = product(blocks, modes.axes) * to_unit_variance.asDiagonal();
-    const matrix<Real> loadings = moment(unit_scores, data_->after());
+    const matrix<Real> loadings = moment(unit_scores, centered(data_->after(), weights()));
 
     // The prediction is the barycentre, plus what the regression of the scores adds to their mean.
     result fitted =

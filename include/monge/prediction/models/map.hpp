@@ -68,7 +68,9 @@ struct map_model {
   /// Points of the domain between which the map and its draws are all but straight.
   [[nodiscard]] vector<Real> mesh() const {
     const interval<Real>& domain = mean.space().domain();
-    return domain.lower + domain.width() * detail::unit_mesh(mean.space().basis().knots()).array();
+    vector<Real> points =
+        domain.lower + domain.width() * detail::unit_mesh(mean.space().basis().knots()).array();
+    return points.head(std::unique(points.begin(), points.end()) - points.begin());
   }
 
   /// The mean map as a broken line, which is much quicker to apply.
