@@ -2,6 +2,7 @@
 // input's first byte picks a small valid model, and each further line is a JSON pointer, a space
 // and the value to put there. The input is also read as a file by itself. Whatever the reader
 // accepts must predict, or be refused, without a fault.
+#include <monge/io.hpp>
 #include <monge/prediction/predictor.hpp>
 
 #include <array>
@@ -11,8 +12,6 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
-
-#include "model/model_file.cpp"  // NOLINT(bugprone-suspicious-include)
 
 namespace {
 
@@ -35,8 +34,9 @@ std::array<nlohmann::json, 3> small_models() {
                                             1};
   const detail::stacked_model<double> stack{{{"a", 0.5, linear}, {"b", 0.5, isotonic}}, 1};
   const auto file = [&](const auto& model) {
-    return nlohmann::json::parse(
-        program::write_model({{model_kind::map, model, {ones(1, 256)}, {}, {32}}}));
+    saved_model saved{{model_kind::map, model, {ones(2, 256)}, {}, {32}}};
+    saved.fitted.residuals.atoms = {ones(1), ones(1), ones(1)};
+    return detail::encode(saved);
   };
   return {file(map), file(isotonic), file(stack)};
 }
@@ -44,13 +44,15 @@ std::array<nlohmann::json, 3> small_models() {
 void read_and_predict(const std::string& text) {
   bool is_read = false;
   try {
-    const program::saved_model saved = program::read_model(text, "FILE", false);
+    std::istringstream in(text);
+    const saved_model saved = load_model(in, "FILE");
     is_read = true;
     const auto p = predictor(saved.fitted, {.draws = 2})
                        .predict(piecewise_measure<double>({{-1, 2, 1}}), std::array{0.0, 0.5});
     if (p.mean.hasNaN() || p.predictive_lower.hasNaN() || p.predictive_upper.hasNaN()) std::abort();
   } catch (const std::invalid_argument& error) {
-    if (!is_read && !std::string(error.what()).starts_with("FILE ")) std::abort();
+    if (!is_read && !std::string(error.what()).starts_with("monge::load_model: FILE "))
+      std::abort();
   }
 }
 
@@ -71,6 +73,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const nlohmann::json::exception&) {
     return 0;
   }
+  if (file.is_object()) file["checksum"] = detail::checksum_of(file, file["version"] == 1);
   read_and_predict(file.dump());
   return 0;
 }

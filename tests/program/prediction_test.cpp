@@ -51,7 +51,8 @@ TEST_CASE("each model is saved, read back whole, and predicts", "[prediction]") 
   CAPTURE(kind, fitted.messages);
   REQUIRE(fitted.status == 0);
   const std::string text = folder.read("out/model.json");
-  CHECK((monge::program::write_model(monge::program::read_model(text, "it")) == text));
+  CHECK(
+      (monge::program::write_model(monge::program::read_model(folder / "out/model.json")) == text));
 
   const outcome done = predict_one(folder, folder / "out/model.json", " --cdf 31 --density 31");
   REQUIRE(done.status == 0);
@@ -102,7 +103,7 @@ TEST_CASE("a damaged or newer model is refused, and a reformatted one is not", "
   CHECK_THAT(refusal(""), mentions("not valid JSON"));
   CHECK_THAT(refusal(std::string(100'000, '[') + std::string(100'000, ']')),
              mentions("not a monge model"));
-  CHECK_THAT(with("/version", 2), mentions("version 2, newer"));
+  CHECK_THAT(with("/version", 3), mentions("version 3, newer"));
   CHECK_THAT(with("/model", 1), mentions("model.type is missing"));
   CHECK_THAT(with("/model/degree", 1e12), mentions("degree"));
   CHECK_THAT(with("/model/mean/0", "x"), mentions("model.mean must be numeric"));
@@ -141,12 +142,45 @@ TEST_CASE("a model whose chains did not converge says so when it predicts", "[pr
 
 TEST_CASE("a stack whose weights did not converge says so when it predicts", "[prediction]") {
   const scratch_folder folder;
-  monge::program::saved_model saved = monge::program::load_model(kept_model("auto_v1.json"));
+  monge::saved_model saved = monge::program::read_model(kept_model("auto_v1.json"));
   saved.fitted.status = monge::solver_status::iteration_limit;
-  const outcome done = predict_one(folder, folder.write("model.json", write_model(saved)));
+  const outcome done =
+      predict_one(folder, folder.write("model.json", monge::program::write_model(saved)));
   CHECK(done.status == 3);
   CHECK_THAT(done.messages, mentions("weights") && !mentions("chains"));
   CHECK_THAT(folder.read("new/report.html"), mentions("did not converge"));
+}
+
+TEST_CASE("predict gives the exact mean of one storm, and the density of a point mass",
+          "[prediction]") {
+  const scratch_folder folder;
+  REQUIRE(run("fit " + six_pairs(folder) + " --model identity --out " + folder / "out").status ==
+          0);
+  const auto predict = [&](const std::string& rows) {
+    return run("predict " + folder / "out/model.json" + " " +
+               folder.write("rain.csv", "mm,days\n" + rows) +
+               " --values mm --mass days --density 0,5 --out " + folder / "new");
+  };
+  REQUIRE(predict("0,364\n100,1\n").status == 0);
+  CHECK_THAT(std::stod(folder.table("new/means.csv").at(1)[1]), WithinRel(100.0 / 365, 1e-12));
+  REQUIRE(predict("5,365\n").status == 0);
+  CHECK(std::stod(folder.table("new/density.csv").at(2)[2]) > 0);
+}
+
+TEST_CASE("predict leaves empty what censoring hides", "[prediction]") {
+  const scratch_folder folder;
+  monge::saved_model saved = monge::program::read_model(kept_model("map_v1.json"));
+  saved.known_levels = {0, 0.6};
+  const outcome done =
+      predict_one(folder, folder.write("model.json", monge::program::write_model(saved)),
+                  " --quantiles 0.5,0.7 --cdf 31,36");
+  REQUIRE(done.status == 0);
+  CHECK_THAT(folder.read("new/quantiles.csv"), mentions("0.5,31.0") && mentions("0.7,,,,,\n"));
+  CHECK_THAT(folder.read("new/cdf.csv"), mentions("31,0.") && mentions("36,,,,,\n"));
+  CHECK_THAT(folder.read("new/means.csv"), mentions("v,,,,,,0\n"));
+  CHECK_THAT(done.messages, mentions("censored") && mentions("median"));
+  CHECK_THAT(folder.read("new/report.html"),
+             mentions("the median") && !mentions("the mean " + saved.response));
 }
 
 TEST_CASE("a folder that is used again holds no stale result", "[prediction]") {

@@ -20,11 +20,12 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
     refuse("--model {} has no basis, prior or sampler; their options go with --model map",
            command.kind);
   }
-  output_folder out(command.out, command.input.files);
+  output_folder out(command.out, input_paths(command.input));
   const data_set data = read_data_set(command.input);
   messages.notes(data.notes);
   const saved_model saved = fit_closed_form(to_model_kind(command.kind), data);
 
+  const interval<double> domain = in_own_units(saved, saved.fitted.domain);
   nlohmann::ordered_json summary{
       {"model", command.kind},
       {"pairs", data.units.size()},
@@ -32,7 +33,9 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
       {"converged", saved.fitted.converged()},
       {"covariate", data.before.name},
       {"response", data.after.name},
-      {"domain", std::array{saved.fitted.domain.lower, saved.fitted.domain.upper}}};
+      {"domain", std::array{domain.lower, domain.upper}},
+      {"logarithmic", data.logarithmic},
+      {"known_levels", std::array{data.known_levels.lower, data.known_levels.upper}}};
   std::string weights;
   const auto members = saved.fitted.members();
   for (const auto& [name, weight] : members) {

@@ -2,7 +2,6 @@
 
 #include <monge/prediction/validation.hpp>
 
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -10,17 +9,20 @@ namespace monge::program {
 namespace {
 
 unit_options<double> unit_options_of(const data_set& data) {
-  return {.weights = data.weights, .groups = data.groups, .response_domain = data.after.domain};
+  return {.weights = data.weights,
+          .groups = data.groups,
+          .response_domain = data.after.domain,
+          .logarithmic = data.logarithmic};
 }
 
 saved_model with_names(fitted_model<double> fitted, const data_set& data) {
-  saved_model saved{.fitted = std::move(fitted),
-                    .covariate = data.before.name,
-                    .response = data.after.name,
-                    .pairs = data.units.size(),
-                    .smooth = data.smooth};
-  if (const auto& domain = data.before.domain) saved.given_domain = {domain->lower, domain->upper};
-  return saved;
+  return {.fitted = std::move(fitted),
+          .covariate = data.before.name,
+          .response = data.after.name,
+          .pairs = data.units.size(),
+          .given_domain = data.before.domain,
+          .smooth = data.smooth,
+          .known_levels = data.known_levels};
 }
 
 }  // namespace
@@ -36,10 +38,10 @@ saved_model model_of_posterior(const map_posterior& posterior, const data_set& d
 }
 
 saved_model fit_closed_form(model_kind kind, const data_set& data) {
-  const auto to_grid = [&](const auto& before, const auto& after) {
-    return training_set<double>(before, after, unit_options_of(data));
+  const auto fit_pairs = [&](const auto& before, const auto& after) {
+    return detail::closed_forms<double>({before, after, unit_options_of(data)}).fit(kind);
   };
-  return with_names(detail::closed_forms<double>(visit_pairs(data, to_grid)).fit(kind), data);
+  return with_names(visit_pairs(data, fit_pairs), data);
 }
 
 bool runs_chains(const validate_command& command) {
@@ -61,6 +63,7 @@ validation<double> validate_models(const validate_command& command, const data_s
   options.folds = command.folds;
   options.predictive_level = command.predictive_level;
   options.curve_levels = data.units.size() <= 1000 ? 100 : 20;
+  options.known_levels = data.known_levels;
   options.seed = command.model.seed;
   options.threads = command.model.threads;
   const auto fit_fold = [&](const auto& before, const auto& after, const fit_options& settings) {

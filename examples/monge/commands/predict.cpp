@@ -6,6 +6,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,56 +16,76 @@
 #include <vector>
 
 #include "commands/commands.hpp"
+#include "errors.hpp"
 #include "input/data_set.hpp"
 #include "input/text.hpp"
+#include "model/known_part.hpp"
 #include "model/model_file.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
 #include "report/report.hpp"
+#include "report/wording.hpp"
 
 namespace monge::program {
 namespace {
 
 using predictions = std::vector<prediction<double>>;
 
+constexpr double blank = std::numeric_limits<double>::quiet_NaN();
+constexpr estimate<double> unknown{blank, blank, blank, blank, blank};
+
+estimate<double> estimate_at(const prediction<double>& p, index_t j) {
+  return {p.mean[j], p.lower[j], p.upper[j], p.predictive_lower[j], p.predictive_upper[j]};
+}
+
 csv_writer& add_estimate(csv_writer& csv, const estimate<double>& e) {
   csv.number(e.value).number(e.lower).number(e.upper);
   return csv.number(e.predictive_lower).number(e.predictive_upper);
 }
 
-std::string quantile_rows(const predictions& results, const data_set& data) {
+std::string quantile_rows(const predictions& results, const data_set& data,
+                          const known_part& known) {
   csv_writer csv{"unit", "level", "mean", "lower", "upper", "predictive_lower", "predictive_upper"};
   for (std::size_t i = 0; i < results.size(); ++i) {
     const prediction<double>& p = results[i];
     for (index_t j = 0; j < p.levels.size(); ++j) {
       csv.text(data.units[i]).number(p.levels[j]);
-      add_estimate(
-          csv, {p.mean[j], p.lower[j], p.upper[j], p.predictive_lower[j], p.predictive_upper[j]})
-          .end_row();
+      add_estimate(csv, known.levels.contains(p.levels[j]) ? estimate_at(p, j) : unknown).end_row();
     }
   }
   return std::move(csv).finish();
 }
 
-std::string average_rows(const predictions& results, const data_set& data) {
+std::string average_rows(const predictions& results, const data_set& data,
+                         const known_part& known) {
   csv_writer csv{"unit",        "mean", "lower", "upper", "predictive_lower", "predictive_upper",
                  "mass_outside"};
   for (std::size_t i = 0; i < results.size(); ++i) {
-    add_estimate(csv.text(data.units[i]), results[i].average)
+    add_estimate(csv.text(data.units[i]), known.is_whole() ? results[i].average : unknown)
         .number(results[i].mass_outside)
         .end_row();
   }
   return std::move(csv).finish();
 }
 
-/// `estimates_of(covariate)` gives an estimate for each of `points`.
+/// `estimates_of(covariate)` gives an estimate for each of `points`. Those that lie beyond the
+/// quantiles that are known are left empty.
 template <class Function>
-std::string pointwise_rows(const data_set& data, const std::vector<double>& points, int threads,
-                           Function estimates_of) {
+std::string pointwise_rows(const data_set& data, const known_part& known,
+                           const unit_predictor& predict, const std::vector<double>& points,
+                           int threads, Function estimates_of) {
   std::vector<std::vector<estimate<double>>> estimates(data.units.size());
   parallel_for(std::ssize(estimates), threads, [&](index_t i, int /*worker*/) {
     estimates[i] =
         std::visit([&](const auto& all) { return estimates_of(all[i]); }, data.before.measures);
+    if (known.is_whole()) return;
+    const vector<double> ends =
+        predict(i, vector<double>{{known.levels.lower, known.levels.upper}}).mean;
+    for (std::size_t j = 0; j < points.size(); ++j) {
+      if ((known.levels.lower > 0 && points[j] < ends[0]) ||
+          (known.levels.upper < 1 && points[j] > ends[1]))
+        estimates[i][j] = unknown;
+    }
   });
   csv_writer csv{"unit", "value", "mean", "lower", "upper", "predictive_lower", "predictive_upper"};
   for (std::size_t i = 0; i < estimates.size(); ++i) {
@@ -76,7 +99,10 @@ std::string pointwise_rows(const data_set& data, const std::vector<double>& poin
 /// New bins are closed and smoothed as those of the fit were.
 input_options as_in_training(input_options input, const saved_model& saved) {
   const table_form form = form_of(input);
-  input.open_ends = saved.given_domain;
+  if (saved.given_domain) {
+    const interval<double> ends = in_own_units(saved, *saved.given_domain);
+    input.open_ends = {ends.lower, ends.upper};
+  }
   input.smooth = input.smooth ||
                  (saved.smooth && (form == table_form::histogram || form == table_form::rates));
   return input;
@@ -86,26 +112,32 @@ void print_predictions(const predictions& results, const data_set& data, const s
                        const predict_command& command, console& messages) {
   messages.line(fmt::format("Predicted {} for {} with the {} model.", saved.response,
                             count_of(results.size(), "unit"), to_string(saved.fitted.kind)));
+  const known_part known(saved, data);
+  if (!known.is_whole()) messages.line(known.sentence());
   constexpr std::size_t shown = 10;
-  messages.line(fmt::format("\n{:<20} {:>10}   {:g}% predictive interval", "unit", "mean",
-                            100 * command.predictive_level));
+  messages.line(fmt::format("\n{:<20} {:>12}   {:g}% predictive interval", "unit",
+                            known.summary_name(), 100 * command.predictive_level));
   for (std::size_t i = 0; i < std::min(shown, results.size()); ++i) {
     const estimate<double>& e = results[i].average;
-    messages.line(fmt::format("{:<20.20} {:>#10.4g}   {:#.4g} to {:#.4g}", data.units[i], e.value,
-                              e.predictive_lower, e.predictive_upper));
+    const rounding number =
+        rounding::to_tell_apart({e.predictive_lower, e.value, e.predictive_upper});
+    messages.line(fmt::format("{:<20.20} {:>12}   {}", data.units[i], number(e.value),
+                              number.range({e.predictive_lower, e.predictive_upper})));
   }
   messages.line(results.size() > shown ? fmt::format("and {} more\n", results.size() - shown) : "");
 
-  const auto beyond =
-      std::ranges::count_if(results, [](const auto& p) { return p.mass_outside > 0; });
+  const auto beyond = std::count_if(results.begin(), results.end(),
+                                    [](const auto& p) { return p.mass_outside > 0; });
   if (beyond > 0) {
-    const auto most = std::ranges::max_element(results, {}, &prediction<double>::mass_outside);
+    const auto most = std::max_element(
+        results.begin(), results.end(),
+        [](const auto& a, const auto& b) { return a.mass_outside < b.mass_outside; });
+    const interval<double> domain = in_own_units(saved, saved.fitted.domain);
     messages.warning(
         fmt::format("the model is extrapolated for {} with mass outside its domain, {:g} to {:g}; "
                     "{} has the most, {:.3g}%",
-                    count_of(static_cast<std::size_t>(beyond), "unit"), saved.fitted.domain.lower,
-                    saved.fitted.domain.upper, quote(data.units[most - results.begin()]),
-                    100 * most->mass_outside));
+                    count_of(static_cast<std::size_t>(beyond), "unit"), domain.lower, domain.upper,
+                    quote(data.units[most - results.begin()]), 100 * most->mass_outside));
   }
   if (!saved.fitted.has_residuals()) {
     messages.warning(
@@ -117,13 +149,20 @@ void print_predictions(const predictions& results, const data_set& data, const s
 }  // namespace
 
 exit_status run_predict(const predict_command& command, console& messages) {
-  std::vector<std::string> inputs = command.input.files;
+  std::vector<std::string> inputs = input_paths(command.input);
   inputs.push_back(command.model_file);
   output_folder out(command.out, inputs);
-  const saved_model saved = load_model(command.model_file);
+  const saved_model saved = read_model(command.model_file);
+  if (saved.fitted.sizes.size() > 1)
+    refuse("the model has further covariates, so it can be applied only from C++");
   const predictor<double> model(
       saved.fitted, {.level = command.level, .predictive_level = command.predictive_level});
   const data_set data = read_data_set(as_in_training(command.input, saved));
+  if (data.logarithmic != saved.fitted.logarithmic)
+    refuse("the model was not fitted to logarithms; leave out --log");
+  const known_part known(saved, data);
+  if (!(known.levels.width() > 0))
+    refuse("no quantile is known both in these tables and in those of the fit");
   messages.notes(data.notes);
 
   vector<double> levels = percent_levels();
@@ -132,27 +171,39 @@ exit_status run_predict(const predict_command& command, console& messages) {
     sort_values(std::span(levels.data(), command.quantiles.size()));
   }
   const int threads = command.input.threads;
-  const predictions results =
-      std::visit([&](const auto& all) { return model.predict(all, levels, {}, threads); },
+  const auto progress = [&](const progress_report& report) {
+    messages.progress(report.stage,
+                      static_cast<double>(report.done) / static_cast<double>(report.total));
+    return true;
+  };
+  predictions results =
+      std::visit([&](const auto& all) { return model.predict(all, levels, {}, threads, progress); },
                  data.before.measures);
+  const unit_predictor predict = [&](index_t unit, const vector<double>& at) {
+    return std::visit([&](const auto& all) { return model.predict(all[unit], at); },
+                      data.before.measures);
+  };
 
-  out.add("quantiles.csv", quantile_rows(results, data));
-  out.add("means.csv", average_rows(results, data));
+  out.add("quantiles.csv", quantile_rows(results, data, known));
+  out.add("means.csv", average_rows(results, data, known));
   if (!command.cdf.empty()) {
-    out.add("cdf.csv", pointwise_rows(data, command.cdf, threads, [&](const auto& x) {
-              return predict_cdf(model, x, command.cdf);
-            }));
+    out.add("cdf.csv",
+            pointwise_rows(data, known, predict, command.cdf, threads,
+                           [&](const auto& x) { return predict_cdf(model, x, command.cdf); }));
   }
   if (!command.density.empty()) {
-    out.add("density.csv", pointwise_rows(data, command.density, threads, [&](const auto& x) {
+    out.add("density.csv",
+            pointwise_rows(data, known, predict, command.density, threads, [&](const auto& x) {
               return predict_density(model, x, command.density);
             }));
   }
-  add_prediction_report(
-      out, command, data, saved, results, [&](index_t unit, const vector<double>& at) {
-        return std::visit([&](const auto& all) { return model.predict(all[unit], at); },
-                          data.before.measures);
-      });
+  if (!known.is_whole()) {  // The report and the console then show a quantile in place of the mean.
+    parallel_for(std::ssize(results), threads, [&](index_t i, int /*worker*/) {
+      results[i].average =
+          estimate_at(predict(i, vector<double>::Constant(1, known.summary_level())), 0);
+    });
+  }
+  add_prediction_report(out, command, data, saved, results, predict);
   out.commit();
   print_predictions(results, data, saved, command, messages);
   messages.line(out.describe());

@@ -31,6 +31,7 @@ std::string validation_json(const validation<double>& result, const data_set& da
       {"leave_one_out", leaves_one_out(result)},
       {"map_estimate", runs_chains(command) ? "posterior mean" : "least squares"},
       {"predictive_level", result.predictive_level},
+      {"known_levels", {data.known_levels.lower, data.known_levels.upper}},
       {"best", result.best().name}};
   for (const model_score<double>& score : result.models) {
     auto& entry = json["models"][score.name];
@@ -100,6 +101,12 @@ void print_validation(const validation<double>& result, const data_set& data,
     messages.line(fmt::format("{:<11} {:>#10.4g} {:>24} {:>7} {:>11.0f}%", score.name,
                               score.mean_w2.value, excess, r_squared, 100 * score.coverage));
   }
+  if (data.known_levels != interval<double>{0, 1}) {
+    messages.line(
+        fmt::format("\nSome distributions are censored, so only the quantiles from {:.3g}% to "
+                    "{:.3g}% are scored.",
+                    100 * data.known_levels.lower, 100 * data.known_levels.upper));
+  }
   messages.line(
       runs_chains(command)
           ? "\nThe map is each fold's posterior mean."
@@ -109,7 +116,7 @@ void print_validation(const validation<double>& result, const data_set& data,
 }  // namespace
 
 exit_status run_validate(const validate_command& command, console& messages) {
-  output_folder out(command.out, command.input.files);
+  output_folder out(command.out, input_paths(command.input));
   const data_set data = read_data_set(command.input);
   messages.notes(data.notes);
   const validation<double> result = validate_models(command, data, messages);

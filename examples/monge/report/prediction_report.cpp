@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/known_part.hpp"
 #include "report/drawing.hpp"
 #include "report/page.hpp"
 #include "report/report.hpp"
@@ -23,6 +24,8 @@ class forecast {
       : data_(&data),
         saved_(&saved),
         predictions_(&predictions),
+        known_(saved, data),
+        summary_(known_.summary_name()),
         response_(timeless_name(saved.response)),
         mean_band_(fmt::format("{:g}% interval", 100 * command.level)),
         unit_band_(fmt::format("{:g}% predictive interval", 100 * command.predictive_level)),
@@ -42,15 +45,17 @@ class forecast {
     means_.maxCoeff(&most);
     if (means_.size() == 1) {
       return fmt::format(
-          "For {}, the mean {} is predicted to be {}{}.", name(0), response_, number_(means_[0]),
+          "For {}, the {} {} is predicted to be {}{}.", name(0), summary_, response_,
+          number_(means_[0]),
           has_bands() ? fmt::format(" ({} {})", unit_band_, number_.range(unit_interval(0))) : "");
     }
     if (number_(means_[least]) == number_(means_[most])) {
-      return fmt::format("The mean {} is predicted to be {} for every unit.", response_,
+      return fmt::format("The {} {} is predicted to be {} for every unit.", summary_, response_,
                          number_(means_[0]));
     }
-    return fmt::format("The mean {} is predicted to range from {} ({}) to {} ({}).", response_,
-                       number_(means_[least]), name(least), number_(means_[most]), name(most));
+    return fmt::format("The {} {} is predicted to range from {} ({}) to {} ({}).", summary_,
+                       response_, number_(means_[least]), name(least), number_(means_[most]),
+                       name(most));
   }
 
   [[nodiscard]] std::string uncertainty() const {
@@ -60,7 +65,7 @@ class forecast {
     if (means_.size() == 1) return "";
     vector<double> widths = means_;
     for (index_t i = 0; i < widths.size(); ++i) widths[i] = unit_interval(i).width();
-    return fmt::format("A unit's {} for that mean is {} wide on average.", unit_band_,
+    return fmt::format("A unit's {} for that {} is {} wide on average.", unit_band_, summary_,
                        number_(widths.mean()));
   }
 
@@ -68,10 +73,12 @@ class forecast {
   void add_extrapolation(page& report) const {
     const auto& all = *predictions_;
     const auto count = static_cast<std::size_t>(
-        std::ranges::count_if(all, [](const auto& p) { return p.mass_outside > 0; }));
+        std::count_if(all.begin(), all.end(), [](const auto& p) { return p.mass_outside > 0; }));
     if (count == 0) return;
-    const auto most = std::ranges::max_element(all, {}, &prediction<double>::mass_outside);
-    const interval<double>& domain = saved_->fitted.domain;
+    const auto most = std::max_element(all.begin(), all.end(), [](const auto& a, const auto& b) {
+      return a.mass_outside < b.mass_outside;
+    });
+    const interval<double> domain = in_own_units(*saved_, saved_->fitted.domain);
     report.callout(
         {most->mass_outside > 0.01 ? tone::warning : tone::neutral,
          "Some predictions are extrapolated.",
@@ -85,20 +92,22 @@ class forecast {
   void add_means(page& report) const {
     constexpr index_t most_rows = 40;
     std::vector<index_t> shown = spread_by_rank(means_, most_rows);
-    std::ranges::reverse(shown);
-    plot::axis values{.label = "Mean " + response_};
+    std::reverse(shown.begin(), shown.end());
+    plot::axis values{.label = fmt::format("Predicted {} {}", summary_, response_),
+                      .log = data_->logarithmic};
     for (const index_t i : shown) {
       for (const double x : {unit_interval(i).lower, means_[i], unit_interval(i).upper})
         stretch_to(values, x);
     }
     const std::size_t rows =
         std::ssize(shown) > open_panels ? (shown.size() + 1) / 2 : shown.size();
-    plot::figure figure = wide_figure("Predicted means", 80 + 17 * static_cast<double>(rows));
+    plot::figure figure =
+        wide_figure("Predicted " + summary_ + "s", 80 + 17 * static_cast<double>(rows));
     for (std::size_t first = 0; first < shown.size(); first += rows) {
       const auto units = std::span(shown).subspan(first, std::min(rows, shown.size() - first));
       std::vector<std::string> names(rows);
-      std::ranges::transform(units, names.begin(),
-                             [&](index_t i) { return unit_label(*data_, i); });
+      std::transform(units.begin(), units.end(), names.begin(),
+                     [&](index_t i) { return unit_label(*data_, i); });
       draw_intervals(figure.add({.x = with_margins(values), .y = {.categories = names}}), units);
     }
     report.figure(
@@ -114,29 +123,32 @@ class forecast {
 
   void add_table(page& report) const {
     const index_t count = std::min(means_.size(), most_table_rows);
-    page_table table{.header = {"Unit", "Covariate's mean", "Predicted mean", unit_band_}};
+    page_table table{.header = {"Unit", covariate_heading(), "Predicted " + summary_, unit_band_}};
     if (count > open_panels) {
-      table.folded_as =
-          count < means_.size()
-              ? fmt::format("Show a table of the first {} units; means.csv has them all", count)
-              : "Show a table of all units";
+      table.folded_as = count < means_.size()
+                            ? fmt::format("Show a table of the first {} units; {}.csv has them all",
+                                          count, known_.is_whole() ? "means" : "quantiles")
+                            : "Show a table of all units";
     }
-    const rounding digits(saved_->fitted.domain.width() / 300);
+    const double resolution = saved_->fitted.domain.width() / 300;
     for (index_t i = 0; i < count; ++i) {
-      table.rows.push_back({name(i), digits(covariate_mean(i)), number_(means_[i]),
-                            number_.range(unit_interval(i))});
+      const double x = data_->logarithmic ? std::exp(covariate_summary(i)) : covariate_summary(i);
+      const rounding digits(data_->logarithmic ? x * resolution : resolution);
+      table.rows.push_back(
+          {name(i), digits(x), number_(means_[i]), number_.range(unit_interval(i))});
     }
     report.table(table);
   }
 
   void add_distributions(page& report, const unit_predictor& predict) const {
     plot::figure figure = unit_figure("Predicted distributions");
-    const vector<double> levels = drawn_levels();
+    const vector<double> levels = drawn_levels(known_.levels);
     const std::vector<index_t> shown = panel_order(means_);
     for (const index_t i : shown) {
       const prediction<double> p = predict(i, levels);
-      plot::panel& panel = figure.add(
-          {.title = unit_label(*data_, i), .x = {.label = response_}, .y = cumulative_axis()});
+      plot::panel& panel = figure.add({.title = unit_label(*data_, i),
+                                       .x = {.label = response_, .log = data_->logarithmic},
+                                       .y = cumulative_axis()});
       panel.line({}, {}, {.label = "Prediction", .color = plot::black, .width = 1.1});
       panel.horizontal_band(
           levels, p.predictive_lower, p.predictive_upper,
@@ -150,7 +162,7 @@ class forecast {
     report.figure(
         figure,
         unit_panels(
-            shown.size(), data_->units.size(), "from the lowest predicted mean to the highest",
+            shown.size(), data_->units.size(), "from the lowest prediction to the highest",
             "Read the bands across: at each height they give the interval for that one quantile."));
   }
 
@@ -184,14 +196,23 @@ class forecast {
     return {e.predictive_lower, e.predictive_upper};
   }
 
-  [[nodiscard]] double covariate_mean(index_t unit) const {
-    return std::visit([&](const auto& measures) { return mean(measures[unit]); },
-                      data_->before.measures);
+  [[nodiscard]] std::string covariate_heading() const {
+    return "Covariate's " + (data_->logarithmic && known_.is_whole() ? "geometric mean" : summary_);
+  }
+
+  [[nodiscard]] double covariate_summary(index_t unit) const {
+    return std::visit(
+        [&](const auto& all) {
+          return known_.is_whole() ? mean(all[unit]) : quantile(all[unit], known_.summary_level());
+        },
+        data_->before.measures);
   }
 
   const data_set* data_;
   const saved_model* saved_;
   const std::vector<prediction<double>>* predictions_;
+  known_part known_;
+  std::string summary_;  // What `means_` and each prediction's `average` stand for.
   std::string response_;
   std::string mean_band_;
   std::string unit_band_;
@@ -203,7 +224,12 @@ class forecast {
 
 verdict saved_verdict(const saved_model& saved) {
   if (saved.fitted.kind != model_kind::map) return direct_verdict(saved.fitted.converged());
-  if (saved.fitted.converged() && !saved.rhat_max) return bootstrap_verdict(true);
+  if (saved.fitted.status == solver_status::unchecked) {
+    return {tone::warning, "The model's draws were never checked for convergence.",
+            "Do not rely on these results."};
+  }
+  if (saved.fitted.converged() && !saved.rhat_max)
+    return {tone::good, "The model's fit converged.", ""};
   return chains_verdict(saved.fitted.converged(), saved.rhat_max.value_or(std::nan("")),
                         saved.ess_min.value_or(std::nan("")));
 }
@@ -212,23 +238,24 @@ void add_prediction_report(output_folder& out, const predict_command& command, c
                            const saved_model& saved,
                            const std::vector<prediction<double>>& predictions,
                            const unit_predictor& predict) {
+  const known_part known(saved, data);
   const forecast results(command, data, saved, predictions);
   const std::string name(to_string(saved.fitted.kind));
-  page report(out, "Prediction", "Predicted " + results.response(),
-              fmt::format("{}, predicted by {}, which was fitted to {}.",
-                          count_of(data.units.size(), "unit"), model_phrase(name),
-                          count_of(saved.pairs, "pair")));
+  page report(
+      out, "Prediction", "Predicted " + results.response(),
+      fmt::format("{}, predicted by {}{}.", count_of(data.units.size(), "unit"), model_phrase(name),
+                  saved.pairs > 0 ? ", which was fitted to " + count_of(saved.pairs, "pair") : ""));
   report.opening(results.headline(), saved_verdict(saved));
   results.add_extrapolation(report);
-  report.list({results.uncertainty(),
+  report.list({results.uncertainty(), known.sentence(),
                fmt::format("The model learned how {} follows from {}. The predictions hold as far "
                            "as that relation carries over to these units and to their time.",
                            display_name(saved.response), display_name(saved.covariate))});
 
-  report.section("The mean of each distribution");
+  report.section(fmt::format("The {} of each distribution", known.summary_name()));
   results.add_means(report);
   results.add_table(report);
-  report.section("The whole distributions");
+  report.section(known.is_whole() ? "The whole distributions" : "The distributions");
   results.add_distributions(report, predict);
   add_settings(report, data, command.invocation,
                {.rows = {{"Model", fmt::format("{}. {}", name, model_meaning(name))}}});

@@ -24,7 +24,9 @@ class ranking {
     for (const score& model : scores.models) {
       if (about.comparable() || model.name != "identity") models_.push_back(&model);
     }
-    std::ranges::stable_sort(models_, {}, [](const score* model) { return model->mean_w2.value; });
+    std::stable_sort(models_.begin(), models_.end(), [](const score* a, const score* b) {
+      return a->mean_w2.value < b->mean_w2.value;
+    });
     for (const score* model : models_) {
       titles_.push_back(model_title(model->name));
       errors_.push_back(model->mean_w2.value);
@@ -128,8 +130,9 @@ class ranking {
 
  private:
   [[nodiscard]] std::size_t place_of(std::string_view name) const {
-    return static_cast<std::size_t>(std::ranges::find(models_, name, &score::name) -
-                                    models_.begin());
+    std::size_t k = 0;
+    while (k < models_.size() && models_[k]->name != name) ++k;
+    return k;
   }
   [[nodiscard]] bool is_clear(std::size_t k) const {
     return excess_[k].value > 2 * excess_[k].standard_error;
@@ -169,6 +172,11 @@ void add_validation_report(output_folder& out, const validate_command& command,
       fmt::format("Every error on this page is held out: leaving out {}, each model was fitted and "
                   "tuned on the rest and then predicted what was left out. {}",
                   scheme, distance_meaning));
+  if (about.censored()) {
+    report.paragraph(fmt::format(
+        "Some distributions are censored, so only the quantiles from {} to {} are scored.",
+        percent(data.known_levels.lower), percent(data.known_levels.upper)));
+  }
   models.add_figure(report);
   models.add_tables(report);
 
@@ -177,13 +185,16 @@ void add_validation_report(output_folder& out, const validate_command& command,
       fmt::format("These are the predictions of {}, each made without the unit itself. To use this "
                   "model, run monge fit with --model {}.",
                   model_phrase(models.best().name), models.best().name));
-  add_agreement(
-      report, about,
-      {.units = scores.units,
-       .distances = models.best().distances,
-       .levels = scores.levels,
-       .quantiles = [&](index_t i) -> vector<double> { return models.best().predicted.row(i); },
-       .held_out = true});
+  add_agreement(report, about,
+                {.units = scores.units,
+                 .distances = models.best().distances,
+                 .levels = scores.levels,
+                 .quantiles = [&](index_t i) -> vector<double> {
+                   const vector<double> predicted = models.best().predicted.row(i);
+                   // The figures take the scale of the measures.
+                   return data.logarithmic ? vector<double>(predicted.array().log()) : predicted;
+                 },
+                 .held_out = true});
   add_data_section(report, about);
 
   page_table settings = basis_settings(command.model);

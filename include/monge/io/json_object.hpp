@@ -4,21 +4,18 @@
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "errors.hpp"
-#include "input/text.hpp"
-
-namespace monge::program {
+namespace monge::detail {
 
 /// Each accessor refuses a member that is missing or of the wrong type.
 class json_object {
@@ -27,7 +24,7 @@ class json_object {
       : node_(&node), path_(std::move(path)) {}
 
   [[nodiscard]] const nlohmann::json& at(const char* key) const {
-    if (!node_->contains(key)) refuse("{}{} is missing", path_, key);
+    if (!node_->contains(key)) throw std::invalid_argument(path_ + key + " is missing");
     return (*node_)[key];
   }
 
@@ -35,7 +32,7 @@ class json_object {
 
   [[nodiscard]] const nlohmann::json& array(const char* key, std::size_t most) const {
     require(at(key).is_array() && at(key).size() <= most, key,
-            fmt::format("an array of at most {} entries", most));
+            "an array of at most " + std::to_string(most) + " entries");
     return at(key);
   }
 
@@ -60,7 +57,7 @@ class json_object {
 
   [[nodiscard]] std::string text(const char* key) const {
     require(at(key).is_string(), key, "text");
-    return clean(at(key).get_ref<const std::string&>());
+    return at(key).get<std::string>();
   }
 
   [[nodiscard]] vector<double> numbers(const char* key) const {
@@ -71,7 +68,7 @@ class json_object {
     const nlohmann::json& items = array(key, static_cast<std::size_t>(most));
     for (const nlohmann::json& item : items) {
       require(item.is_array() && std::ssize(item) == size, key,
-              fmt::format("arrays of {} numbers", size));
+              "arrays of " + std::to_string(size) + " numbers");
     }
     matrix<double> values(std::ssize(items), size);
     for (index_t j = 0; j < values.rows(); ++j) values.row(j) = to_numbers(items[j], key);
@@ -87,7 +84,7 @@ class json_object {
   }
 
   void require(bool holds, const char* key, std::string_view expected) const {
-    if (!holds) refuse("{}{} must be {}", path_, key, expected);
+    if (!holds) throw std::invalid_argument(path_ + key + " must be " + std::string(expected));
   }
 
  private:
@@ -114,4 +111,4 @@ class json_object {
   std::string path_;
 };
 
-}  // namespace monge::program
+}  // namespace monge::detail
