@@ -63,6 +63,33 @@ TEST_CASE("a dry day keeps its probability") {
   }
 }
 
+TEST_CASE("dry days keep their probability in short months that differ widely") {
+  const model_kind kind = every_model.at(GENERATE(2, 3, 4, 5, 6));
+  random_engine rng(26);
+  const auto month = [&](double wetness) {
+    std::vector<double> days(30);
+    for (double& mm : days)
+      mm = draw_uniform(rng) < wetness ? std::ceil(100 * wetness * draw_gamma(rng, 0.7)) / 10 : 0;
+    return sample(days);
+  };
+  std::vector<sample> before;
+  std::vector<sample> after;
+  for (int i = 0; i < 100; ++i) {
+    before.push_back(month(0.2 + 0.006 * i));
+    after.push_back(month(0.2 + 0.006 * i));
+  }
+  const auto model = quick_predictor(before, after, kind);
+  for (const int first : {0, 50}) {
+    for (const double mm : {0.0, 1.0}) {
+      double error = 0;
+      for (int i = first; i < first + 50; ++i)
+        error += (predict_cdf(model, before[i], std::vector{mm})[0].value - cdf(after[i], mm)) / 50;
+      CAPTURE(to_string(kind), first, mm);
+      CHECK_THAT(error, WithinAbs(0, 0.06));  // The two halves differ by 0.3.
+    }
+  }
+}
+
 TEST_CASE("scores keep their probabilities, and bands end on scores") {
   const model_kind kind = every_model.at(GENERATE(0, 1, 2, 3, 4, 5, 6));
   CAPTURE(to_string(kind));

@@ -14,7 +14,7 @@
 
 namespace monge::detail {
 
-/// Atoms in increasing order, each inside its window. The windows do not overlap.
+/// Atoms in increasing order, and their windows, which are in the same order and do not overlap.
 template <class Real>
 struct atom_windows {
   vector<Real> values{};
@@ -23,11 +23,13 @@ struct atom_windows {
 
   [[nodiscard]] bool empty() const { return values.size() == 0; }
 
-  /// Moves each value in a window to its atom. That is a non-decreasing map.
+  /// Moves each value in a window to its atom. Any other stays between the atoms of the windows on
+  /// either side, so that this is a non-decreasing map.
   [[nodiscard]] vector<Real> snap(vector<Real> y) const {
     for (Real& value : y) {
       const index_t k = std::lower_bound(upper.begin(), upper.end(), value) - upper.begin();
-      if (k < values.size() && value >= lower[k]) value = values[k];
+      if (k < values.size() && (value >= lower[k] || value > values[k])) value = values[k];
+      if (k > 0) value = std::max(value, values[k - 1]);
     }
     return y;
   }
@@ -40,11 +42,23 @@ struct atom_windows {
             next == values.end() ? infinity<Real>() : *next};
   }
 
+  /// The same for the ends of a band, which never lose an atom that they held.
+  void snap_band(vector<Real>& from, vector<Real>& to) const {
+    if (empty()) return;
+    const vector<Real> low = snap(from);
+    const vector<Real> high = snap(to);
+    for (index_t j = 0; j < from.size(); ++j) {
+      from[j] = std::min(low[j], enclosing(from[j], from[j]).upper);
+      to[j] = std::max(high[j], enclosing(to[j], to[j]).lower);
+    }
+  }
+
   void check() const {
     check_shape("atoms.lower", lower, values.size());
     check_shape("atoms.upper", upper, values.size());
     for (index_t k = 0; k < values.size(); ++k) {
-      if (!(lower[k] <= values[k] && values[k] <= upper[k] && (k == 0 || upper[k - 1] <= lower[k])))
+      if (!(lower[k] <= upper[k] &&
+            (k == 0 || (upper[k - 1] <= lower[k] && values[k - 1] < values[k]))))
         reject("fitted_model", "atoms[", k, "] is out of order");
     }
   }
@@ -71,11 +85,44 @@ template <class Real>
   return sample;
 }
 
+/// The draws gather near the atoms, and an edge within such a cluster would decide all of it by
+/// chance. So two windows that meet do so in the middle half of the gap between their atoms, and
+/// others hold their own atom and no other. Only the heaviest atom may push aside the windows of
+/// those under a sixth of its mass, as a dry day's does those of 0.1 and 0.2 mm.
+template <class Real>
+void steady_windows(atom_windows<Real>& atoms, const vector<Real>& masses) {
+  index_t heaviest = 0;
+  const Real light = masses.maxCoeff(&heaviest) / 6;
+  const index_t count = masses.size();
+  for (index_t k = 1; k < count; ++k) {
+    const interval<Real> gap{atoms.values[k - 1], atoms.values[k]};
+    const Real inset(atoms.upper[k - 1] >= atoms.lower[k] ? 0.25 : 0.001);
+    interval<Real> allowed{gap.from_unit(inset), gap.from_unit(1 - inset)};
+    if (masses[heaviest] >= 0.1 && k > heaviest && masses[k] < light)
+      allowed.upper = infinity<Real>();
+    if (masses[heaviest] >= 0.1 && k <= heaviest && masses[k - 1] < light)
+      allowed.lower = -infinity<Real>();
+    for (Real* edge : {&atoms.upper[k - 1], &atoms.lower[k]})
+      *edge = std::clamp(*edge, allowed.lower, allowed.upper);
+  }
+  // Where edges now cross, the one that is further from the heaviest atom has its way.
+  atoms.lower[0] = std::min(atoms.lower[0], atoms.values[0]);
+  atoms.upper[count - 1] = std::max(atoms.upper[count - 1], atoms.values[count - 1]);
+  for (index_t k = count - 1; k > heaviest; --k) {
+    atoms.lower[k] = std::min(atoms.lower[k], atoms.upper[k]);
+    atoms.upper[k - 1] = std::min(atoms.upper[k - 1], atoms.lower[k]);
+  }
+  for (index_t k = 0; k < heaviest; ++k) {
+    atoms.upper[k] = std::max(atoms.upper[k], atoms.lower[k]);
+    atoms.lower[k + 1] = std::max(atoms.lower[k + 1], atoms.upper[k]);
+  }
+  atoms.lower[heaviest] = std::min(atoms.lower[heaviest], atoms.upper[heaviest]);
+}
+
 /// An atom is a value that holds 0.5% of the pooled responses, about the grid's widest step, and is
 /// a point mass in two groups or more. With F the responses' pooled law and G that of predictive
 /// draws for the same units, its window is [G^-1(F(v-)), G^-1(F(v))], so that the draws give it the
-/// mass that it has. A window is then stretched to hold its own atom and cut to hold no other, so
-/// that a band never loses an atom that it held.
+/// mass that it has.
 ///
 /// `responses` has a row for each unit, whose group is in `groups`. `outcome(i, k)` is unit i's
 /// prediction plus unit k's residual.
@@ -112,20 +159,21 @@ template <class Real>
   });
   const vector<Real> blank(std::ssize(ranks));
   atom_windows<Real> atoms{blank, blank, blank};
-  const Real margin = Real(1e-9) * (observed.back() - observed.front());  // For rounding.
+  vector<Real> masses = blank;
   for (index_t k = 0; k < blank.size(); ++k) {
-    const Real value = atoms.values[k] = observed[ranks[k].lower];
-    atoms.lower[k] = std::min<Real>(drawn[ranks[k].lower], value - margin);
-    atoms.upper[k] = std::max<Real>(drawn[ranks[k].upper], value + margin);
-    if (k == 0) continue;
+    masses[k] = Real(ranks[k].width() + 1) / Real(size);
+    atoms.values[k] = observed[ranks[k].lower];
+    atoms.lower[k] = drawn[ranks[k].lower];
+    atoms.upper[k] = drawn[ranks[k].upper];
     // Under 1% between two atoms is the grid's blur of the step from one to the other.
-    if (100 * (ranks[k].lower - ranks[k - 1].upper) < size)
+    if (k > 0 && 100 * (ranks[k].lower - ranks[k - 1].upper) < size)
       atoms.upper[k - 1] = atoms.lower[k] = drawn[(ranks[k - 1].upper + ranks[k].lower) / 2];
-    const interval<Real> gap{atoms.values[k - 1], value};
-    const Real last = gap.from_unit(Real(0.999));
-    atoms.upper[k - 1] = std::clamp(atoms.upper[k - 1], gap.from_unit(Real(0.001)), last);
-    atoms.lower[k] = std::clamp(atoms.lower[k], atoms.upper[k - 1], last);
   }
+  steady_windows(atoms, masses);
+  const Real rounding =
+      Real(1e-9) * (observed.back() - observed.front()) + rounding_of(magnitude(atoms.values));
+  atoms.lower[0] -= rounding;
+  atoms.upper[blank.size() - 1] += rounding;
   return atoms;
 }
 

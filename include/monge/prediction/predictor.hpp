@@ -6,7 +6,6 @@
 #include <monge/core/progress.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
-#include <monge/measure/empirical.hpp>
 #include <monge/prediction/fitted_model.hpp>
 #include <monge/prediction/grid.hpp>
 #include <monge/prediction/uncertainty.hpp>
@@ -107,11 +106,7 @@ class predictor {
                                                      const vector<Real>& others = {}) const {
     const auto unit = curves_.at(x, others);
     if (model().residuals.atoms.empty()) return curves_.law(unit.center);
-    const matrix<Real> outcomes = curves_.draw_units(unit).transpose();
-    const empirical_measure<Real> pooled(
-        curves_.in_units(outcomes.reshaped()),
-        vector<Real>(level_grid<Real>::get().weights.replicate(outcomes.cols(), 1)));
-    return histogram(pooled.values(), pooled.values(), pooled.weights());
+    return curves_.law_of_values(curves_.draw_units(unit));
   }
 
   /// For the library's own use: the same predictions, and their draws, as curves on the grid.

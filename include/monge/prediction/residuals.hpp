@@ -162,7 +162,7 @@ template <RealNumber Real>
   model.curves = scales.cwiseInverse().asDiagonal() * errors;
   model.atoms =
       fit_atoms<Real>(responses, chosen_values(data.labels(), chosen), [&](index_t i, index_t k) {
-        return nearest_quantiles<Real>(predicted.row(i) + scales[i] * model.curves.row(k), range);
+        return clipped<Real>(predicted.row(i) + scales[i] * model.curves.row(k), range);
       });
   return model;
 }

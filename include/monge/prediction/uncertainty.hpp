@@ -5,6 +5,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
+#include <monge/measure/empirical.hpp>
 #include <monge/prediction/fitted_model.hpp>
 #include <monge/prediction/grid.hpp>
 #include <monge/prediction/residuals.hpp>
@@ -111,11 +112,17 @@ class uncertain_curves {
     });
   }
 
+  /// The law of the values of curves, the rows, in the data's own units. It has no other values.
+  [[nodiscard]] piecewise_measure<Real> law_of_values(const matrix<Real>& curves) const {
+    const vector<Real> weights = level_grid<Real>::get().weights.replicate(curves.rows(), 1);
+    const empirical_measure<Real> pooled(in_units(curves.transpose().reshaped()), weights);
+    return histogram(pooled.values(), pooled.values(), pooled.weights());
+  }
+
   /// The law of a curve, in the data's own units. Between atoms it must step, and not slope.
   [[nodiscard]] piecewise_measure<Real> law(const vector<Real>& curve) const {
-    const vector<Real> values = in_units(curve);
-    if (residuals().atoms.empty()) return grid_measure(values);
-    return histogram(values, values, level_grid<Real>::get().weights);
+    if (residuals().atoms.empty()) return grid_measure(in_units(curve));
+    return law_of_values(curve.transpose());
   }
 
   /// The nearest quantile function that a response can have.
@@ -156,8 +163,9 @@ class uncertain_curves {
       p.lower = band(mean_reach, -u.mean_scale(), range.lower);
       p.upper = band(mean_reach, u.mean_scale(), range.upper);
     }
-    p.predictive_lower = residuals().atoms.snap(band(below, u.unit_scale(), range.lower));
-    p.predictive_upper = residuals().atoms.snap(band(above, u.unit_scale(), range.upper));
+    p.predictive_lower = band(below, u.unit_scale(), range.lower);
+    p.predictive_upper = band(above, u.unit_scale(), range.upper);
+    residuals().atoms.snap_band(p.predictive_lower, p.predictive_upper);
     // The mean response lies between the atoms that hem in the unit's own, and is an atom where
     // that is all but certain. Only `identity` stays what its name says.
     for (index_t j = 0; fitted_.kind != model_kind::identity && j < levels.size(); ++j) {
@@ -225,12 +233,13 @@ class uncertain_curves {
     return projected((u.mean_scale() * mean_errors_).rowwise() + u.center.transpose());
   }
 
-  /// What the new unit would be if it erred as each held-out unit did, as rows.
+  /// What the new unit would be if it erred as each held-out unit did, as rows. With atoms they are
+  /// not made monotone, which would average the atoms away: `law` sorts their values instead.
   [[nodiscard]] matrix<Real> draw_units(const unit& u) const {
     if (!fitted_.has_residuals()) return {};
-    matrix<Real> curves =
-        projected((u.unit_scale() * residuals().curves).rowwise() + u.center.transpose());
-    curves.reshaped() = residuals().atoms.snap(curves.reshaped());
+    matrix<Real> curves = (u.unit_scale() * residuals().curves).rowwise() + u.center.transpose();
+    if (residuals().atoms.empty()) return projected(curves);
+    curves.reshaped() = residuals().atoms.snap(clipped<Real>(curves.reshaped(), residuals().range));
     return curves;
   }
 

@@ -99,10 +99,10 @@ class closed_forms {
 
     const map_space<builtin_basis<Real>> space = map.mean.space();
     const interval<Real> seen = data_.response_range();
-    fitted_model<Real> fitted =
-        finish<map_model<Real>>(model_kind::map, {std::move(map), std::move(held_out), status},
-                                {std::min(seen.lower, space.response_domain().lower),
-                                 std::max(seen.upper, space.response_domain().upper)});
+    fitted_model<Real> fitted = finish<map_model<Real>, Real>(
+        data_, model_kind::map, {std::move(map), std::move(held_out), status},
+        {std::min(seen.lower, space.response_domain().lower),
+         std::max(seen.upper, space.response_domain().upper)});
     fitted.domain = space.domain();
     return fitted;
   }

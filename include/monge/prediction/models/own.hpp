@@ -42,8 +42,9 @@ struct own_model {
 /// The model of all the units, and K = 20 more that each leave out a part of the groups. These give
 /// the held-out predictions, and the jackknife's variance of the prediction at any x,
 ///   V(x) = (K - 1) / K times the sum over k of |f_k(x) - their mean|^2.
-/// The leverage is V(x) over a residual's variance there, but no less than a plain mean's. To it
-/// is added the squared bias that the held-out residuals show.
+/// The leverage is V(x) over a residual's variance there. As V(x) is noisy, that counts only where
+/// it passes its mean over the training units, and a plain mean's 1 / n. To it is added the squared
+/// bias that the held-out residuals show.
 template <class Real, ModelFitter<Real> Fit>
 [[nodiscard]] cross_fitted<own_model<Real>, Real> fit_own(const training_set<Real>& data,
                                                           const Fit& fit,
@@ -80,19 +81,24 @@ template <class Real, ModelFitter<Real> Fit>
   const residual_model<Real> raw = fit_residuals(data, held_out, data.response_range());
   const Real error = root_mean_square(curve_norms(raw.curves));
   const Real bias = curve_norm<Real>(raw.curves.colwise().mean());
-  const Real least = 1 / data.effective_size();
-  const auto leverage = [refits, raw, error, bias, least](const covariate<Real>& x) -> Real {
+  const auto variance = [refits, raw, error](const covariate<Real>& x) -> Real {
     if (error == 0) return 0;
     matrix<Real> curves(std::ssize(refits), level_grid<Real>::size);
     for (index_t k = 0; k < curves.rows(); ++k) curves.row(k) = refits[k](x);
     const auto count = Real(curves.rows());
     const vector<Real> even = vector<Real>::Constant(curves.rows(), 1 / count);
     const Real size = error * raw.scale(mean_row(curves, even));
-    const Real variance =
-        (count - 1) / count * (curve_norms(centered(curves, even)) / size).squaredNorm();
-    return std::max(variance, least) + square<Real>(bias / error);
+    return (count - 1) / count * (curve_norms(centered(curves, even)) / size).squaredNorm();
   };
-  for (index_t i = 0; i < data.size(); ++i) held_out.leverage[i] = leverage(data.covariate_of(i));
+  Real least = 0;
+  for (index_t i = 0; i < data.size(); ++i)
+    least += data.weights()[i] * variance(data.covariate_of(i));
+  least = std::max<Real>(least, 1 / data.effective_size());
+  const Real squared_bias = error > 0 ? square<Real>(bias / error) : Real(0);
+  held_out.leverage.setConstant(least + squared_bias);
+  const auto leverage = [=](const covariate<Real>& x) -> Real {
+    return std::max(variance(x), least) + squared_bias;
+  };
   return {{fit_to(data), leverage}, std::move(held_out)};
 }
 
