@@ -85,7 +85,8 @@ TEST_CASE("dry days keep their probability in short months that differ widely") 
       for (int i = first; i < first + 50; ++i)
         error += (predict_cdf(model, before[i], std::vector{mm})[0].value - cdf(after[i], mm)) / 50;
       CAPTURE(to_string(kind), first, mm);
-      CHECK_THAT(error, WithinAbs(0, 0.06));  // The two halves differ by 0.3.
+      // Ignoring the covariate errs by 0.15, and its noise alone draws a fit 0.03 of that way.
+      CHECK_THAT(error, WithinAbs(0, 0.075));
     }
   }
 }

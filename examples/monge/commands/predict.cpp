@@ -99,10 +99,7 @@ std::string pointwise_rows(const data_set& data, const known_part& known,
 /// New bins are closed and smoothed as those of the fit were.
 input_options as_in_training(input_options input, const saved_model& saved) {
   const table_form form = form_of(input);
-  if (saved.given_domain) {
-    const interval<double> ends = in_own_units(saved, *saved.given_domain);
-    input.open_ends = {ends.lower, ends.upper};
-  }
+  if (const auto& ends = saved.given_domain) input.open_ends = {ends->lower, ends->upper};
   input.smooth = input.smooth ||
                  (saved.smooth && (form == table_form::histogram || form == table_form::rates));
   return input;
