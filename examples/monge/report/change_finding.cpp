@@ -19,12 +19,12 @@ constexpr index_t fewest_tested_groups = 6;
 
 /// Rounded up, so that a p-value never seems to pass a limit that it misses.
 std::string p_digits(double p) {
-  if (p < 0.001) return "< 0.001";
+  if (p < 0.001) return "<0.001";
   const double scale = p < 0.1 ? 1000 : 100;
   return rounding(1 / scale)(std::ceil(scale * p - 1e-9) / scale);
 }
 
-std::string p_phrase(double p) { return (p < 0.001 ? "p " : "p = ") + p_digits(p); }
+std::string p_phrase(double p) { return p < 0.001 ? "p < 0.001" : "p = " + p_digits(p); }
 
 /// A difference as it is told: one of logarithms becomes a percentage.
 double as_told(const study& about, double difference) {
@@ -234,9 +234,8 @@ void change_finding::add_section(page& report) const {
   report.note(
       "Each interval stands alone. Each p-value allows for all the percentiles, the mean, the "
       "spread "
-      "and the shape, and a change is stated only where p is at most 0.05. So there is at most a "
-      "5% "
-      "chance that any stated change is false, and an interval may just miss zero where none is "
+      "and the shape, and a change is stated only where p is at most 0.05. So only one report in "
+      "twenty states a change that is not there, and an interval may just miss zero where none is "
       "stated.");
   if (change_->thinned_pairs > 0) {
     report.note(fmt::format(

@@ -40,8 +40,8 @@ li { margin-bottom: 5px; }
 figure { margin: 20px 0 26px; }
 figcaption { margin-top: 6px; }
 figcaption b { color: #1d2227; }
-.legend { display: flex; flex-wrap: wrap; gap: 0 14px; margin-bottom: 2px; }
-.legend > svg { width: auto; max-width: 100%; height: 19px; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 26px; margin-bottom: 2px; }
+.legend > svg { width: auto; max-width: 100%; height: 19px; overflow: visible; }
 .panels { display: grid; grid-template-columns: repeat(var(--columns), minmax(0, 1fr)); }
 .panels > svg { width: 100%; height: auto; }
 .of1, .of2 { --columns: 2; } .of3 { --columns: 3; } .of4 { --columns: 4; }
@@ -66,7 +66,7 @@ summary { color: #00629a; font-size: .92rem; cursor: pointer; }
   h1 { font-size: 1.65rem; } h2 { font-size: 1.3rem; } .finding { font-size: 1.2rem; }
   .of1, .of2, .of3 { --columns: 1; } .of4 { --columns: 2; } .of3 { max-width: 310px; }
   .legend > svg { height: 17px; }
-  table { font-size: .8rem; } th, td { padding-left: 10px; }
+  table { font-size: .8rem; } th, td { padding-left: 8px; } td { white-space: normal; }
 }
 @media print {
   main { padding: 0; } body { font-size: 10.5pt; }
