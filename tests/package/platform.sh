@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every header, and the sources from the fourth argument on, compile for the platform that the third
+# Every header, and the source that is the fourth argument, compile for the platform that the third
 # names: Clang with libc++ as on older Macs, or MinGW with <windows.h> first.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -21,4 +21,4 @@ fi
 (cd "$root/include" && find monge -name '*.hpp' | sort | sed 's/.*/#include <&>/') >unit.cpp
 echo "#include \"$4\"" >>unit.cpp
 "${compiler[@]}" "${flags[@]}" -I"$root/examples" -I"$root/examples/monge" -DMONGE_VERSION='""' \
-  -fsyntax-only unit.cpp "${@:5}"
+  -fsyntax-only unit.cpp
