@@ -7,6 +7,7 @@
 #include <monge/measure/distance.hpp>
 #include <monge/measure/empirical.hpp>
 #include <monge/measure/far_values.hpp>
+#include <monge/measure/life_table.hpp>
 #include <monge/measure/piecewise.hpp>
 #include <monge/measure/quantile_function.hpp>
 #include <monge/measure/sample.hpp>

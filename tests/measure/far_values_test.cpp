@@ -114,5 +114,21 @@ TEST_CASE("neither a unit that lies apart nor a wide bin is far") {
   CHECK(find_in({}).empty());
 }
 
+TEST_CASE("data pile up on a top code, and not on the last of their rounded values") {
+  monge::random_engine rng(6);
+  const auto top_of = [&](const std::function<double(double)>& record) {
+    std::vector<monge::empirical_measure<double>> laws;
+    for (const auto& sample :
+         draw_samples(20, 200, [&] { return record(100 * monge::draw_uniform(rng)); })) {
+      laws.emplace_back(sample);
+    }
+    return monge::piled_end(laws);
+  };
+  CHECK(top_of([](double x) { return std::fmin(x, 97); }) == 97);
+  CHECK(top_of([](double x) { return std::fmin(std::round(x), 90); }) == 90);
+  CHECK_FALSE(top_of([](double x) { return std::round(x); }));
+  CHECK_FALSE(top_of([](double x) { return std::fmin(std::round(x / 5), 10); }));
+}
+
 }  // namespace
 }  // namespace far_values_test

@@ -11,6 +11,7 @@
 #include <functional>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace monge {
@@ -65,8 +66,8 @@ class pooled_tail {
                                    quantile(law, scalar_t<measure_t<Laws>>(sign > 0 ? 0.1 : 0.9))));
     }
     for (const auto& entry : outermost) points_.push_back(entry.second);
-    std::nth_element(origins.begin(), origins.begin() + size / 2, origins.end());
-    origin_ = origins[size / 2];
+    std::nth_element(origins.begin(), origins.begin() + size / 10, origins.end());
+    origin_ = origins[size / 10];
   }
 
   [[nodiscard]] const std::vector<point>& points() const { return points_; }
@@ -96,7 +97,7 @@ class pooled_tail {
   static constexpr std::size_t kept = most_far + most_spacings + 1;
   static constexpr double least_gap = 4;
   static constexpr double sure_gap = 200;  ///< Pareto(1.5) leaves one in 200^-1.5 of its samples.
-  static constexpr double significance = 1e-4;
+  static constexpr double significance = 5e-5;
 
   /// With d_1 >= d_2 >= ... the distances from the opposite decile, the spacings j log(d_j /
   /// d_(j+1)) of a Pareto tail are independent and exponential (Renyi). So one exceeds s with
@@ -147,11 +148,32 @@ struct inner_moments {
 
 }  // namespace detail
 
+/// The largest value of `laws` (or with a `sign` of -1, the smallest) if the data pile up on it,
+/// as they do on a top code: it occurs three times or more, with five times the mean mass of the
+/// next 20 distinct values. Scores on a short scale have too few values to pile up.
+template <MeasureRange Laws>
+requires PiecewiseLinearMeasure<measure_t<Laws>>
+[[nodiscard]] std::optional<scalar_t<measure_t<Laws>>> piled_end(const Laws& laws, int sign = 1) {
+  constexpr std::size_t neighbors = 20;
+  if (std::size(laws) == 0) return std::nullopt;
+  const detail::pooled_tail tail(laws, sign);
+  const auto& points = tail.points();
+  if (points.size() <= neighbors || points[0].count < 3) return std::nullopt;
+  double mass = 0;
+  for (std::size_t i = 1; i <= neighbors; ++i) mass += points[i].mass;
+  const auto& law = laws[points[0].law];
+  const index_t piece = points[0].piece;
+  if (points[0].mass < 5 * mass / neighbors || law.lower(piece) < law.upper(piece)) {
+    return std::nullopt;
+  }
+  return law.lower(piece);
+}
+
 /// The values of `laws`, in increasing order, that are far from all the rest and would dominate a
 /// quadratic loss: slips of typing, and codes such as -9999. Up to eight at each end are far if
 ///
 /// - the gap to the rest is at least four times the rest's whole range;
-/// - a Pareto tail fitted to the rest would leave such a gap less than once in 10,000 samples, or
+/// - a Pareto tail fitted to the rest would leave such a gap less than once in 20,000 samples, or
 ///   the gap is 200 times that range; and
 /// - they add at least 1% to the variance, which is as much as a close fit leaves unexplained.
 ///
