@@ -1,9 +1,11 @@
 # The command-line program. Its tests and benchmarks link monge_program, which is all of it but main.
+find_package(Boost REQUIRED CONFIG COMPONENTS iostreams)
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -15,10 +17,11 @@ target_include_directories(monge_program SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_compile_definitions(monge_program PRIVATE MONGE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(monge_program
   PUBLIC monge::monge monge_native monge_plot fmt::fmt ICU::uc nlohmann_json::nlohmann_json ${CSV_LIBRARY}
+    Boost::iostreams ZLIB::ZLIB
   PRIVATE monge_warnings CLI11::CLI11 FastFloat::fast_float)
 
 # The sources are compiled in three groups, each of which reads its headers and instantiates the
-# library's templates once. 
+# library's templates once.
 foreach(group IN ITEMS "commands;model" "input;output" report)
   list(GET group 0 name)
   list(TRANSFORM group APPEND /*.cpp)

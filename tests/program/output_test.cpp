@@ -1,16 +1,19 @@
 // Safe text, and files that are whole or absent.
 #include <sys/resource.h>
 
+#include <cmath>
 #include <csignal>
 #include <filesystem>
 #include <iterator>
 #include <set>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "output/csv.hpp"
 #include "output/folder.hpp"
+#include "output/transaction.hpp"
 #include "program/support.hpp"
 #include "support/catch.hpp"
 
@@ -46,6 +49,12 @@ TEST_CASE("a fraction is written to nine decimals, and only zero as zero") {
     CHECK_THAT(written, WithinAbs(value, 5.0001e-10));
     CHECK((written == 0) == (value == 0));
   }
+}
+
+TEST_CASE("a number that is not known is an empty cell") {
+  csv_writer csv;
+  csv.number(1).empty().number(std::nan("")).end_row();
+  CHECK(std::move(csv).finish() == "1,,\n");
 }
 
 TEST_CASE("files appear only when they are committed") {
@@ -112,7 +121,7 @@ TEST_CASE("earlier results are moved aside, and the user's files are not") {
   write_results(out, {"model.json"});
   write_results(out, {"validation.json"});
   CHECK(files_in(out) == std::set<std::string>{"scores.csv", "validation.json", "earlier-1/map.csv",
-                                               "earlier-1/figures/map.svg",
+                                               "earlier-1/figures/map.svg", "earlier-1/model.json",
                                                "earlier-2/model.json"});
 }
 
@@ -124,7 +133,82 @@ TEST_CASE("an input stays, with the results that describe it, until it is no lon
   CHECK(files_in(out).size() == 5);
   write_results(out, {"model.json"}, {out + "/pairs.csv"});
   CHECK(files_in(out) == std::set<std::string>{"model.json", "pairs.csv", "truth.csv",
-                                               "earlier-1/map.csv", "earlier-1/cdf.csv"});
+                                               "earlier-1/map.csv", "earlier-1/model.json",
+                                               "earlier-1/cdf.csv"});
+}
+
+TEST_CASE("a file of the user's that is in the way is kept, as is an edited result") {
+  const scratch_folder folder;
+  folder.write("figures/map.svg", "drawn");
+  write_results(folder / "", {"map.csv", "figures/map.svg"});
+  folder.write("map.csv", "MAP.CSV");  // As long as it was.
+  output_folder out(folder / "");
+  out.add("map.csv", "new");
+  out.add("figures/map.svg", "new");
+  out.commit();
+  CHECK(folder.read("kept-1/figures/map.svg") == "drawn");
+  CHECK(folder.read("kept-2/map.csv") == "MAP.CSV");
+  CHECK(files_in(folder / "").size() == 4);
+  CHECK_THAT(out.describe(), mentions("kept-2: \"map.csv\""));
+}
+
+TEST_CASE("a prediction beside its fit keeps the fit's report") {
+  const scratch_folder folder;
+  write_results(folder / "", {"model.json", "change.csv", "report.html"});
+  for (int i = 0; i < 2; ++i) {
+    write_results(folder / "", {"means.csv", "report.html"}, {folder / "model.json"});
+  }
+  CHECK(files_in(folder / "") == std::set<std::string>{"model.json", "change.csv", "means.csv",
+                                                       "report.html", "kept-1/report.html"});
+}
+
+TEST_CASE("nothing is written or moved through a symbolic link") {
+  const scratch_folder folder;
+  write_results(folder / "out", {"figures/old.svg"});
+  std::filesystem::rename(folder / "out/figures", folder / "paper");
+  folder.write("paper/map.svg", "mine");
+  std::filesystem::create_symlink(folder / "paper", folder / "out/figures");
+  std::filesystem::create_symlink(folder / "paper/map.svg", folder / "out/map.csv");
+  write_results(folder / "out", {"map.csv", "figures/map.svg"});
+  CHECK(files_in(folder / "paper") == std::set<std::string>{"map.svg", "old.svg"});
+  CHECK(folder.read("paper/map.svg") == "mine");
+  CHECK(folder.read("out/kept-1/map.csv") == "mine");
+  CHECK(folder.read("out/figures/map.svg") == "figures/map.svg");
+}
+
+TEST_CASE("a move that fails undoes those before it") {
+  const scratch_folder folder;
+  folder.write("a.txt", "old");
+  folder.write("b.txt", "mine");
+  const auto fail_midway = [&] {
+    monge::program::folder_transaction change(folder / "");
+    change.draft("a.txt", "new");
+    change.move("b.txt", "kept-1/b.txt");
+    change.remove("a.txt");
+    change.publish("a.txt");
+    change.publish("absent.txt");
+  };
+  CHECK_THROWS_AS(fail_midway(), std::filesystem::filesystem_error);
+  CHECK(folder.read("a.txt") == "old");
+  CHECK(folder.read("b.txt") == "mine");
+  CHECK(count_entries(folder / "") == 2);
+}
+
+TEST_CASE("runs into one folder take turns, and clear what a killed one left") {
+  const scratch_folder folder;
+  folder.write(".monge-unfinished/new/half.csv", "ha");
+  const auto write_all = [&](const std::string& content) {
+    output_folder out(folder / "");
+    for (const char* name : {"a", "b", "c", "d/e"}) out.add(name, content);
+    out.commit();
+  };
+  for (int trial = 0; trial < 60; ++trial) {
+    std::thread other(write_all, "one");
+    write_all("two");
+    other.join();
+    for (const char* name : {"b", "c", "d/e"}) CHECK(folder.read(name) == folder.read("a"));
+  }
+  CHECK(count_entries(folder / "") == 5);
 }
 
 TEST_CASE("a damaged list of results moves nothing from outside the folder") {

@@ -3,75 +3,113 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <fstream>
 #include <set>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
 #include "errors.hpp"
 #include "input/text.hpp"
+#include "output/transaction.hpp"
 
 namespace monge::program {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// Has a line "name, tab, fingerprint" for each result, and an empty line after each run's.
 constexpr const char* list_of_results = ".monge-results";
 
+/// The fingerprints of one run's results, by their names.
+using run_results = std::map<fs::path, std::string>;
+
+std::string fingerprint(std::string_view content) {
+  const auto* bytes = reinterpret_cast<const Bytef*>(content.data());
+  return fmt::format("{} {:08x}", content.size(), crc32_z(0, bytes, content.size()));
+}
+
+bool has_fingerprint(const fs::path& file, const std::string& expected) {
+  if (!expected.starts_with(fmt::format("{} ", fs::file_size(file)))) return false;
+  std::ostringstream content;
+  content << std::ifstream(file, std::ios::binary).rdbuf();
+  return fingerprint(content.str()) == expected;
+}
+
+std::vector<run_results> read_list(const fs::path& folder) {
+  std::vector<run_results> runs(1);
+  std::ifstream list(folder / list_of_results);
+  for (std::string line; std::getline(list, line);) {
+    const std::size_t tab = line.find('\t');
+    const fs::path name = fs::path(line.substr(0, tab)).lexically_normal();
+    if (name.empty()) {
+      runs.emplace_back();
+    } else if (name.is_relative() && !name.string().starts_with('.')) {
+      runs.back()[name] = line.substr(tab + 1);
+    }
+  }
+  return runs;
+}
+
+std::string list_text(const run_results& run) {
+  std::string text;
+  for (const auto& [name, print] : run) text += fmt::format("{}\t{}\n", name.string(), print);
+  return run.empty() ? text : text + '\n';
+}
+
 /// The file that a result describes, and is true of for as long as that file stays.
-fs::path subject_of(const fs::path& name) {
-  for (const char* of_model :
-       {"summary.json", "map.csv", "draws.csv", "figures/map.svg", "figures/chains.svg",
-        "figures/comparison.svg", "figures/data.svg", "figures/residuals.svg"}) {
-    if (name == of_model) return "model.json";
-  }
-  return name == "truth.csv" ? "pairs.csv" : name;
+fs::path subject_of(const fs::path& name, const run_results& run) {
+  if (name == "truth.csv" || name == "pairs.csv") return "pairs.csv";
+  return run.contains("model.json") ? "model.json" : name;
 }
 
-/// Holds back the signals that end a program, for as long as it lives. No other thread is running.
-class signal_delay {
- public:
-  signal_delay() {
-    sigset_t held{};
-    sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&held, signal);
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
+/// What stands in the way of writing `name`: itself, a link or file in the place of a subfolder, or
+/// nothing.
+fs::path obstacle_to(const fs::path& folder, const fs::path& name) {
+  fs::path reached;
+  for (const fs::path& part : name) {
+    const fs::file_status status = fs::symlink_status(folder / (reached /= part));
+    if (!fs::exists(status)) return {};
+    if (!fs::is_directory(status)) break;
   }
-  signal_delay(const signal_delay&) = delete;
-  signal_delay& operator=(const signal_delay&) = delete;
-  ~signal_delay() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-fs::path draft_of(const fs::path& file) {
-  return file.parent_path() / fmt::format(".{}.{}.part", file.filename().string(), getpid());
+  return reached;
 }
 
-void write_draft(const fs::path& file, const std::string& content) {
-  fs::create_directories(file.parent_path());
-  std::ofstream stream(draft_of(file), std::ios::binary);
-  stream.write(content.data(), static_cast<std::streamsize>(content.size()));
-  stream.close();
-  if (stream) return;
-  throw std::system_error(errno, std::generic_category(), "cannot write " + clean(file.string()));
+/// Moves `names` to the first free subfolder of the form stem-N, and returns its path.
+std::string set_aside(folder_transaction& change, const fs::path& folder,
+                      const std::set<fs::path>& names, std::string_view stem) {
+  fs::path aside;
+  for (int n = 1; aside.empty() || fs::exists(fs::symlink_status(folder / aside)); ++n) {
+    aside = fmt::format("{}-{}", stem, n);
+  }
+  for (const fs::path& name : names) change.move(name, aside / name);
+  return clean((folder / aside).string());
 }
 
 }  // namespace
 
+/// What becomes of the files that are in the folder.
+struct output_folder::plan {
+  std::set<fs::path> replaced;
+  std::set<fs::path> stale;
+  std::set<fs::path> in_the_way;
+  std::string list;  ///< Of the results that stay.
+};
+
 output_folder::output_folder(fs::path path, std::vector<std::string> inputs)
     : path_(std::move(path)), inputs_(std::move(inputs)) {
   if (path_.empty()) refuse("--out is empty");
+  std::replace(inputs_.begin(), inputs_.end(), std::string("-"), std::string("/dev/stdin"));
   std::error_code error;
   fs::path existing = fs::absolute(path_);
   while (!fs::exists(existing, error)) existing = existing.parent_path();
-  if (!fs::is_directory(existing, error))
+  if (!fs::is_directory(existing, error)) {
     refuse("--out: {} is not a folder", clean(existing.string()));
+  }
   if (access(existing.c_str(), W_OK | X_OK) != 0) {
     const std::string reason = std::generic_category().message(errno);
     refuse("--out: cannot write in {}: {}", clean(existing.string()), reason);
@@ -90,7 +128,7 @@ void output_folder::add(const fs::path& name, std::string content) {
 
 bool output_folder::is_input(const fs::path& name) const {
   std::error_code error;
-  return std::ranges::any_of(inputs_, [&](const fs::path& input) {
+  return std::any_of(inputs_.begin(), inputs_.end(), [&](const fs::path& input) {
     return fs::equivalent(input, path_ / name, error) ||
            fs::equivalent(input / name.filename(), path_ / name, error);
   });
@@ -99,61 +137,70 @@ bool output_folder::is_input(const fs::path& name) const {
 std::string output_folder::describe() const {
   std::set<std::string> names;
   for (const auto& file : files_) names.insert(file.first.begin()->string());
-  names.erase(list_of_results);
-  return fmt::format(
-      "Results are in {}: {}.{}", clean(path_.string()), fmt::join(names, ", "),
-      aside_.empty() ? "" : fmt::format(" Earlier ones were moved to {}.", clean(aside_.string())));
+  return fmt::format("Results are in {}: {}.{}", clean(path_.string()), fmt::join(names, ", "),
+                     moved_);
 }
 
-/// Those that are still there, and that no new file replaces.
-std::vector<fs::path> output_folder::earlier_results() const {
-  std::set<fs::path> names;
-  std::ifstream list(path_ / list_of_results);
-  for (std::string line; std::getline(list, line);) {
-    const fs::path name = fs::path(line).lexically_normal();
-    std::error_code error;
-    const bool is_inside = !name.empty() && name.is_relative() && *name.begin() != "..";
-    if (is_inside && fs::is_regular_file(path_ / name, error) && !files_.contains(name)) {
-      names.insert(name);
+output_folder::plan output_folder::make_plan() const {
+  plan result;
+  for (const run_results& run : read_list(path_)) {
+    const bool is_repeated =
+        std::equal(run.begin(), run.end(), files_.begin(), files_.end(),
+                   [](const auto& a, const auto& b) { return a.first == b.first; });
+    run_results staying;
+    for (const auto& [name, print] : run) {
+      const fs::path file = path_ / name;
+      if (obstacle_to(path_, name) != name || !fs::is_regular_file(fs::symlink_status(file))) {
+        continue;
+      }
+      if (is_input(name) || is_input(subject_of(name, run))) {
+        if (!files_.contains(name)) staying[name] = print;
+      } else if (!has_fingerprint(file, print)) {
+        result.in_the_way.insert(name);
+      } else {
+        (is_repeated ? result.replaced : result.stale).insert(name);
+      }
+    }
+    result.list += list_text(staying);
+  }
+  for (const auto& file : files_) {
+    const fs::path obstacle = obstacle_to(path_, file.first);
+    if (!obstacle.empty() && !result.replaced.contains(obstacle) &&
+        !result.stale.contains(obstacle)) {
+      result.in_the_way.insert(obstacle);
     }
   }
-  return {names.begin(), names.end()};
-}
-
-void output_folder::set_aside(const std::vector<fs::path>& names) {
-  if (names.empty()) return;
-  for (int number = 1; aside_.empty() || fs::exists(fs::symlink_status(aside_)); ++number) {
-    aside_ = path_ / fmt::format("earlier-{}", number);
-  }
-  for (const fs::path& name : names) {
-    fs::create_directories((aside_ / name).parent_path());
-    fs::rename(path_ / name, aside_ / name);
-  }
+  return result;
 }
 
 void output_folder::commit() {
-  std::string list;
-  std::vector<fs::path> stale;
-  for (const fs::path& name : earlier_results()) {
-    if (is_input(name) || is_input(subject_of(name))) {
-      list += name.string() + '\n';
-    } else {
-      stale.push_back(name);
-    }
+  folder_transaction change(path_);
+  const plan earlier = make_plan();
+  run_results written;
+  for (const auto& [name, content] : files_) {
+    change.draft(name, content);
+    written[name] = fingerprint(content);
   }
-  for (const auto& file : files_) list += file.first.string() + '\n';
-  files_[list_of_results] = list;
+  change.draft(list_of_results, earlier.list + list_text(written));
 
-  const signal_delay delay;
-  try {
-    for (const auto& [name, content] : files_) write_draft(path_ / name, content);
-    set_aside(stale);
-    for (const auto& file : files_) fs::rename(draft_of(path_ / file.first), path_ / file.first);
-  } catch (...) {
-    std::error_code ignored;
-    for (const auto& file : files_) fs::remove(draft_of(path_ / file.first), ignored);
-    throw;
+  // The old all go before the new come, so that not even a killed run leaves a mixture.
+  std::string moved;
+  if (!earlier.stale.empty()) {
+    moved = fmt::format(" Earlier ones were moved to {}.",
+                        set_aside(change, path_, earlier.stale, "earlier"));
   }
+  if (!earlier.in_the_way.empty()) {
+    std::vector<std::string> names;
+    for (const fs::path& name : earlier.in_the_way) names.push_back(name.string());
+    moved += fmt::format(" What was in the way is kept in {}: {}.",
+                         set_aside(change, path_, earlier.in_the_way, "kept"), quote_list(names));
+  }
+  for (const fs::path& name : earlier.replaced) change.remove(name);
+  if (!obstacle_to(path_, list_of_results).empty()) change.remove(list_of_results);
+  change.publish(list_of_results);
+  for (const auto& file : files_) change.publish(file.first);
+  change.keep();
+  moved_ = std::move(moved);
 }
 
 }  // namespace monge::program

@@ -1,4 +1,4 @@
-// The folder of results, whose files appear whole or not at all.
+// The folder of results, which holds one whole set of them and never loses a file of the user's.
 #pragma once
 
 #include <filesystem>
@@ -9,34 +9,36 @@
 namespace monge::program {
 
 /// Holds files in memory until `commit`, so that an error or Ctrl-C before then changes nothing.
-/// A hidden list in the folder tells the program's results from all other files.
+/// A hidden list in the folder tells the program's results, by their checksums, from all else.
 class output_folder {
  public:
-  /// Refuses at once a `path` that could not be written. The `inputs` will never be replaced.
+  /// Refuses at once a `path` that could not be written. The `inputs` will stay where they are.
   explicit output_folder(std::filesystem::path path, std::vector<std::string> inputs = {});
 
   /// `name` is relative to the folder, and may lie in a subfolder: "figures/map.svg".
   void add(const std::filesystem::path& name, std::string content);
 
-  /// Writes every file under a temporary name, then renames them all. If a write fails, as on a
-  /// full disk, earlier results stay as they were. Ctrl-C takes effect afterwards.
+  /// Puts all the files in place or, if anything fails, leaves the folder as it was. Runs into one
+  /// folder take turns, and Ctrl-C takes effect afterwards.
   ///
-  /// Earlier results that these do not replace would be stale beside them, and move to a new
-  /// subfolder. An input stays where it is, and so do the results that describe it.
+  /// Only the unedited results of a run that wrote the same set of files are replaced. Those of
+  /// other runs move to a new subfolder earlier-N, unless they are inputs or describe one. Anything
+  /// else that is in the way moves to kept-N. Nothing is written through a symbolic link.
   void commit();
 
-  /// Names the folder, the files and subfolders added to it, and where earlier results went.
+  /// Names the folder, the files and subfolders added to it, and what was moved.
   [[nodiscard]] std::string describe() const;
 
  private:
+  struct plan;
+
   [[nodiscard]] bool is_input(const std::filesystem::path& name) const;
-  [[nodiscard]] std::vector<std::filesystem::path> earlier_results() const;
-  void set_aside(const std::vector<std::filesystem::path>& names);
+  [[nodiscard]] plan make_plan() const;
 
   std::filesystem::path path_;
-  std::filesystem::path aside_;  ///< Where earlier results went, if any did.
   std::vector<std::string> inputs_;
   std::map<std::filesystem::path, std::string> files_;  ///< By their names within the folder.
+  std::string moved_;                                   ///< Sentences on what `commit` moved.
 };
 
 }  // namespace monge::program
