@@ -18,44 +18,76 @@ constexpr const char* examples = R"(Examples:
   monge simulate --pairs 20 --out out/simulation
   monge fit deaths.csv --unit country --pair year 1983 2013 --bins age --mass deaths --out out/deaths
   monge fit glucose.csv --unit patient --pair visit before after --values glucose --out out/glucose
+  monge fit wind.csv --unit date:month --values birr --response-values malin --out out/wind
 
 The exit status is 0 on success, 1 if results could not be written, 2 for bad input, and 3 if
 results were written but the fit did not converge.)";
 
+/// The word as a shell must be given it. Bytes that are not text are escaped, as Bash reads them.
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("+-./:_%,=@").find(c) != std::string::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  const bool is_text = is_utf8(word) && std::none_of(word.begin(), word.end(), [](unsigned char c) {
+                         return std::iscntrl(c) != 0;
+                       });
+  std::string quoted = is_text ? "'" : "$'";
+  for (const unsigned char c : word) {
+    if (!is_text && !is_plain(c)) {
+      quoted += fmt::format("\\x{:02x}", c);
+    } else {
+      quoted += c == '\'' ? "'\\''" : std::string(1, static_cast<char>(c));
+    }
+  }
+  return quoted + "'";
+}
+
 std::string shell_words(const words& arguments) {
   std::string line = "monge";
-  for (const std::string& argument : arguments) {
-    const auto is_plain = [](unsigned char c) {
-      return std::isalnum(c) != 0 || std::string_view("+-./:_%,=@").find(c) != std::string::npos;
-    };
-    std::string word;
-    for (const char c : clean(argument)) word += c == '\'' ? "'\\''" : std::string(1, c);
-    line += !word.empty() && std::ranges::all_of(word, is_plain) ? " " + word : " '" + word + "'";
-  }
+  for (const std::string& argument : arguments) line += " " + shell_word(argument);
   return line;
 }
 
 void add_row_options(CLI::App& command, input_options& input, bool has_pairs) {
   option_group rows(command, "Which rows go together");
-  rows.add("--unit", "COL", "What a row belongs to; repeat for several columns (default: its file)",
-           [&](const words& given) { input.unit = given; })
-      ->take_all();
-  rows.add(
-          "--select", "COL VALUE", "Use only the rows with this value; may be repeated",
-          [&](const words& given) {
-            for (std::size_t i = 0; i + 1 < given.size(); i += 2) {
-              input.select.push_back({given[i], given[i + 1]});
-            }
-          },
-          2)
-      ->take_all();
+  rows.texts("--unit", "COL",
+             "What a row belongs to, or DATE:month; may be repeated (default: its file)",
+             input.unit);
+  rows.text_pairs("--select", "COL VALUE", "Use only the rows with this value; may be repeated",
+                  input.select);
+  rows.text_pairs("--skip", "COL VALUE", "Leave out the rows with this value; may be repeated",
+                  input.skip);
   if (!has_pairs) return;
-  rows.add(
-          "--pair", "COL X Y", "Rows with X in this column are the covariate, with Y the response",
-          [&](const words& given) { input.pair = given; }, 3)
-      ->required();
   rows.text("--group", "COL", "Units with the same value here are not independent", input.group);
   rows.text("--weight", "COL", "The weight of each unit in the loss", input.weight);
+
+  option_group sides(command, "Where the responses are");
+  sides.add(
+      "--pair", "COL X Y", "Rows with X in this column are the covariate, with Y the response",
+      [&](const words& given) { input.pair = given; }, 3);
+  sides.text("--response-values", "COL", "In the same rows, in place of --values",
+             input.response_values);
+  sides.text("--response-mass", "COL", "In the same rows, in place of --mass", input.response_mass);
+  sides.text("--response-rates", "COL", "In the same rows, in place of --rates",
+             input.response_rates);
+  sides.texts("--response-file", "FILE", "In another file or folder; may be repeated",
+              input.response_files);
+}
+
+void add_reading_options(CLI::App& command, input_options& input) {
+  option_group reading(command, "Reading");
+  reading.texts("--missing", "TEXT", "A further code for a missing value; may be repeated",
+                input.missing);
+  reading.text_pairs("--replace", "TEXT NEW",
+                     "Read a cell or a wide table's header as NEW; may be repeated", input.replace);
+  reading.text("--encoding", "NAME",
+               "Such as windows-1252 (default: UTF-8, or the byte-order mark)", input.encoding);
+  reading.choice(
+      "--decimal", {"point", "comma"}, "The decimal mark, where 1,234 is ambiguous",
+      [&](std::size_t i) { input.decimal = i == 0 ? decimal_mark::point : decimal_mark::comma; });
+  reading.text("--date-format", "FORM", "Of DATE:year and DATE:month (default: %Y-%m-%d)",
+               input.date_format);
 }
 
 void add_input_options(CLI::App& command, input_options& input, bool has_pairs) {
@@ -80,25 +112,30 @@ void add_input_options(CLI::App& command, input_options& input, bool has_pairs) 
   form.choice("--wide", {"bins", "rates", "levels"},
               "A whole distribution, a column for each bin or level",
               [&](std::size_t i) { input.wide = static_cast<wide_columns>(i); });
-  command
-      .add_flag_callback(
-          "--smooth", [&] { input.smooth = true; },
-          "Join the bins by a monotone cubic distribution function")
-      ->group("What a row holds");
+  form.add("--rates-per", "N", "The person-years that a rate is per (default: 1)",
+           [&](const words& given) {
+             input.rates_per =
+                 to_number("--rates-per", given[0], 1.0, 1e9, "a number such as 1000 or 100000");
+           });
+  form.flag("--smooth", "Join the bins by a monotone cubic distribution function", input.smooth);
 
-  option_group reading(command, "Reading");
-  reading.range("--domain", "The range of the values (default: from the data)", input.domain);
+  option_group scale(command, "The values");
+  scale.flag("--log", "Work on logarithms; results are in the data's own units", input.logarithmic);
+  scale.range("--domain", "Their range (default: from the data)", input.domain);
+  scale.text("--label", "TEXT", "Their name and units, for axes", input.label);
   if (has_pairs) {
-    reading.range("--response-domain", "The responses' range (default: --domain)",
-                  input.response_domain);
-    reading.text("--response-label", "TEXT", "The responses' name and units", input.response_label);
+    scale.range("--response-domain", "The responses' range (default: --domain)",
+                input.response_domain);
+    scale.text("--response-label", "TEXT", "The responses' name and units", input.response_label);
   }
-  reading.text("--label", "TEXT", "The values' name and units, for axes", input.label);
-  reading.text("--encoding", "NAME",
-               "Such as windows-1252 (default: UTF-8, or the byte-order mark)", input.encoding);
-  reading.choice(
-      "--decimal", {"point", "comma"}, "The decimal mark, where 1,234 is ambiguous",
-      [&](std::size_t i) { input.decimal = i == 0 ? decimal_mark::point : decimal_mark::comma; });
+  add_reading_options(command, input);
+}
+
+void require_responses(const input_options& input) {
+  if (has_responses(input)) return;
+  refuse(
+      "say where the responses are, with --pair COL X Y, --response-values COL, --response-mass "
+      "COL, --response-rates COL or --response-file FILE");
 }
 
 void check_storage(const model_settings& model) {
@@ -114,8 +151,7 @@ void add_model_options(CLI::App& command, model_settings& model) {
   map.whole("--degree", "The number of basis functions, less one (default: 50)", model.degree, 1,
             limits::degree);
   map.choice("--basis", {"auto", "bernstein", "ispline", "even-ispline"},
-             "Default: bernstein, or for very skewed data ispline, whose knots are at quantiles",
-             model.basis);
+             "Default: auto, cubic I-splines with knots that adapt to the data", model.basis);
   map.choice("--top", {"free", "pinned"},
              "Pinned maps the top of the domain to the top (default: free)", model.top);
   map.probability(
@@ -245,10 +281,12 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
   }
 
   if (fit_app.parsed()) {
+    require_responses(fit.input);
     fit.input.threads = fit.model.threads;
     return fit.kind == "map" ? run_fit(fit, messages) : run_fit_model(fit, messages);
   }
   if (validate_app.parsed()) {
+    require_responses(validate.input);
     validate.input.threads = validate.model.threads;
     return run_validate(validate, messages);
   }

@@ -60,11 +60,35 @@ class option_group {
     return add(name, meta, help, [&target](const words& given) { target = given[0]; });
   }
 
+  /// An option that may be repeated.
+  void texts(const std::string& name, const std::string& meta, const std::string& help,
+             words& target) {
+    add(name, meta, help, [&target](const words& given) { target = given; })->take_all();
+  }
+
+  /// An option of two words that may be repeated.
+  template <class Pair>
+  void text_pairs(const std::string& name, const std::string& meta, const std::string& help,
+                  std::vector<Pair>& target) {
+    const auto take = [&target](const words& given) {
+      for (std::size_t i = 0; i + 1 < given.size(); i += 2)
+        target.push_back({given[i], given[i + 1]});
+    };
+    add(name, meta, help, take, 2)->take_all();
+  }
+
+  void flag(const std::string& name, const std::string& help, bool& target) {
+    command_
+        ->add_flag_callback(
+            name, [&target] { target = true; }, help)
+        ->group(title_);
+  }
+
   /// Calls `take` with the index of the word among `choices`.
   void choice(const std::string& name, const words& choices, const std::string& help,
               const std::function<void(std::size_t)>& take) {
     add(name, fmt::to_string(fmt::join(choices, "|")), help, [=](const words& given) {
-      const auto found = std::ranges::find(choices, fold(given[0]));
+      const auto found = std::find(choices.begin(), choices.end(), fold(given[0]));
       if (found == choices.end()) {
         refuse("{} is {}, but must be one of {}", name, quote(given[0]), quote_list(choices));
       }

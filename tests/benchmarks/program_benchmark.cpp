@@ -43,8 +43,7 @@ void read_file(benchmark::State& state, table_kind kind) {
   monge::program::input_options options{
       .files = {folder.write("table.csv", table_text(kind, state.range(0)))},
       .unit = {"id"},
-      .pair = {"role", "x", "y"},
-      .threads = 1};
+      .pair = {"role", "x", "y"}};
   if (kind.has_bins) {
     options.bins = {"age"};
     options.mass = "deaths";

@@ -1,6 +1,6 @@
 // A libFuzzer target for the table reader. An input's first byte picks the options, and the rest is
-// the file. Besides crashes, it looks for errors that name no file and for results that depend on
-// where the blocks end.
+// the file. Besides crashes, it looks for errors that name no file and for messages that are not
+// UTF-8.
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -36,10 +36,17 @@ input_options options_for(std::uint8_t choice) {
       {.values = "v", .levels = "m"},
       {.unit = {"u"}, .wide = wide_columns::levels},
       {.bins = {"v", "w"}, .mass = "m", .smooth = true},
-      {.encoding = "shift_jis", .unit = {"u"}, .wide = wide_columns::rates}};
+      {.encoding = "shift_jis", .unit = {"u"}, .wide = wide_columns::rates},
+      {.missing = {"-9"},
+       .replace = {{"Low", "1"}},
+       .unit = {"u:month"},
+       .skip = {{"r", "1"}},
+       .values = "v",
+       .response_values = "w",
+       .logarithmic = true},
+      {.unit = {"u"}, .bins = {"v"}, .mass = "m", .response_mass = "w", .logarithmic = true}};
   input_options options = forms[choice % 32 % forms.size()];
-  options.block_bytes = 1000;
-  if (choice >= 'a') options.domain = {0, 100};
+  if (choice >= 'a') options.domain = {options.logarithmic ? 0.5 : 0, 100};
   return options;
 }
 
@@ -64,20 +71,8 @@ std::optional<data_set> try_reading(const std::string& text, const input_options
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   if (size == 0) return 0;
-  input_options options = options_for(bytes[0]);
-  std::string text(bytes + 1, bytes + size);
-  const auto whole = try_reading(text, options);
-  if (!whole) return 0;
-  for (const std::string& note : whole->notes) require(monge::program::is_utf8(note), note);
-
-  // The first thousand lines make one block, so empty ones go after the first to get past them.
-  const std::size_t first_end = text.find('\n');
-  if (first_end == std::string::npos || size % 8 != 0) return 0;  // This part is slow.
-  text.insert(first_end, 1100, '\n');
-  const auto padded = try_reading(text, options);
-  options.block_bytes = 1 + size % 23;
-  const auto cut = try_reading(text, options);
-  require(!padded || !cut || program_test::same_data(*padded, *cut),
-          "the blocks changed the result");
+  if (const auto data = try_reading({bytes + 1, bytes + size}, options_for(bytes[0]))) {
+    for (const std::string& note : data->notes) require(monge::program::is_utf8(note), note);
+  }
   return 0;
 }

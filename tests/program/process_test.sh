@@ -25,4 +25,16 @@ expect 2 "$monge" fit - "${options[@]}" </dev/null
 expect 124 timeout -s INT 0.3 "$monge" fit pairs.csv "${options[@]}" --draws 1000000 --chains 32 --threads 1
 
 diff -r before out
+
+# Nobody reads the messages, and the results are written all the same.
+printf 'b,z,1\n' >>pairs.csv
+{ sleep 0.1 && expect 0 "$monge" fit pairs.csv "${options[@]/--quiet/--seed=3}" 2>&1; } | true
+expect 1 cmp -s before/draws.csv out/draws.csv
+
+# A file that comes on standard input is an input too.
+mkdir own && cp pairs.csv own/map.csv
+(cd own && expect 2 "$monge" fit - "${options[@]/#out/.}" <map.csv)
+cmp pairs.csv own/map.csv
+
+gzip -c pairs.csv | expect 0 "$monge" fit - "${options[@]}"
 expect 3 "$monge" fit pairs.csv "${options[@]}" --draws 5

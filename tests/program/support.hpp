@@ -85,7 +85,6 @@ inline outcome run(const std::string& line, bool on_terminal = false) {
 inline monge::program::data_set read_text(const std::string& text,
                                           monge::program::input_options options) {
   options.files = {"-"};
-  if (options.threads == 0) options.threads = 1;
   std::istringstream stream(text);
   return monge::program::read_data_set(options, stream);
 }

@@ -1,10 +1,14 @@
 // The forms in which one table may be saved, and the numbers in it.
 #include <monge/core/random.hpp>
 
+#include <boost/iostreams/filter/gzip.hpp>
+#include <boost/iostreams/filtering_stream.hpp>
+
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "input/text_source.hpp"
 #include "limits.hpp"
 #include "program/support.hpp"
 #include "support/catch.hpp"
@@ -29,6 +33,16 @@ std::string as_utf16(const std::u16string& text, bool big_endian) {
     bytes += static_cast<char>(big_endian ? unit & 255 : unit >> 8);
   }
   return bytes;
+}
+
+std::string gzipped(const std::string& text) {
+  std::string packed;
+  boost::iostreams::filtering_ostream stream;
+  stream.push(boost::iostreams::gzip_compressor());
+  stream.push(boost::iostreams::back_inserter(packed));
+  stream << text;
+  stream.reset();
+  return packed;
 }
 
 /// The values of a table with one distribution, which has the `cells` in a column beside another.
@@ -69,13 +83,28 @@ TEST_CASE("a table reads the same however it was saved") {
       as_utf16(tabbed, false),
       as_utf16(tabbed, true)};
   for (const std::string& form : forms) {
-    // Small blocks cut characters and line ends in two.
-    for (const std::size_t block_bytes : {1, 7, 500'000}) {
-      input_options options = sample_columns();
-      options.block_bytes = block_bytes;
-      CAPTURE(form, block_bytes);
-      CHECK(same_data(read_text(form, options), expected));
-    }
+    CAPTURE(form);
+    CHECK(same_data(read_text(form, sample_columns()), expected));
+    CHECK(same_data(read_text(gzipped(form), sample_columns()), expected));
+  }
+}
+
+TEST_CASE("a block may end within a character, a line end or a quoted cell") {
+  const auto expected = read_text(clean_samples, sample_columns());
+  const std::u16string rows =
+      u"San José,x,1.5,\"\U0001F600\r\nb\"\r\nSan José,y,-2,\r\nb,x,1234.5,\r\nb,y,4,\r\n";
+  for (std::size_t shift = 0; shift < 60; ++shift) {
+    const std::u16string blank(monge::program::text_source::block_bytes / 2 - 19 - shift, u'\n');
+    const std::string text = as_utf16(u"\ufeffid,role,value,note\n" + blank + rows, false);
+    CHECK(same_data(read_text(text, sample_columns()), expected));
+  }
+}
+
+TEST_CASE("gzip data may come in several parts, but not cut short") {
+  const std::string packed = gzipped(clean_samples);
+  CHECK(read_text(packed + gzipped("c,x,1\nc,y,1\n"), sample_columns()).units.size() == 3);
+  for (std::size_t size = 1; size < packed.size(); ++size) {
+    CHECK_THROWS_WITH(read_text(packed.substr(0, size), sample_columns()), mentions("cut short"));
   }
 }
 
@@ -94,36 +123,30 @@ TEST_CASE("other encodings are named, not guessed") {
   CHECK_THROWS_WITH(read_text(latin, options), mentions("is not known"));
 }
 
-TEST_CASE("neither the blocks, the threads nor the order of rows change what is read",
-          "[threads]") {
-  // More distributions than shelves, and cells that span lines and so blocks.
+TEST_CASE("the order of rows does not change what is read") {
   std::vector<std::string> rows;
   rows.reserve(3000);
   for (int i = 0; i < 3000; ++i) {
     rows.push_back("u" + std::to_string(i % 150) + (i / 150 % 2 == 0 ? ";x;" : ";y;") +
                    std::to_string(i % 7) + (i > 2000 ? ".25;" : ";") + std::to_string(1 + i % 11) +
-                   (i % 13 == 0 ? ";\"u1;x;1;1;\nu1;x;2\"\n" : ";\n"));
+                   (i % 13 == 0 ? ";\"seen; twice\nby u1; 2\"\n" : ";\n"));
   }
-  const auto read_rows = [&](std::size_t block_bytes, int threads) {
+  const auto read_rows = [&] {
     std::string text = "id;role;value;mass;comment\n";
     for (const std::string& row : rows) text += row;
     input_options options = sample_columns();
     options.mass = "mass";
-    options.block_bytes = block_bytes;
-    options.threads = threads;
     return read_text(text, options);
   };
-  const auto expected = read_rows(500'000, 1);
+  const auto expected = read_rows();
   CHECK(expected.rows == 3000);
   CHECK(expected.units[10] == "u10");
-  CHECK(same_data(read_rows(17, 1), expected));
-  CHECK(same_data(read_rows(1000, 3), expected));
   monge::random_engine rng(1);
   for (std::size_t i = 1; i < rows.size(); ++i) std::swap(rows[i], rows[rng() % (i + 1)]);
-  CHECK(same_data(read_rows(1000, 2), expected));
+  CHECK(same_data(read_rows(), expected));
 
   rows.emplace_back("u1;x;oops;1;\n");
-  CHECK_THROWS_WITH(read_rows(100, 2), mentions("line 3233, column \"value\": \"oops\""));
+  CHECK_THROWS_WITH(read_rows(), mentions("line 3233, column \"value\": \"oops\""));
 }
 
 TEST_CASE("the decimal mark follows from the numbers, and is asked for where it does not") {
@@ -152,8 +175,8 @@ TEST_CASE("the decimal mark follows from the numbers, and is asked for where it 
 }
 
 TEST_CASE("what is not quite a number is refused") {
-  for (const char* cell : {"NaN", "inf", "1e999", "12 kg", "<5", "1,23,456", "12 34", "1..2", "--1",
-                           "+-1", "(5)", "5%", "0x10", "10\u00b2", "#DIV/0!", "-", "1e"}) {
+  for (const char* cell : {"inf", "1e999", "12 kg", "<5", "1,23,456", "12 34", "1..2", "--1", "+-1",
+                           "(5)", "5%", "0x10", "10\u00b2", "#DIV/0!", "-", "1e"}) {
     CAPTURE(cell);
     CHECK_THROWS_WITH(read_cells({"1", cell}, ','),
                       mentions("standard input, line 3, column \"value\""));
@@ -162,7 +185,7 @@ TEST_CASE("what is not quite a number is refused") {
 
 TEST_CASE("missing sample values are skipped and counted") {
   const auto data =
-      read_text("id,role,value\na,x,1\na,x,NA\na,x,.\na,x,\na,x\na,y,n/a\na,y,3\na,z,what\n",
+      read_text("id,role,value\na,x,1\na,x,NaN\na,x,.\na,x,\na,x\na,y,n/a\na,y,3\na,z,what\n",
                 sample_columns());
   CHECK(data.rows == 2);
   CHECK(data.missing_values == 5);
@@ -179,9 +202,18 @@ TEST_CASE("a table that cannot be read is refused with the cause") {
       {"id,role,value,value\n", "more than one column is named \"value\""},
       {"id,role,value\na,pre,1\na,post,2\n",
        R"(no row has "x" or "y" in column "role", which holds "post", "pre")"},
-      {"id,role,value\na,x,1\na,y,1\nb,x,1\n",
-       R"(line 4: "b" has rows with "x" in column "role", but none with "y")"},
-      {"id,role,value\na,x,1\na,y,NA\n", "line 3: in \"a\" (role y), every value is missing"},
+      {"id,role,value\na,x,1\na,y,NA\n", "line 2: none of the units has both sides"},
+      {"id,role,value\na,x,1\na,,2\na,y,3\na,,4\n",
+       "line 3, column \"role\": the cell is empty below a label"},
+      {"id,role,value\na,x,1\n,x,2\n",
+       "line 3, column \"id\": the name is missing; if cells were merged"},
+      {"id,role,value,note\na,x,1,\"\na,x,2,\na,x,3,\"\na,y,1,\n",
+       "line 2: a quotation mark here and one on line 4"},
+      {"note,id,role,value\n\",a,x,1\n\",a,x,3\n,a,y,1\n",
+       "line 2: a quotation mark here and one on line 3"},
+      {"id,role,value\na,x,1\xa0"
+       "000\n",
+       "--encoding"},
       {"id,role,value\n,x,1\n", "line 2, column \"id\": the name is missing"},
       {"id,role,value\na,x,12,5\n", "line 2: the row has 4 cells"},
       {"id,role,value\na,x,1\na,y,1\nKorea, Rep.,x,1\n", "line 4: the row has 4 cells"},
@@ -257,15 +289,122 @@ TEST_CASE("without a column of units, each file is one") {
   CHECK(mean_of(data.before, 0) == 3.5);
   CHECK(mean_of(data.after, 1) == 2);
 
-  options.files = {first, folder.write("SWE.other.txt", "role value\n\nx 1\n")};
-  CHECK_THROWS_WITH(read_data_set(options),
-                    mentions("SWE.other.txt, line 3: \"SWE.other\" has rows"));
+  options.files = {first, folder.write("SWE.other.txt.gz", gzipped("role value\n\nx 1\n"))};
+  CHECK_THAT(notes_of(read_data_set(options)), mentions("no response (\"y\"): \"SWE.other\""));
   options.files = {first, folder.write("empty.txt", "role value\nz 1\n")};
   CHECK_THROWS_WITH(read_data_set(options), mentions("empty.txt: no row has"));
   options.files = {first, folder / "in"};
   CHECK_THROWS_WITH(read_data_set(options), mentions("given twice"));
   options.files = {folder / "absent.csv"};
   CHECK_THROWS_WITH(read_data_set(options), mentions("absent.csv: No such file"));
+}
+
+TEST_CASE("the two sides may be two columns or two files") {
+  const auto expected =
+      read_text("id,role,value\na,x,1\na,x,2\na,y,5\nb,x,3\nb,y,6\nb,y,7\n", sample_columns());
+  const auto columns = read_text("id,pre,post\na,1,5\na,2,\nb,3,6\nb,NA,7\nc,4,\n",
+                                 {.unit = {"id"}, .values = "pre", .response_values = "post"});
+  CHECK(same_data(columns, expected));
+  CHECK(columns.after.name == "post");
+  CHECK_THAT(notes_of(columns), mentions("1 unit with no response (\"post\"): \"c\""));
+
+  const scratch_folder folder;
+  input_options options{.files = {folder.write("pre.csv", "id,v\na,1\na,2\nb,3\n")},
+                        .response_files = {folder.write("post.csv", "v;id\n6;b\n5,0;a\n7;b\n")},
+                        .unit = {"id"},
+                        .values = "v"};
+  CHECK(same_data(read_data_set(options), expected));
+  CHECK(read_data_set(options).after.name == "v (post)");
+  options.unit = {};
+  CHECK(mean_of(read_data_set(options).after) == 6);
+
+  const auto bins = read_text("id,age,m,f\na,0-4,1,0\na,5-9,1,1\nb,0-4,1,\nb,5-9,1,\n",
+                              {.unit = {"id"}, .bins = {"age"}, .mass = "m", .response_mass = "f"});
+  CHECK(bins.units == std::vector<std::string>{"a"});
+  CHECK(mean_of(bins.before) == 5);
+  CHECK(mean_of(bins.after) == 7.5);
+}
+
+TEST_CASE("a unit that lacks a side is left out, unless that looks like a slip") {
+  const auto read_with = [](const std::string& rows) {
+    return read_text(
+        "id,role,value\nSt. Jérôme,before,1\nSt. Jérôme,after,1\n7,before,1\n7,after,1\n" + rows,
+        {.unit = {"id"}, .pair = {"role", "before", "after"}, .values = "value"});
+  };
+  const auto data =
+      read_with("p1,before,1\np2,after,1\np1,withdrawn,\nsite a,before,1\nsite b,after,1\n");
+  CHECK(data.units.size() == 2);
+  CHECK(data.rows == 4);
+  CHECK_THAT(notes_of(data),
+             mentions(R"(no response ("after"): "p1", "site a")") && mentions("\"p2\""));
+  for (const char* rows : {"st jerome,after,1\n", "007,before,1\n",
+                           "Sweden,before,1\nSwedne,after,1\n", "p-1,before,1\nP1,after,1\n"}) {
+    CHECK_THROWS_WITH(read_with(rows), mentions("its name is nearly that of"));
+  }
+  CHECK_THROWS_WITH(read_with("p,before,1\np,aftr,1\n"), mentions("also holds \"aftr\""));
+  CHECK_THROWS_WITH(
+      read_with("1,before,1\n2,before,1\n3,before,1\n4,after,1\n5,after,1\n6,after,1\n"),
+      mentions("only a minority"));
+}
+
+TEST_CASE("cells may be skipped, replaced or named as missing") {
+  const auto data =
+      read_text("kind;v\nEGV;Low\nEGV;99,5\nalert;1\nEGV;-999,0\nEGV;error\nEGV;High\n",
+                {.missing = {"-999", "error"},
+                 .replace = {{"Low", "39.5"}, {"High", "401"}},
+                 .skip = {{"kind", "Alert"}},
+                 .values = "v"});
+  CHECK_THAT(mean_of(data.before), WithinAbs(180, 1e-12));
+  CHECK(data.missing_values == 2);
+  CHECK_THAT(notes_of(data), mentions("1 row with \"Alert\""));
+}
+
+TEST_CASE("a column that marks some rows is not one of merged cells") {
+  input_options options{.select = {{"site", "A"}}, .values = "v"};
+  CHECK(mean_of(read_text("site,v\n,9\nA,1\n,9\nA,3\n,9\n", options).before) == 2);
+  const std::string merged = "site,v\nA,1\n,3\nB,9\n,9\n";
+  CHECK_THROWS_WITH(read_text(merged, options), mentions("line 3") && mentions("merged"));
+  options.skip = {{"site", ""}};
+  CHECK(mean_of(read_text(merged, options).before) == 1);
+}
+
+TEST_CASE("totals and remarks among samples are left out with a note") {
+  const auto data =
+      read_text("day,v\n,(mm)\n1,1\nday,v\n2,3\nTotal,4\nSource: our gauge\n", {.values = "v"});
+  CHECK(mean_of(data.before) == 2);
+  CHECK_THAT(notes_of(data), mentions("4 rows of totals or remarks"));
+  const input_options by_id{.unit = {"id"}, .values = "v"};
+  CHECK(read_text("id,v\na,1\na Total,1\nGrand total,1\n", by_id).units ==
+        std::vector<std::string>{"a"});
+  CHECK(read_text("id,v\nTotal,1\n", by_id).units.size() == 1);
+}
+
+TEST_CASE("dates give units by year or month") {
+  const std::string text = "day,v\n2020-01-31 23:00,1\n2020-02-01,2\n2021-01-05T10:00:00Z,4\n";
+  using names = std::vector<std::string>;
+  CHECK(read_text(text, {.unit = {"day:month"}, .values = "v"}).units ==
+        names{"2020-01", "2020-02", "2021-01"});
+  CHECK(mean_of(read_text(text, {.unit = {"day:year"}, .values = "v"}).before) == 1.5);
+  const auto years = read_text(
+      text, {.unit = {"day:month-of-year"}, .pair = {"day:year", "2020", "2021"}, .values = "v"});
+  CHECK(mean_of(years.after) == 4);
+
+  input_options options{.unit = {"day:month"}, .values = "v"};
+  for (const std::string date : {"01/02/2024", "01-02-24", "2024-13-01"}) {
+    CHECK_THROWS_WITH(read_text("day,v\n" + date + ",1\n", options), mentions("--date-format"));
+  }
+  options.date_format = "%d/%m/%Y";
+  CHECK(read_text("day,v\n01/02/2024,1\n", options).units == names{"2024-02"});
+}
+
+TEST_CASE("the recorded command has every byte of the one that was run") {
+  const scratch_folder folder;
+  const std::string file = folder.write("a.csv", "x,y\n1,2\n2,3\n");
+  run("fit " + file +
+      " --values x --response-values y --degree 2 --learning-rate 9 --draws 8 --missing -9 " +
+      "--label \"it's  far\" --response-label \"a\tb\" --out " + folder / "out");
+  CHECK_THAT(folder.read("out/summary.json"),
+             mentions(R"(--label 'it'\\''s  far' --response-label $'a\\x09b')"));
 }
 
 }  // namespace

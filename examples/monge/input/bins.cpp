@@ -1,11 +1,11 @@
 #include "input/bins.hpp"
 
-#include <monge/core/sort.hpp>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <tuple>
+#include <utility>
 
 #include "errors.hpp"
 #include "input/text.hpp"
@@ -16,27 +16,24 @@ namespace {
 /// Edges that were computed, such as 0.1 + 0.2 and 0.3, may differ by this much and still meet.
 double edge_slack(double edge) { return 1e-12 * std::abs(edge); }
 
-/// NaN, for an end or a rate that is not known, must not upset the order.
-bool wins_tie(const bin& a, const bin& b) {
-  const auto key = [](const bin& c) {
-    return std::tuple(std::fmin(c.upper, infinity), std::fmin(c.mass, infinity), c.line);
-  };
-  return key(a) < key(b);
-}
-
-constexpr auto comes_before = [](const bin& a, const bin& b) {
-  return a.lower == b.lower ? wins_tie(a, b) : a.lower < b.lower;
-};
+/// Whether a total is a sum, but for the rounding of published figures.
+bool is_sum(double total, double sum) { return std::abs(total - sum) <= 0.005 * total; }
 
 void sort_bins(std::vector<bin>& bins) {
-  if (std::ranges::is_sorted(bins, comes_before)) return;
-  // Sorting by one number takes vector instructions, and ties are rare.
-  std::vector<double> lower(bins.size());
-  std::ranges::transform(bins, lower.begin(), &bin::lower);
-  std::ranges::transform(sorted_order(std::span(lower)), bins.begin(),
-                         [written = bins](index_t i) { return written[i]; });
-  if (!std::ranges::is_sorted(bins, comes_before)) std::ranges::sort(bins, comes_before);
+  // NaN, for an end or a rate that is not known, must not upset the order.
+  const auto key = [](const bin& each) {
+    return std::tuple(each.lower, std::fmin(each.upper, infinity), std::fmin(each.mass, infinity),
+                      each.line);
+  };
+  const auto comes_before = [&](const bin& a, const bin& b) {
+    return a.lower == b.lower ? key(a) < key(b) : a.lower < b.lower;
+  };
+  if (!std::is_sorted(bins.begin(), bins.end(), comes_before))
+    std::sort(bins.begin(), bins.end(), comes_before);
 }
+
+/// The last number that a bin is known to hold.
+double written_end(const bin& each) { return std::isnan(each.upper) ? each.lower : each.upper; }
 
 std::string describe(const bin& written) {
   if (std::isnan(written.upper)) return fmt::format("at {}", written.lower);
@@ -45,91 +42,201 @@ std::string describe(const bin& written) {
   return fmt::format("from {} to {}", written.lower, written.upper);
 }
 
+/// 99, 998, 9999 and the like.
+bool is_nines(double x) { return x > 90 && std::pow(10.0, std::ceil(std::log10(x + 1))) - x <= 3; }
+
 }  // namespace
 
-std::string distribution_name::at(std::size_t line) const {
-  return fmt::format("{}: in {}{},", rows->place(line), quote(unit->name),
-                     side->empty() ? "" : " (" + *side + ")");
+bin_arranger::bin_arranger(gathered_rows& rows, const input_options& options)
+    : rows_(&rows), options_(&options) {
+  if (options.bins.size() < 2) style_ = label_style(rows.labels);
 }
 
-std::vector<bin> bin_arranger::arrange(std::vector<bin> bins, const distribution_name& name,
-                                       const std::optional<std::array<double, 2>>& domain) {
+std::vector<bin> bin_arranger::arrange(const unit_rows& unit, std::size_t side) {
+  unit_ = &unit;
+  side_ = side;
+  const series& written = unit.sides[side];
+  std::vector<bin> bins(written.positions.size());
+  for (std::size_t i = 0; i < bins.size(); ++i) {
+    bins[i] = {written.positions[i], written.uppers[i], written.masses[i], written.lines[i]};
+  }
+  const bool are_rates = form_of(*options_, side) == table_form::rates;
   sort_bins(bins);
-  if (!has_upper_column_) compare_edges(bins, name);
-
-  for (std::size_t i = 0; i + 1 < bins.size(); ++i) end_bin(bins[i], bins[i + 1], name);
-  if (!has_upper_column_) bins.back().upper += overhang_;
-  if (std::isinf(bins.front().lower)) close_first(bins, name, domain);
-  if (!std::isfinite(bins.back().upper)) close_last(bins, name, domain);
+  read_by_context(bins);
+  drop_subtotals(bins, are_rates);
+  drop_totals(bins, are_rates);
+  if (options_->bins.size() < 2) compare_edges(bins);
+  for (std::size_t i = 0; i + 1 < bins.size(); ++i) end_bin(bins[i], bins[i + 1]);
+  bins.back().upper += style_.overhang;
   return bins;
 }
 
-void bin_arranger::end_bin(bin& current, const bin& next, const distribution_name& name) {
+/// Settles the labels whose meaning depends on their neighbors.
+void bin_arranger::read_by_context(std::vector<bin>& bins) const {
+  // Before 20-24, or before 20, 21, 22, "-19" is "19 and under".
+  if (bin& first = bins.front(); bins.size() > 1 && std::isnan(first.upper) && first.lower < 0) {
+    const double end = -first.lower;
+    const bool is_range = !std::isnan(bins[1].upper);
+    const bool is_narrow = bins.size() > 2 && end > 2 * (bins[2].lower - bins[1].lower);
+    if (bins[1].lower >= end && bins[1].lower <= end + 1 && (is_range || is_narrow)) {
+      first = {-infinity, bins[1].lower, first.mass, first.line};
+    } else if (is_range && bins[1].lower >= 0) {
+      refuse(
+          "{} the bin {} may be a code or an open bin; rewrite it with --replace, or leave it out "
+          "with --skip",
+          at(first), first.lower);
+    }
+  }
+  bin& last = bins.back();
+  if (last.upper == infinity && style_.excluded_starts.contains(last.lower))
+    last.lower += style_.overhang;
+  if (last.lower == infinity) {  // "Open".
+    const std::size_t size = bins.size();
+    if (size < 2 || !std::isfinite(written_end(bins[size - 2]))) {
+      refuse("{} nothing says where the open bin starts", at(last));
+    }
+    const bin& before = bins[size - 2];
+    last.lower = written_end(before) + (std::isnan(before.upper) ? 1 : style_.overhang);
+  }
+}
+
+/// Drops each bin, such as 0-14 or 65+, that is two or more others together.
+void bin_arranger::drop_subtotals(std::vector<bin>& bins, bool are_rates) {
+  const auto overlap = [](const bin& a, const bin& b) {
+    return a.lower == b.lower || a.upper > b.lower;
+  };
+  if (std::adjacent_find(bins.begin(), bins.end(), overlap) == bins.end()) return;
+
+  // Each bin comes after those that it could hold, and <1 starts where 0-4 does.
+  double bottom = 0;
+  for (const bin& each : bins)
+    bottom = std::isinf(each.lower) ? bottom : std::min(bottom, each.lower);
+  const auto start = [&](const bin& each) {
+    return std::min(std::max(each.lower, bottom), written_end(each));
+  };
+  std::stable_sort(bins.begin(), bins.end(), [&](const bin& a, const bin& b) {
+    return std::pair(-start(a), written_end(a)) < std::pair(-start(b), written_end(b));
+  });
+  std::vector<bin> kept;
+  for (const bin& each : bins) {
+    double sum = 0;
+    bool is_subtotal = false;
+    const bool holds_next = !kept.empty() && each.upper > each.lower &&
+                            start(kept.back()) == start(each) &&
+                            written_end(kept.back()) < each.upper;
+    for (auto inner = kept.rbegin();
+         holds_next && !is_subtotal && inner != kept.rend() && written_end(*inner) <= each.upper;
+         ++inner) {
+      sum += inner->mass;
+      is_subtotal = inner != kept.rbegin() && (are_rates || is_sum(each.mass, sum));
+    }
+    if (is_subtotal) {
+      rows_->filter.leave_out(rows_->place(each.line));
+    } else {
+      kept.push_back(each);
+    }
+  }
+  bins = std::move(kept);
+  sort_bins(bins);
+}
+
+/// Drops a total that has a word in place of a bin, or a code such as 999.
+void bin_arranger::drop_totals(std::vector<bin>& bins, bool are_rates) {
+  double sum = 0;
+  for (std::size_t i = 0; i + 1 < bins.size(); ++i) sum += bins[i].mass;
+  const bin last = bins.back();
+  bool is_total = false;
+  if (bins.size() > 2 && !(last.upper > last.lower)) {
+    const bin& before = bins[bins.size() - 2];
+    const double gap = last.lower - before.lower;
+    const bool is_code =
+        is_nines(last.lower) && gap > 2 * (before.lower - bins[bins.size() - 3].lower);
+    const bool is_apart = gap > 4 * (before.lower - bins[std::isinf(bins[0].lower) ? 1 : 0].lower);
+    is_total = !are_rates && (is_code || (is_apart && bins.size() > 3)) && is_sum(last.mass, sum);
+    if (!is_total && is_code && is_apart && last.mass > 0) {
+      refuse(
+          "{} the bin at {} looks like a code; leave it out with --missing {}, or write it as {}+",
+          at(last), last.lower, last.lower, last.lower);
+    }
+    is_total = is_total || (is_code && is_apart);
+  }
+  if (is_total) {
+    rows_->filter.leave_out(rows_->place(last.line));
+    bins.pop_back();
+  } else {
+    sum += last.mass;
+  }
+  for (const unlabeled_row& row : unit_->sides[side_].unlabeled) {
+    if (row.mass > 0 && !is_sum(row.mass, sum)) refuse("{}", row.error);
+    rows_->filter.leave_out(rows_->place(row.line));
+  }
+}
+
+void bin_arranger::end_bin(bin& current, const bin& next) {
   // Point masses may share a place, with each other and with the start of a bin.
-  const bool is_point = current.lower == current.upper && overhang_ == 0;
+  const bool is_point = current.lower == current.upper && style_.overhang == 0;
   if (current.lower == next.lower && !is_point) {
     const bool is_same = !(current.upper < next.upper || current.upper > next.upper);
-    refuse("{} the bin {} {} the one at {}{}", name.at(std::max(current.line, next.line)),
-           describe(current.line > next.line ? current : next),
+    const bin& later = current.line > next.line ? current : next;
+    refuse("{} the bin {} {} the one at {}{}", at(later), describe(later),
            is_same ? "is a duplicate of" : "overlaps",
-           name.rows->place(std::min(current.line, next.line)),
+           rows_->place(std::min(current.line, next.line)),
            is_same ? "; if another column tells them apart, give it to --unit or --select" : "");
   }
-  if (current.upper > next.lower + edge_slack(next.lower)) {
-    refuse("{} the bin {} overlaps the bin {} at {}", name.at(current.line), describe(current),
-           describe(next), name.rows->place(next.line));
+  const double slack = edge_slack(next.lower);
+  if (current.upper > next.lower + slack) {
+    refuse("{} the bin {} overlaps the bin {} at {}", at(current), describe(current),
+           describe(next), rows_->place(next.line));
   }
-  const double end = current.upper + (has_upper_column_ ? 0 : overhang_);
-  if (end < next.lower - edge_slack(next.lower)) {
+  if (current.upper + (is_point ? 0 : style_.step) < next.lower - slack) {
+    current.upper += style_.overhang;
     if (first_gap_.empty() && !is_point) {
-      first_gap_ = fmt::format("{} from {} to {}", name.at(current.line), end, next.lower);
+      first_gap_ = fmt::format("{} from {} to {}", at(current), current.upper, next.lower);
     }
-    current.upper = end;
   } else {
     current.upper = next.lower;
   }
 }
 
-void bin_arranger::close_first(std::vector<bin>& bins, const distribution_name& name,
-                               const std::optional<std::array<double, 2>>& domain) {
-  bin& first = bins.front();
-  const char* rule = "at the bottom of the domain";
-  if (domain) {
-    first.lower = std::min((*domain)[0], first.upper);
-  } else if (first.upper > 0) {
-    first.lower = 0;
-    rule = "at zero (--domain sets another start)";
-  } else if (bins.size() > 1 && std::isfinite(bins[1].upper)) {
-    first.lower = first.upper - (bins[1].upper - bins[1].lower);
-    rule = "to be as wide as the one after (--domain sets another start)";
-  } else {
-    refuse("{} the open first bin has no width; give --domain", name.at(first.line));
+void bin_arranger::close(std::vector<bin>& bins, const ends& domain, bool from_zero) {
+  if (bin& first = bins.front(); std::isinf(first.lower)) {
+    const char* rule = "at the bottom of the domain";
+    if (domain) {
+      first.lower = std::min((*domain)[0], first.upper);
+    } else if (from_zero && first.upper > 0) {
+      first.lower = 0;
+      rule = "at zero (--domain sets another start)";
+    } else if (bins.size() > 1 && std::isfinite(bins[1].upper)) {
+      first.lower = first.upper - (bins[1].upper - bins[1].lower);
+      rule = "to be as wide as the one after (--domain sets another start)";
+    } else {
+      refuse("{} the open first bin has no width; give --domain", at(first));
+    }
+    first_.add(first, rule);
   }
-  first_.add(first, rule);
-}
-
-void bin_arranger::close_last(std::vector<bin>& bins, const distribution_name& name,
-                              const std::optional<std::array<double, 2>>& domain) {
-  bin& last = bins.back();
-  const char* rule = "at the top of the domain";
-  if (domain) {
-    last.upper = std::max((*domain)[1], last.lower);
-  } else if (bins.size() > 1) {
-    const bin& before = bins[bins.size() - 2];
-    last.upper = last.lower + (before.upper - before.lower);
-    rule = "to be as wide as the one before (--domain sets another end)";
-  } else {
-    refuse("{} the only bin is open and has no width; give --domain", name.at(last.line));
+  if (bin& last = bins.back(); !std::isfinite(last.upper)) {
+    const char* rule = "at the top of the domain";
+    if (domain) {
+      last.upper = std::max((*domain)[1], last.lower);
+    } else if (bins.size() > 1) {
+      const bin& before = bins[bins.size() - 2];
+      last.upper = last.lower + (before.upper - before.lower);
+      rule = "to be as wide as the one before (--domain sets another end)";
+    } else {
+      refuse("{} the only bin is open and has no width; give --domain", at(last));
+    }
+    last_.add(last, rule);
   }
-  last_.add(last, rule);
 }
 
 /// Where a bin ends at the next, a row that was left out widens the bin before it unseen.
-void bin_arranger::compare_edges(const std::vector<bin>& bins, const distribution_name& name) {
+void bin_arranger::compare_edges(const std::vector<bin>& bins) {
+  const auto starts_at = [](const bin& each, double edge) { return each.lower == edge; };
   if (usual_edges_.empty()) {
     for (const bin& each : bins) usual_edges_.push_back(each.lower);
-  } else if (first_unusual_.empty() && !std::ranges::equal(bins, usual_edges_, {}, &bin::lower)) {
-    first_unusual_ = fmt::format("{} there are {} where the first has {}", name.at(bins[0].line),
+  } else if (first_unusual_.empty() && !std::equal(bins.begin(), bins.end(), usual_edges_.begin(),
+                                                   usual_edges_.end(), starts_at)) {
+    first_unusual_ = fmt::format("{} there are {} where the first has {}", at(bins[0]),
                                  count_of(bins.size(), "bin"), usual_edges_.size());
   }
 }
@@ -139,17 +246,17 @@ void bin_arranger::closures::add(const bin& closed, const char* rule) {
   if (rules.empty() || *rules.begin() != rule) rules.emplace(rule);
 }
 
-std::string bin_arranger::closures::note(std::string_view which) const {
-  std::string text = fmt::format("The open {} bin was closed ", which);
-  for (const std::string& rule : rules) text += (rule == *rules.begin() ? "" : " or ") + rule;
+std::string bin_arranger::closures::note(std::string_view which, bool logarithmic) const {
+  const auto shown = [&](double edge) { return logarithmic ? std::exp(edge) : edge; };
   const auto [lower, upper] = *bins.begin();
-  return text + fmt::format(": it runs{} from {:.12g} to {:.12g}.",
-                            bins.size() > 1 ? ", for example," : "", lower, upper);
+  return fmt::format("The open {} bin was closed {}: it runs{} from {:.12g} to {:.12g}.", which,
+                     fmt::join(rules, " or "), bins.size() > 1 ? ", for example," : "",
+                     shown(lower), shown(upper));
 }
 
 void bin_arranger::add_notes(std::vector<std::string>& notes) const {
-  if (!first_.bins.empty()) notes.push_back(first_.note("first"));
-  if (!last_.bins.empty()) notes.push_back(last_.note("last"));
+  if (!first_.bins.empty()) notes.push_back(first_.note("first", options_->logarithmic));
+  if (!last_.bins.empty()) notes.push_back(last_.note("last", options_->logarithmic));
   if (!first_gap_.empty()) {
     notes.push_back(fmt::format("Gaps between bins hold no mass (first at {}).", first_gap_));
   }

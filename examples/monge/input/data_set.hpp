@@ -30,7 +30,7 @@ struct variable {
 struct data_set {
   std::vector<std::string> units;  ///< Valid UTF-8 without control characters, not yet escaped.
   variable before;
-  variable after;               ///< Of the same alternative as `before`; empty without --pair.
+  variable after;               ///< Of the same alternative as `before`; empty without responses.
   std::vector<index_t> groups;  ///< For each unit, a number from 0; empty without --group.
   std::vector<double> weights;  ///< For each unit; empty without --weight.
   bool smooth = false;          ///< Whether the bins were smoothed.
@@ -45,7 +45,7 @@ struct data_set {
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed. Show them.
 };
 
-/// Reads pairs if `options.pair` is given, and otherwise single distributions into `before`.
+/// Reads pairs if the options say where the responses are, and else single laws into `before`.
 /// Throws std::invalid_argument that names the file, line and column of bad input.
 [[nodiscard]] data_set read_data_set(const input_options& options,
                                      std::istream& standard_input = std::cin);

@@ -14,11 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path unpacked(fs::path path) {
+  return fold(path.extension().string()) == ".gz" ? path.replace_extension() : path;
+}
+
 std::vector<std::string> tables_in(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
   for (const auto& entry : fs::directory_iterator(folder, error)) {
-    const std::string extension = fold(entry.path().extension().string());
+    const std::string extension = fold(unpacked(entry.path()).extension().string());
     if (!entry.is_directory() && !entry.path().filename().string().starts_with('.') &&
         (extension == ".csv" || extension == ".tsv" || extension == ".txt")) {
       paths.push_back(entry.path().string());
@@ -26,7 +30,7 @@ std::vector<std::string> tables_in(const std::string& folder) {
   }
   if (error) refuse("{}: {}", clean(folder), error.message());
   if (paths.empty()) refuse("{}: the folder has no .csv, .tsv or .txt file", clean(folder));
-  std::ranges::sort(paths);
+  std::sort(paths.begin(), paths.end());
   return paths;
 }
 
@@ -68,7 +72,7 @@ std::vector<input_file> list_files(const std::vector<std::string>& arguments) {
   }
   check_files(files);
 
-  const auto stem = [](const fs::path& path) { return path.stem().string(); };
+  const auto stem = [](const fs::path& path) { return unpacked(path).stem().string(); };
   const auto first_word = [&](const fs::path& path) {
     return stem(path).substr(0, stem(path).find('.'));
   };

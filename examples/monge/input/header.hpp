@@ -1,49 +1,49 @@
-// Finding a table's header, which also settles its separator and what each column is for.
+// Finding a table's header, which also settles its separator.
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "input/options.hpp"
-#include "input/text_source.hpp"
-
 namespace monge::program {
 
-/// A column of a wide table that stands for a bin or a level.
-struct wide_column {
-  std::size_t column;
-  std::string label;  ///< Its name without a prefix: 5-9 for age_5-9, and 95% for p95.
+enum class date_part : std::uint8_t { none, year, month, month_of_year };
+
+/// A column, counted from 0, or a part of the dates in it.
+struct table_column {
+  std::size_t index = 0;
+  date_part part = date_part::none;
 };
 
-/// Columns are counted from 0. An option that was not given has no column.
 struct table_header {
   std::string file{};
   std::size_t line = 0;
   char separator = ',';
   std::vector<std::string> names{};
-  std::size_t cells = 0;  ///< Also counts the empty ones after the last name.
+  std::size_t cells = 0;       ///< Also counts the empty ones after the last name.
+  std::size_t body_start = 0;  ///< The bytes of the file up to the header's end.
+  std::size_t body_line = 0;
 
-  std::vector<std::size_t> unit{};
-  std::vector<std::size_t> select{};
-  std::optional<std::size_t> pair{};
-  std::optional<std::size_t> group{};
-  std::optional<std::size_t> weight{};
-  std::optional<std::size_t> position{};  ///< Values, or the lower edges or labels of bins.
-  std::optional<std::size_t> upper{};
-  std::optional<std::size_t> mass{};  ///< Masses, rates or levels.
-  std::vector<wide_column> wide{};
-  std::vector<std::string> ignored{};  ///< The other columns of a wide table.
+  /// The column that an option names, as in "age" or "date:month". It must be among those wanted.
+  [[nodiscard]] table_column find(const std::string& name) const;
 
   /// `file, line 7, column "age"`.
   [[nodiscard]] std::string place(std::size_t at_line, std::size_t column) const;
 };
 
-/// The header is the first row that has every column that the options name. It is removed from
-/// `start`, the first lines of the file, with all that is above it.
-[[nodiscard]] table_header take_header(text_block& start, const std::string& file,
-                                       const input_options& options);
+/// What tells the header from the rows above it.
+struct wanted_header {
+  std::vector<std::string> columns{};
+  /// For a wide table: whether these names include enough bins or levels.
+  std::function<bool(std::span<const std::string>)> is_wide_enough{};
+};
+
+/// The first row in `start`, the first lines of a file, that is as wanted.
+[[nodiscard]] table_header find_header(std::string_view start, const std::string& file,
+                                       const wanted_header& wanted);
 
 }  // namespace monge::program

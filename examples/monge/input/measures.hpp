@@ -1,49 +1,23 @@
-// From the gathered rows of one distribution to the library's measure.
+// From the gathered rows to the library's measures.
 #pragma once
 
-#include <monge/measure/empirical.hpp>
-#include <monge/measure/piecewise.hpp>
-
-#include <array>
-#include <cstddef>
-#include <string>
-#include <vector>
-
-#include "input/bins.hpp"
+#include "input/data_set.hpp"
+#include "input/gather.hpp"
 #include "input/options.hpp"
-#include "input/units.hpp"
 
 namespace monge::program {
 
-/// Checks one distribution after another, so that an error can name the line, and remembers what it
-/// assumed. The result does not depend on the order of the rows.
-class measure_builder {
- public:
-  measure_builder(const gathered_rows& rows, const input_options& options);
+/// Each of these sets the measures of both sides of `data`, whose domains are set already, narrows
+/// its known levels, and notes what it assumed. It empties the series of `rows`, and an error names
+/// its line. The result does not depend on the order of the rows.
+void build_samples(gathered_rows& rows, const input_options& options, data_set& data);
+void build_quantile_tables(gathered_rows& rows, const input_options& options, data_set& data);
+void build_histograms(gathered_rows& rows, const input_options& options, data_set& data);
 
-  [[nodiscard]] empirical_measure<double> samples(const entry_store::series& written,
-                                                  const unit_rows& unit, std::size_t side) const;
+/// Refuses masses whose `total` is zero or infinite.
+void check_total(double total, const gathered_rows& rows, const unit_rows& unit, std::size_t side);
 
-  /// A histogram, a life table's deaths or a quantile table.
-  [[nodiscard]] piecewise_measure<double> piecewise(const entry_store::series& written,
-                                                    const unit_rows& unit, std::size_t side);
-
-  void add_notes(std::vector<std::string>& notes) const;
-
- private:
-  [[nodiscard]] distribution_name name_of(const unit_rows& unit, std::size_t side) const;
-  void check_total(double total, const unit_rows& unit, std::size_t side) const;
-  piecewise_measure<double> from_bins(const entry_store::series& written, const unit_rows& unit,
-                                      std::size_t side);
-  piecewise_measure<double> from_quantiles(const entry_store::series& written,
-                                           const unit_rows& unit, std::size_t side);
-
-  const gathered_rows* rows_;
-  const input_options* options_;
-  std::array<std::string, 2> side_names_;
-  bin_arranger arranger_;
-  std::size_t closed_life_tables_ = 0;
-  bool lacks_tails_ = false;
-};
+/// The share of a law below which an open bin or a top code is not worth treating as censored.
+inline constexpr double negligible_share = 0.01;
 
 }  // namespace monge::program

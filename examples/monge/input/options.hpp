@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace monge::program {
@@ -15,21 +16,32 @@ enum class decimal_mark : char { point = '.', comma = ',' };
 /// What the columns of a wide table stand for.
 enum class wide_columns : std::uint8_t { bins, rates, levels };
 
-/// Keeps the rows that have `value` in `column`.
+/// The rows that have `value` in `column`.
 struct selection {
   std::string column{};
   std::string value{};
 };
 
+/// Reads a cell that is `text` as `by`.
+struct replacement {
+  std::string text{};
+  std::string by{};
+};
+
 /// One member for each input option. An empty string is an option that was not given.
 struct input_options {
   std::vector<std::string> files{};  ///< Files, folders, or "-" for standard input.
+  std::vector<std::string> response_files{};
   std::string encoding{};
   std::optional<decimal_mark> decimal{};
+  std::string date_format = "%Y-%m-%d";
+  std::vector<std::string> missing{};
+  std::vector<replacement> replace{};
 
   std::vector<std::string> unit{};  ///< Columns that together name a unit.
   std::vector<std::string> pair{};  ///< A column, the covariate's value in it, the response's.
   std::vector<selection> select{};
+  std::vector<selection> skip{};
   std::string group{};
   std::string weight{};
 
@@ -38,24 +50,24 @@ struct input_options {
   std::string mass{};
   std::string rates{};
   std::string levels{};
+  std::string response_values{};
+  std::string response_mass{};
+  std::string response_rates{};
   std::optional<wide_columns> wide{};
+  double rates_per = 1;  ///< The person-years to which a rate refers.
   bool smooth = false;
+  bool logarithmic = false;
 
   std::optional<std::array<double, 2>> domain{};
   std::optional<std::array<double, 2>> response_domain{};
-  /// Where open bins are closed if no domain is given. Data may lie outside it.
+  /// Where open bins are closed if no domain is given. Data may lie outside it. Like the domains of
+  /// a data set, it is in logarithms if the measures are.
   std::optional<std::array<double, 2>> open_ends{};
   std::string label{};
   std::string response_label{};
 
-  int threads = 0;                    ///< 0 asks for one per processor.
-  std::size_t block_bytes = 500'000;  ///< The text that a thread parses at a time.
+  int threads = 0;  ///< For the command's own work. 0 asks for one per processor.
 };
-
-/// Every file and folder that is read, which no result may replace.
-[[nodiscard]] inline std::vector<std::string> input_paths(const input_options& options) {
-  return options.files;
-}
 
 /// What the numbers in a row mean.
 enum class table_form : std::uint8_t { samples, histogram, rates, quantiles };
@@ -63,7 +75,28 @@ enum class table_form : std::uint8_t { samples, histogram, rates, quantiles };
 /// Refuses options that contradict each other or that describe no distribution.
 void check_options(const input_options& options);
 
-[[nodiscard]] table_form form_of(const input_options& options);
+/// The columns that hold the numbers of one side. A wide table names none.
+struct side_columns {
+  std::string position{};  ///< Values, or the lower edges or labels of bins.
+  std::string upper{};
+  std::string mass{};  ///< Masses, rates or levels.
+};
+
+[[nodiscard]] side_columns columns_of(const input_options& options, std::size_t side);
+
+[[nodiscard]] table_form form_of(const input_options& options, std::size_t side = 0);
+
+/// `text`, or what --replace puts in its place.
+[[nodiscard]] inline std::string_view replaced(std::string_view text,
+                                               const input_options& options) {
+  for (const replacement& each : options.replace) {
+    if (text == each.text) return each.by;
+  }
+  return text;
+}
+
+/// Whether the options say where the responses are.
+[[nodiscard]] bool has_responses(const input_options& options);
 
 /// The domain given for the covariates (side 0) or the responses (side 1).
 [[nodiscard]] std::optional<std::array<double, 2>> domain_of(const input_options& options,

@@ -1,150 +1,159 @@
 #include "input/table.hpp"
 
-#include <monge/core/parallel.hpp>
+#include <boost/algorithm/string/split.hpp>
 
-#include <deque>
-#include <future>
-#include <optional>
-#include <utility>
+#include <algorithm>
+#include <cmath>
+#include <ctime>
 
 #include "errors.hpp"
 #include "input/text.hpp"
-#include "input/text_source.hpp"
 #include "limits.hpp"
 
 namespace monge::program {
 namespace {
 
-/// Enough of the file to hold the header and the row below it.
-text_block read_start(text_source& source) {
-  text_block start;
-  while (source.lines() < limits::lines_above_header + 50 &&
-         start.text.size() < limits::row_bytes) {
-    const auto block = source.next();
-    if (!block) break;
-    start.text += block->text;
+/// Enough of the file to hold the header and some rows below it.
+std::string read_start(text_source& source) {
+  std::string start;
+  while (source.lines() < limits::lines_above_header + 50 && start.size() < limits::row_bytes) {
+    const std::string block = source.next();
+    if (block.empty()) break;
+    start += block;
   }
   return start;
 }
 
-/// Parses blocks side by side, on two guesses: that each starts with a new row, and that the
-/// decimal mark is the one known so far. Then checks the guesses in order, and parses a block again
-/// where one was wrong.
-class block_queue {
- public:
-  block_queue(const table_header& header, const input_options& options)
-      : header_(&header),
-        options_(&options),
-        mark_(options.decimal.value_or(header.separator == ';' ? decimal_mark::comma
-                                                               : decimal_mark::point)) {}
-
-  [[nodiscard]] std::size_t size() const { return jobs_.size(); }
-
-  void push(text_block block, std::launch policy) {
-    job& added = jobs_.emplace_back(job{std::move(block), {}});
-    added.result =
-        std::async(policy, [this, &text = added.block, mark = mark_, proven = is_proven()] {
-          return parse_block(text, *header_, *options_, mark, proven);
-        });
-  }
-
-  [[nodiscard]] batch pop() {
-    batch parsed = jobs_.front().result.get();
-    check(jobs_.front().block, parsed);
-    jobs_.pop_front();
-    return parsed;
-  }
-
-  void finish() const {
-    if (!unfinished_.text.empty()) refuse_unfinished();
-    // Between commas a point is a decimal point: that is what CSV means.
-    const auto doubt = evidence_.unsettled(/*may_be_grouped=*/header_->separator != ',');
-    if (!doubt) return;
-    refuse(
-        "{}: {} is ambiguous, as its mark may set off thousands or decimals; say which with "
-        "--decimal point or --decimal comma",
-        place(*doubt), quote(doubt->text));
-  }
-
- private:
-  struct job {
-    text_block block;
-    std::future<batch> result;  // Its destructor waits for the thread, which reads `block`.
-  };
-
-  [[nodiscard]] batch parse(const text_block& block) const {
-    return parse_block(block, *header_, *options_, mark_, is_proven());
-  }
-
-  void check(text_block& block, batch& parsed) {
-    if (!unfinished_.text.empty()) {
-      block = {.text = unfinished_.text + block.text, .first_line = unfinished_.first_line};
-      parsed = parse(block);
-    } else if (parsed.mark != mark_) {
-      parsed = parse(block);
-    }
-    if (parsed.evidence.against_mark && !is_proven() && !parsed.evidence.for_mark &&
-        !evidence_.depends_on_mark()) {
-      mark_ = other_mark(mark_);
-      parsed = parse(block);
-    }
-    evidence_.merge(parsed.evidence);
-    if (evidence_.against_mark) refuse_mark(*evidence_.against_mark);
-    if (parsed.error) std::rethrow_exception(parsed.error);
-    unfinished_ = std::move(parsed.unfinished);
-    if (unfinished_.text.size() > limits::row_bytes) refuse_unfinished();
-  }
-
-  [[nodiscard]] bool is_proven() const { return options_->decimal || evidence_.for_mark; }
-
-  [[nodiscard]] std::string place(const number_example& example) const {
-    return header_->place(example.place.line, example.place.column);
-  }
-
-  [[noreturn]] void refuse_mark(const number_example& odd) const {
-    const std::string_view its_mark = mark_ == decimal_mark::point ? "comma" : "point";
-    std::string reason =
-        fmt::format("the numbers above it were read otherwise; give --decimal {}", its_mark);
-    if (options_->decimal) reason = "--decimal says otherwise";
-    if (const auto& other = evidence_.for_mark) {
-      reason = fmt::format("{} on line {} does not", quote(other->text), other->place.line);
-    }
-    refuse("{}: {} has a decimal {}, but {}", place(odd), quote(odd.text), its_mark, reason);
-  }
-
-  [[noreturn]] void refuse_unfinished() const {
-    refuse("{}, line {}: a quotation mark is not closed", header_->file, unfinished_.first_line);
-  }
-
-  const table_header* header_;
-  const input_options* options_;
-  decimal_mark mark_;
-  decimal_evidence evidence_;
-  text_block unfinished_;
-  std::deque<job> jobs_;
-};
+std::vector<std::string> split_at(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  return boost::split(parts, text, [&](char c) { return c == separator; });
+}
 
 }  // namespace
 
-std::size_t read_table(std::istream& stream, const std::string& name, const input_options& options,
-                       std::size_t most_lines, const batch_sink& sink) {
-  text_source source(stream, name, options.encoding, options.block_bytes);
-  std::optional<text_block> block = read_start(source);
-  const table_header header = take_header(*block, name, options);
+table::table(const input_file& file, std::istream& standard_input, const wanted_header& wanted,
+             const input_options& options)
+    : options_(&options),
+      source_(file, standard_input, options.encoding),
+      start_(read_start(source_)),
+      header_(find_header(start_, file.name, wanted)),
+      row_(std::string_view(start_).substr(header_.body_start), header_.body_line,
+           header_.separator, [this] { return source_.next(); }),
+      numbers_(header_, options.decimal) {
+  for (const std::string& code : options.missing) missing_codes_.push_back(parse_plain(code));
+}
 
-  constexpr index_t most_threads = 8;  // More would wait for this one, which reads and collects.
-  const auto threads = static_cast<std::size_t>(worker_count(most_threads, options.threads));
-  block_queue queue(header, options);
-  const auto collect = [&] { sink(header, queue.pop()); };
-  // Most files are one block, for which no thread is started.
-  for (bool in_place = true; block; block = source.next(), in_place = threads == 1) {
-    if (source.lines() > most_lines) refuse("{}: past the limit of {} lines", name, limits::lines);
-    queue.push(std::move(*block), in_place ? std::launch::deferred : std::launch::async);
-    if (in_place || queue.size() > threads) collect();
+table_column table::number_column(table_column column) {
+  number_columns_.push_back(column.index);
+  return column;
+}
+
+/// The first numbers may be ambiguous where later ones are not.
+void table::look_for_decimal_mark() {
+  row_reader ahead(std::string_view(start_).substr(header_.body_start), 1, header_.separator);
+  while (ahead.next() && !ahead.is_misquoted()) {
+    for (const std::size_t column : number_columns_) {
+      if (const auto mark = proven_mark(ahead[column])) return numbers_.expect(*mark);
+    }
   }
-  while (queue.size() > 0) collect();
-  queue.finish();
-  return source.lines();
+}
+
+bool table::next() {
+  if (row_.line() == 0) look_for_decimal_mark();
+  if (!row_.next()) {
+    numbers_.finish();
+    return false;
+  }
+  if (row_.is_misquoted()) refuse_row("a quotation mark is not closed where its cell ends");
+  if (row_.text().size() > limits::row_bytes) {
+    refuse_row(fmt::format("longer than the limit of {} bytes", limits::row_bytes));
+  }
+  if (row_.next_line() > row_.line() + 1 && has_swallowed_rows()) {
+    refuse_row(fmt::format(
+        "a quotation mark here and one on line {} make one cell of what look like separate rows; "
+        "remove them if they are ditto or inch marks",
+        row_.next_line() - 1));
+  }
+  const std::size_t expected = header_.names.size();
+  if (header_.separator == aligned && row_.size() != expected) row_.split_at_gaps(expected);
+  has_full_width_ = row_.size() == header_.cells || row_.width() == expected;
+  return true;
+}
+
+/// Whether two or more of the row's lines, split at every separator, have a number where rows do.
+bool table::has_swallowed_rows() const {
+  if (number_columns_.empty()) return false;
+  const std::size_t last = *std::max_element(number_columns_.begin(), number_columns_.end());
+  int rows = 0;
+  for (const std::string& line : split_at(row_.text(), '\n')) {
+    std::vector<std::string> cells = split_at(line, header_.separator);
+    for (std::size_t i = last; i < cells.size(); ++i) {
+      std::erase(cells[i], '"');
+      if (std::isnan(parse_any(trim(cells[i])))) continue;
+      if (++rows == 2) return true;
+      break;
+    }
+  }
+  return false;
+}
+
+std::string_view table::text(table_column column) {
+  const std::string_view cell = this->cell(column.index);
+  if (column.part == date_part::none || cell.empty()) return cell;
+  date_ = cell;
+  std::tm date{};
+  const char* rest = strptime(date_.c_str(), options_->date_format.c_str(), &date);
+  const int year = 1900 + date.tm_year;
+  if (rest == nullptr || is_digit(*rest) || year < 1000) {
+    refuse_cell(column, fmt::format("{} is not a date of the form {}; give its form, as in "
+                                    "--date-format %d/%m/%Y",
+                                    quote(cell), clean(options_->date_format)));
+  }
+  date_ = column.part == date_part::year    ? fmt::to_string(year)
+          : column.part == date_part::month ? fmt::format("{}-{:02}", year, date.tm_mon + 1)
+                                            : fmt::to_string(date.tm_mon + 1);
+  return date_;
+}
+
+double table::try_number(table_column column, field kind) {
+  const std::string_view cell = text(column);
+  // A number from --replace has a decimal point, whatever the file has.
+  double value = cell.data() == row_[column.index].data() ? not_a_number : parse_plain(cell);
+  if (std::isnan(value)) {
+    const auto& codes = options_->missing;
+    if (std::find(codes.begin(), codes.end(), cell) != codes.end()) return not_a_number;
+    value = numbers_.read(cell, {row_.line(), column.index, kind});
+  }
+  const auto& codes = missing_codes_;
+  return std::find(codes.begin(), codes.end(), value) == codes.end() ? value : not_a_number;
+}
+
+double table::number(table_column column, field kind) {
+  const double value = try_number(column, kind);
+  if (std::isfinite(value) || (std::isnan(value) && is_missing(column))) return value;
+  refuse_cell(column, quote(text(column)) +
+                          " is not a finite number; name it with --missing, or give it a value "
+                          "with --replace");
+}
+
+bool table::is_missing(table_column column) const {
+  const std::string_view cell = this->cell(column.index);
+  return program::is_missing(cell) ||
+         std::any_of(options_->missing.begin(), options_->missing.end(), [&](const auto& code) {
+           return code == cell || fold(code) == fold(cell) || parse_any(cell) == parse_plain(code);
+         });
+}
+
+std::string table::place(table_column column) const {
+  return header_.place(row_.line(), column.index);
+}
+
+void table::refuse_cell(table_column column, std::string_view problem) const {
+  refuse("{}: {}{}", place(column), problem, encoding_hint(row_[column.index]));
+}
+
+void table::refuse_row(std::string_view problem) const {
+  refuse("{}, line {}: {}{}", header_.file, row_.line(), problem, encoding_hint(row_.text()));
 }
 
 }  // namespace monge::program

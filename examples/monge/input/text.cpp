@@ -15,7 +15,7 @@ namespace {
 
 using normal_form = const icu::Normalizer2* (*)(UErrorCode&);
 
-std::string normalize(std::string_view text, normal_form form) {
+std::string normalize(std::string_view text, normal_form form, bool keeps_marks = true) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* normalizer = form(status);
   if (U_FAILURE(status) != 0) throw std::runtime_error(u_errorName(status));
@@ -26,6 +26,7 @@ std::string normalize(std::string_view text, normal_form form) {
   bool after_blank = false;
   for (std::int32_t i = 0; i < normal.length(); i = normal.moveIndex32(i, 1)) {
     const UChar32 c = normal.char32At(i);
+    if (!keeps_marks && u_charType(c) == U_NON_SPACING_MARK) continue;
     // Besides blanks: the byte-order mark, and the two code points that XML forbids.
     const bool blank = u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR || c == 0xFEFF ||
                        c == 0xFFFE || c == 0xFFFF;
@@ -39,8 +40,7 @@ std::string normalize(std::string_view text, normal_form form) {
 
 /// The digits at the start of `text`, less leading zeros. Removes them all from `text`.
 std::string_view take_digits(std::string_view& text) {
-  const auto count =
-      static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
+  const std::size_t count = std::min(text.find_first_not_of("0123456789"), text.size());
   const std::string_view digits = text.substr(0, count);
   text.remove_prefix(count);
   return digits.substr(std::min(digits.find_first_not_of('0'), count));
@@ -55,12 +55,21 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string clean(std::string_view text) {
-  if (std::ranges::all_of(text, is_visible_ascii)) return std::string(text);
+  if (std::all_of(text.begin(), text.end(), is_visible_ascii)) return std::string(text);
   return normalize(text, icu::Normalizer2::getNFCInstance);
 }
 
 std::string fold(std::string_view text) {
   return normalize(text, icu::Normalizer2::getNFKCCasefoldInstance);
+}
+
+std::string without_accents(std::string_view text) {
+  return normalize(text, icu::Normalizer2::getNFDInstance, /*keeps_marks=*/false);
+}
+
+std::string_view encoding_hint(std::string_view text) {
+  return is_utf8(text) ? ""
+                       : ". This is not UTF-8: name the encoding, as in --encoding windows-1252";
 }
 
 std::string quote(std::string_view text) {

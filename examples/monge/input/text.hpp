@@ -1,7 +1,9 @@
 // Comparing, cleaning and quoting the user's text, which is UTF-8.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,24 +11,28 @@
 namespace monge::program {
 
 /// Without the spaces and control characters at either end.
-[[nodiscard, gnu::always_inline]] inline std::string_view trim(std::string_view text) {
+[[nodiscard]] inline std::string_view trim(std::string_view text) {
   const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
 }
 
-/// a == b, without the call that is most of the cost for a few letters, and without a branch on
-/// each letter, which could not be predicted in rows of random order.
-[[nodiscard]] inline bool is_same(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  if (a.size() > 8) return a == b;
-  int differences = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) differences |= a[i] ^ b[i];
-  return differences == 0;
+[[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// In folded text. Every byte beyond ASCII counts as part of a letter.
+[[nodiscard]] inline bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) > 127;
 }
 
-[[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+[[nodiscard]] inline bool has_digit(std::string_view text) {
+  return std::any_of(text.begin(), text.end(), is_digit);
+}
+
+[[nodiscard]] inline bool is_one_of(std::string_view word,
+                                    std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
 
 [[nodiscard]] inline bool is_visible_ascii(char c) { return c > ' ' && c <= '~'; }
 
@@ -38,6 +44,12 @@ namespace monge::program {
 
 /// `clean`, and also the same for any letter case or character width (NFKC case folding).
 [[nodiscard]] std::string fold(std::string_view text);
+
+/// `clean`, and without accents and other marks on its letters.
+[[nodiscard]] std::string without_accents(std::string_view text);
+
+/// Advice on --encoding, to end a message with, if `text` is not UTF-8.
+[[nodiscard]] std::string_view encoding_hint(std::string_view text);
 
 /// For a message: cleaned, shortened and in quotation marks.
 [[nodiscard]] std::string quote(std::string_view text);

@@ -1,11 +1,15 @@
 #include "input/text_source.hpp"
 
 #include <unicode/unistr.h>
+#include <boost/iostreams/filter/gzip.hpp>
+#include <boost/iostreams/filtering_stream.hpp>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdint>
-#include <istream>
+#include <fstream>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "errors.hpp"
@@ -16,21 +20,27 @@ namespace monge::program {
 namespace {
 
 std::size_t count_lines(std::string_view text) {
-  std::size_t count = 0;
-  // Counts in one byte vectorise eight times wider than counts in a size_t.
-  for (constexpr std::size_t piece = 240; text.size() >= piece; text.remove_prefix(piece)) {
-    std::uint8_t in_piece = 0;
-    for (std::size_t i = 0; i < piece; ++i) in_piece += text[i] == '\n' ? 1 : 0;
-    count += in_piece;
-  }
-  return count + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
 }  // namespace
 
-text_source::text_source(std::istream& stream, std::string name, const std::string& encoding,
-                         std::size_t block_bytes)
-    : stream_(&stream), name_(std::move(name)), block_bytes_(block_bytes) {
+text_source::text_source(const input_file& file, std::istream& standard_input,
+                         const std::string& encoding)
+    : stream_(&standard_input), name_(file.name) {
+  if (file.path != "-") {
+    opened_ = std::make_unique<std::ifstream>(file.path, std::ios::binary);
+    if (!*opened_) refuse("{}: {}", name_, std::generic_category().message(errno));
+    stream_ = opened_.get();
+  }
+  if (stream_->peek() == boost::iostreams::gzip::magic::id1) {
+    auto chain = std::make_unique<boost::iostreams::filtering_istream>();
+    chain->push(boost::iostreams::gzip_decompressor());
+    chain->push(*stream_);
+    unpacked_ = std::move(chain);
+    stream_ = unpacked_.get();
+  }
+
   append_bytes(undecoded_, 5);
   UErrorCode status = U_ZERO_ERROR;
   std::int32_t mark_length = 0;
@@ -50,49 +60,57 @@ text_source::text_source(std::istream& stream, std::string name, const std::stri
   }
 }
 
-std::optional<text_block> text_source::next() {
-  text_block block{.text = std::move(partial_line_), .first_line = lines_ + 1};
-  partial_line_.clear();
+text_source::~text_source() = default;
+
+std::string text_source::next() {
+  std::string text = std::exchange(partial_line_, {});
   while (stream_->good() || !undecoded_.empty()) {
-    const std::size_t from = block.text.size();
-    append_text(block.text);
-    const std::size_t last = std::string_view(block.text).substr(from).rfind('\n');
+    const std::size_t from = text.size();
+    append_text(text);
+    const std::size_t last = std::string_view(text).substr(from).rfind('\n');
     if (last != std::string::npos) {
-      partial_line_ = block.text.substr(from + last + 1);
-      block.text.resize(from + last + 1);
+      partial_line_ = text.substr(from + last + 1);
+      text.resize(from + last + 1);
       break;
     }
-    if (block.text.size() > limits::row_bytes) {
-      refuse("{}, line {}: longer than the limit of {} bytes", name_, block.first_line,
+    if (text.size() > limits::row_bytes) {
+      refuse("{}, line {}: longer than the limit of {} bytes", name_, lines_ + 1,
              limits::row_bytes);
     }
   }
-  if (block.text.empty()) return std::nullopt;
-  if (block.text.back() != '\n') block.text += '\n';
-  lines_ += count_lines(block.text);
-  return block;
+  if (!text.empty() && text.back() != '\n') text += '\n';
+  lines_ += count_lines(text);
+  if (lines_ > limits::lines) refuse("{}: past the limit of {} lines", name_, limits::lines);
+  return text;
 }
 
 void text_source::append_bytes(std::string& to, std::size_t count) {
   const std::size_t from = to.size();
   to.resize(from + count);
   stream_->read(to.data() + from, static_cast<std::streamsize>(count));
-  if (stream_->bad()) refuse("{}: cannot be read", name_);
+  if (stream_->bad()) {
+    refuse("{}: {}", name_,
+           unpacked_ ? "the gzip data are damaged or cut short" : "cannot be read");
+  }
   to.resize(from + static_cast<std::size_t>(stream_->gcount()));
+  bytes_ += to.size() - from;
+  if (bytes_ > limits::file_bytes) {
+    refuse("{}: larger than the limit of {} bytes", name_, limits::file_bytes);
+  }
 }
 
 void text_source::append_text(std::string& to) {
   const std::size_t from = to.size();
   to += std::exchange(undecoded_, {});
-  append_bytes(to, block_bytes_);
+  append_bytes(to, block_bytes);
   if (converter_.isValid() != 0) decode(to, from);
   unify_line_ends(to, from);
 }
 
 /// Replaces the bytes at and after `from` by their UTF-8.
 void text_source::decode(std::string& text, std::size_t from) {
-  std::u16string units(4 * (text.size() - from + 4),
-                       0);  // Room for two code points from each byte.
+  // Room for two code points from each byte.
+  std::u16string units(4 * (text.size() - from + 4), 0);
   const char* source = text.data() + from;
   char16_t* target = units.data();
   UErrorCode status = U_ZERO_ERROR;
