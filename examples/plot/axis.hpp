@@ -71,17 +71,21 @@ struct tick {
   }
 }
 
-/// Powers of ten, thinned out over a long range and joined by 2 and 5 over a short one.
+/// Powers of ten, thinned out over a long range and joined over a short one by 2 and 5, or by 3
+/// where there is less room.
 [[nodiscard]] inline std::vector<tick> log_ticks(double lower, double upper, double most) {
   const double decades = std::log10(upper) - std::log10(lower);
   if (decades < 1) return linear_ticks(lower, upper, most);
-  const auto stride = static_cast<int>(std::ceil(decades / most));
+  const int stride = decades < 2 ? 1 : static_cast<int>(std::ceil(decades / most));
   const bool plain = lower > 2e-5 && upper < 1e6;
+  const bool roomy = decades < most / 3;
   std::vector<tick> ticks;
   for (int exponent = decade(lower); exponent <= decade(upper); ++exponent) {
-    for (const int multiple : {1, 2, 5}) {
+    for (const int multiple : {1, 2, 3, 5}) {
       const double value = multiple * std::pow(10.0, exponent);
-      const bool shown = multiple == 1 ? exponent % stride == 0 : decades < std::max(2.0, most / 3);
+      const bool shown = multiple == 1   ? exponent % stride == 0
+                         : multiple == 3 ? !roomy && decades < 2
+                                         : roomy;
       if (!shown || value < lower * (1 - 1e-9) || value > upper * (1 + 1e-9)) continue;
       std::string label = multiple == 1 ? "" : fixed_label(multiple, 0).append("×");
       ticks.push_back(

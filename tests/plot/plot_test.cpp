@@ -35,6 +35,7 @@ TEST_CASE("ticks are round numbers with no more digits than they need") {
   CHECK(labels(linear_ticks(1982.9, 1984.1, 3)) == "1983.0 1983.5 1984.0 ");
   CHECK(labels(linear_ticks(0, 4.5e-9, 3)) == "0 2×10⁻⁹ 4×10⁻⁹ ");
   CHECK(labels(log_ticks(0.1, 5, 8)) == "0.1 0.2 0.5 1 2 5 ");
+  CHECK(labels(log_ticks(2000, 90000, 2)) == "3000 10000 30000 ");
   CHECK(labels(log_ticks(1e-12, 1, 3)) == "10⁻¹² 10⁻⁸ 10⁻⁴ 10⁰ ");
 }
 

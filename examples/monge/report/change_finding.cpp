@@ -199,10 +199,11 @@ void change_finding::add_figure(page& report) const {
   };
   const plot::axis along{.label = "Percentile", .lower = 0, .upper = 100};
   plot::figure figure = wide_figure("The change at each percentile", 320);
-  plot::panel& change = figure.add({.title = "Response less covariate",
-                                    .x = along,
-                                    .y = {.label = "Change in " + about_->quantity() +
-                                                   (about_->data->logarithmic ? ", %" : "")}});
+  plot::panel& change = figure.add(
+      {.title = about_->data->logarithmic ? "Response over covariate" : "Response less covariate",
+       .x = along,
+       .y = {.label =
+                 "Change in " + about_->quantity() + (about_->data->logarithmic ? ", %" : "")}});
   draw_bands(change, percentiles, bands, told, "Mean change");
   change.horizontal_line(0, {.label = "No change", .color = plot::black, .width = 1});
 

@@ -17,8 +17,9 @@ map_finding::map_finding(const study& about, const posterior<builtin_basis<doubl
                               std::min(domain.upper, known.upper)};
   std::vector<double> values;
   for (const long percentile : table_percentiles) {
-    const double x = mass.quantile(static_cast<double>(percentile) / 100);
-    if (!told.contains(x)) continue;
+    const double level = static_cast<double>(percentile) / 100;
+    const double x = mass.quantile(level);
+    if (!about.data->known_levels.contains(level) || !told.contains(x)) continue;
     rows_.push_back({percentile, about.in_own_units(x)});
     values.push_back(rows_.back().x);
   }
@@ -57,7 +58,11 @@ std::string map_finding::headline() const {
 }
 
 std::string map_finding::gaps() const {
-  const std::vector<stretch>& runs = mass_->sparse();
+  std::vector<stretch> runs = mass_->sparse();
+  const interval<double> known = known_covariates(*about_->data);
+  std::erase_if(runs, [&](const stretch& run) {
+    return run.ends.lower >= known.upper || run.ends.upper <= known.lower;
+  });
   if (runs.empty()) return "";
   const double cell = mass_->grid()[1] - mass_->grid()[0];
   const auto end = [&](double x) {
