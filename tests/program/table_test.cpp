@@ -68,7 +68,7 @@ TEST_CASE("a table reads the same however it was saved") {
       "id;role;value\nSan José;x;1,5\nSan José;y;-2\nb;x;1.234,5\nb;y;4\n",
       "id;role;value\nSan José;x;1.5\nSan José;y;-2\nb;x;1234.5\nb;y;4\n",
       "id\trole\tvalue\nSan José\tx\t1,5\nSan José\ty\t\u22122\nb\tx\t1\u00a0234,5\nb\ty\t4\n",
-      "id|role|value\nSan José|x|1.5\nSan José|y|-2\nb|x|1'234.5\nb|y|+4\n",
+      "id|role|value\nSan José|x.|1.5\nSan José|y|-2\nb|x|1'234.5\nb|y|+4\n",
       ("value by id and role\n\n  id        role   value\n  San José  x        1.5\n"
        "  San José  y         -2\n  b         x     1234.5\n  b         y          4\nSource: "
        "us\n"),
@@ -373,7 +373,9 @@ TEST_CASE("totals and remarks among samples are left out with a note") {
       read_text("day,v\n,(mm)\n1,1\nday,v\n2,3\nTotal,4\nSource: our gauge\n", {.values = "v"});
   CHECK(mean_of(data.before) == 2);
   CHECK_THAT(notes_of(data), mentions("4 rows of totals or remarks"));
+  CHECK(read_text("sex,v\nTotal,1\nTotal,2\nTotal,3\n", {.values = "v"}).rows == 3);
   const input_options by_id{.unit = {"id"}, .values = "v"};
+  CHECK(read_text("id,v\n,mm\na,1\n", by_id).rows == 1);
   CHECK(read_text("id,v\na,1\na Total,1\nGrand total,1\n", by_id).units ==
         std::vector<std::string>{"a"});
   CHECK(read_text("id,v\nTotal,1\n", by_id).units.size() == 1);

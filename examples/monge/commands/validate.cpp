@@ -45,6 +45,7 @@ std::string validation_json(const validation<double>& result, const data_set& da
     }
   }
   json["seed"] = command.model.seed;
+  if (command.model.seed >> 53 > 0) json["seed"] = std::to_string(command.model.seed);
   json["notes"] = data.notes;
   json["command"] = command.invocation;
   json["version"] = MONGE_VERSION;

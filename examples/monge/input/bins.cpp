@@ -16,9 +16,6 @@ namespace {
 /// Edges that were computed, such as 0.1 + 0.2 and 0.3, may differ by this much and still meet.
 double edge_slack(double edge) { return 1e-12 * std::abs(edge); }
 
-/// Whether a total is a sum, but for the rounding of published figures.
-bool is_sum(double total, double sum) { return std::abs(total - sum) <= 0.005 * total; }
-
 void sort_bins(std::vector<bin>& bins) {
   // NaN, for an end or a rate that is not known, must not upset the order.
   const auto key = [](const bin& each) {

@@ -251,18 +251,17 @@ class file_gatherer {
   }
 
   void read_sample(const layout& columns, series& to) {
-    if (columns.mass && !has_digit(table_.text(columns.position)) &&
-        names_total(table_.text(columns.position))) {
+    if (columns.mass && names_total(table_.text(columns.position))) {
       return leave_out_row();
     }
     const double value = table_.number(columns.position);
     if (std::isnan(value))
       return gathered_.missing.add([&] { return table_.place(columns.position); });
-    constexpr double rounding = 1e-3;
-    if (std::abs(value - to.sum) <= rounding * std::abs(value) && to.rows > 1 && value != 0 &&
-        says_total(table_)) {
+    // The word alone proves nothing where it stands on every row, as in a column of sexes.
+    if (to.rows == 0) to.is_called_total = says_total(table_);
+    if (to.rows > 1 && !to.is_called_total && value != 0 && is_sum(value, to.sum) &&
+        says_total(table_))
       return leave_out_row();
-    }
     if (columns.mass) {
       const double mass = amount(*columns.mass);
       if (std::isnan(mass)) return note_hole(to, *columns.mass, no_mass);

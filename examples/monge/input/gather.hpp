@@ -31,8 +31,9 @@ struct series {
   std::vector<double> masses{};     ///< Masses, rates or levels, if there are any.
   std::vector<std::uint32_t> lines{};
   std::vector<unlabeled_row> unlabeled{};
-  std::size_t rows = 0;  ///< Those that gave a number.
-  double sum = 0;        ///< Of the sample values.
+  std::size_t rows = 0;          ///< Those that gave a number.
+  double sum = 0;                ///< Of the sample values.
+  bool is_called_total = false;  ///< Whether the first row has a cell that says "Total".
   /// The error for the first missing mass or quantile. It stands unless all of them are missing.
   std::string hole{};
 };

@@ -27,6 +27,9 @@ bool is_remark(const table& rows, table_column numbers) {
   const std::string_view cell = row[numbers.index];
   if (!cell.empty() && cell == header.names[numbers.index] && row[0] == header.names[0])
     return true;
+  if (row.line() == header.body_line && row[0].empty() && !is_missing(cell) &&
+      !has_digit(row.text()))
+    return true;
   if (row.line() == header.body_line && (cell.starts_with('(') || cell.starts_with('['))) {
     return std::isnan(parse_any(cell.substr(1, cell.size() - 2)));
   }
@@ -38,6 +41,7 @@ bool is_remark(const table& rows, table_column numbers) {
 
 std::string loose_form(std::string_view text) {
   std::string form = fold(text);
+  if (form.size() > 1 && form.ends_with('.')) form.pop_back();
   const std::size_t mark = form.find_first_not_of("0123456789");
   if (mark != std::string::npos && mark > 0 && (form[mark] == '.' || form[mark] == ',') &&
       form.find_first_not_of('0', mark + 1) == std::string::npos) {
@@ -47,6 +51,7 @@ std::string loose_form(std::string_view text) {
 }
 
 bool names_total(std::string_view text) {
+  if (text.size() < 3 || is_digit(text.back())) return false;
   std::string name = fold(text);
   if (name.ends_with(':')) name.pop_back();
   return is_one_of(name, {"sum", "all ages"}) ||

@@ -2,6 +2,7 @@
 // remarks.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -28,13 +29,19 @@ struct occurrences {
   }
 };
 
-/// The form in which cells are compared with wanted values: any letter case, and 1983.0 as 1983.
+/// The form in which cells are compared with wanted values: any letter case, without a closing full
+/// stop, and 1983.0 as 1983.
 [[nodiscard]] std::string loose_form(std::string_view text);
 
 /// Whether a name such as "Total", "Subtotal:" or "Ohio total" says that its row is a sum.
 [[nodiscard]] bool names_total(std::string_view text);
 
-/// Whether any cell of the row does.
+/// Whether a total is a sum, but for the rounding of published figures.
+[[nodiscard]] inline bool is_sum(double total, double sum) {
+  return std::abs(total - sum) <= 0.005 * std::abs(total);
+}
+
+/// Whether any cell of the row names a total.
 [[nodiscard]] bool says_total(const table& rows);
 
 /// What one option asks of one column.
