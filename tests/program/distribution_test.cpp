@@ -92,6 +92,8 @@ TEST_CASE("one grammar reads the labels of statistical offices") {
   }
   CHECK(ends_of({"-19", "20-24"}) == std::vector<double>{0, 20, 20, 25});
   CHECK(ends_of({"-14", "15", "16"}) == std::vector<double>{0, 15, 15, 16, 16, 17});
+  CHECK(ends_of({"$500K-$1M"}) == std::vector{5e5, 1e6});
+  CHECK(ends_of({"280-290 K"}) == std::vector{280.0, 290.0});
   CHECK(ends_of({"-5", "5", "15"}) == std::vector<double>{-5, 5, 5, 15, 15, 25});
   CHECK(ends_of({"below -5 \u00b0C", "\u22125 to \u22121 \u00b0C", "0 to 4 \u00b0C"}) ==
         std::vector<double>{-10, -5, -5, 0, 0, 5});
@@ -201,6 +203,7 @@ TEST_CASE("bad bins are refused with their lines") {
       {"0,1\n1,inf\n", "not a finite number"},
       {"hasta 19,1\n20-24,1\n", "the words of \"hasta 19\" are not known"},
       {"-1,1\n0-4,1\n", "may be a code"},
+      {"0-4,1\n44325,1\n", "a spreadsheet made a date"},
       {"0,1\n2021-05-09,1\n", "is not a bin"},
       {"0,0\n1,0\n", "the masses are all zero"},
       {"0,1e308\n1,1e308\n", "too large"},
@@ -305,7 +308,8 @@ TEST_CASE("a wide table is its long form") {
 TEST_CASE("death rates give the library's life table, or an error with its line") {
   input_options options{.bins = {"age"}, .rates = "m"};
   const auto data = read_text("age,m\n<1,0.004\n1-64,0.003\n65+,0.05\n", options);
-  const auto law = monge::life_table(std::vector{0.0, 1.0, 65.0, HUGE_VAL}, std::vector{0.004, 0.003, 0.05});
+  const auto law =
+      monge::life_table(std::vector{0.0, 1.0, 65.0, HUGE_VAL}, std::vector{0.004, 0.003, 0.05});
   CHECK_THAT(mean_of(data.before), WithinAbs(mean(law), 1e-9));
   CHECK(data.known_levels == monge::interval<double>{0, 1});
   CHECK(

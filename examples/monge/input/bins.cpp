@@ -187,6 +187,13 @@ void bin_arranger::end_bin(bin& current, const bin& next) {
   }
   if (current.upper + (is_point ? 0 : style_.step) < next.lower - slack) {
     current.upper += style_.overhang;
+    if (std::isnan(next.upper) && !is_point &&
+        next.lower - current.upper > 20 * (current.upper - current.lower)) {
+      refuse(
+          "{} {} lies far beyond the ranges; it may be a code, or a range that a spreadsheet made "
+          "a date",
+          at(next), next.lower);
+    }
     if (first_gap_.empty() && !is_point) {
       first_gap_ = fmt::format("{} from {} to {}", at(current), current.upper, next.lower);
     }

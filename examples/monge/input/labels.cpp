@@ -50,9 +50,10 @@ bool is_month_name(std::string_view word) {
                           "oct", "nov", "dec"});
 }
 
-double multiplier_of(std::string_view word) {
+double multiplier_of(std::string_view word, bool is_money) {
   if (is_one_of(word, {"k", "thousand"})) return 1e3;
-  if (is_one_of(word, {"mn", "mio", "million", "millions"})) return 1e6;
+  if (is_one_of(word, {"mn", "mio", "million", "millions"}) || (is_money && word == "m"))
+    return 1e6;
   return is_one_of(word, {"bn", "billion", "billions"}) ? 1e9 : 1;
 }
 
@@ -71,6 +72,8 @@ class label_tokens {
       is_money = is_money || text_.find(sign) != std::string::npos;
       boost::replace_all(text_, sign, "");
     }
+    if (!is_money && label.find(" K") != std::string::npos)
+      boost::replace_all(text_, " k", " kelvin");
     // In (0,5] a lone comma stands between the ends.
     if ((text_.starts_with('(') || text_.starts_with('[')) &&
         text_.find(';') == std::string::npos && std::count(text_.begin(), text_.end(), ',') == 1) {
@@ -145,7 +148,7 @@ std::vector<double> read_ends(label_tokens& tokens, const number_parser& parse, 
   for (std::size_t i = 0; i < tokens.numbers.size(); ++i) {
     std::string& number = tokens.numbers[i];
     word_list& after = tokens.words[i + 1];
-    const double factor = after.empty() ? 1 : multiplier_of(after.front());
+    const double factor = after.empty() ? 1 : multiplier_of(after.front(), tokens.is_money);
     if (factor > 1) after.erase(after.begin());
     if (tokens.is_money && is_ambiguous(number)) number.erase(number.size() - 4, 1);
     // 001 and 0509 are codes.
