@@ -69,6 +69,13 @@ struct input_options {
   int threads = 0;  ///< For the command's own work. 0 asks for one per processor.
 };
 
+/// Every file and folder that is read, which no result may replace.
+[[nodiscard]] inline std::vector<std::string> input_paths(const input_options& options) {
+  std::vector<std::string> paths = options.files;
+  paths.insert(paths.end(), options.response_files.begin(), options.response_files.end());
+  return paths;
+}
+
 /// What the numbers in a row mean.
 enum class table_form : std::uint8_t { samples, histogram, rates, quantiles };
 
