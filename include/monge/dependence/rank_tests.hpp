@@ -161,9 +161,10 @@ template <class Real>
 /// Tests whether the rows of x and the rows of y come from one distribution (Szekely and Rizzo
 /// 2004). The statistic is m n / (m + n) times the energy distance between the points themselves,
 /// and its null law comes from permuting them, so the level is exact for any distribution.
-template <Observations X, Observations Y, RealNumber Real = detail::sample_scalar_t<X>>
-[[nodiscard]] test_result<Real> energy_test(const X& x, const Y& y,
-                                            const permutation_options& options = {}) {
+template <Observations X, Observations Y>
+[[nodiscard]] test_result<detail::sample_scalar_t<X>> energy_test(
+    const X& x, const Y& y, const permutation_options& options = {}) {
+  using Real = detail::sample_scalar_t<X>;
   using Wide = accumulator_t<Real>;
   detail::check_permutation_options("energy_test", options);
   const detail::pooled_sample<Wide> sample("energy_test", x, y);
@@ -195,8 +196,10 @@ template <Observations X, Observations Y, RealNumber Real = detail::sample_scala
 
 /// The two-sample statistic: m n / (m + n) times the energy distance between the ranks that the
 /// rows of x and of y get in the pooled sample.
-template <Observations X, Observations Y, RealNumber Real = detail::sample_scalar_t<X>>
-[[nodiscard]] Real rank_energy(const X& x, const Y& y, const rank_options& options = {}) {
+template <Observations X, Observations Y>
+[[nodiscard]] detail::sample_scalar_t<X> rank_energy(const X& x, const Y& y,
+                                                     const rank_options& options = {}) {
+  using Real = detail::sample_scalar_t<X>;
   const detail::pooled_sample<accumulator_t<Real>> sample("rank_energy", x, y);
   return static_cast<Real>(
       detail::rank_energy_of(sample, options.seed, {options.progress, "ranking", 1}));
@@ -218,9 +221,10 @@ template <RealNumber Real = double>
 
 /// The same question as `energy_test`, asked of the ranks. Outliers cannot sway it, but in several
 /// dimensions it hardly sees a difference in spread.
-template <Observations X, Observations Y, RealNumber Real = detail::sample_scalar_t<X>>
-[[nodiscard]] test_result<Real> rank_energy_test(const X& x, const Y& y,
-                                                 const permutation_options& options = {}) {
+template <Observations X, Observations Y>
+[[nodiscard]] test_result<detail::sample_scalar_t<X>> rank_energy_test(
+    const X& x, const Y& y, const permutation_options& options = {}) {
+  using Real = detail::sample_scalar_t<X>;
   detail::check_permutation_options("rank_energy_test", options);
   const detail::pooled_sample<accumulator_t<Real>> sample("rank_energy_test", x, y);
   return detail::run_test<Real>(
@@ -234,9 +238,10 @@ template <Observations X, Observations Y, RealNumber Real = detail::sample_scala
 
 /// The statistic for independence: n times the squared distance covariance between the ranks of
 /// the rows of x and the ranks of the rows of y.
-template <Observations X, Observations Y, RealNumber Real = detail::sample_scalar_t<X>>
-[[nodiscard]] Real rank_distance_covariance(const X& x, const Y& y,
-                                            const rank_options& options = {}) {
+template <Observations X, Observations Y>
+[[nodiscard]] detail::sample_scalar_t<X> rank_distance_covariance(
+    const X& x, const Y& y, const rank_options& options = {}) {
+  using Real = detail::sample_scalar_t<X>;
   constexpr std::string_view function = "rank_distance_covariance";
   const detail::paired_sample<accumulator_t<Real>> sample(function, x, y);
   return static_cast<Real>(
@@ -254,9 +259,10 @@ template <RealNumber Real = double>
 }
 
 /// Tests whether x and y, whose rows are pairs, are independent.
-template <Observations X, Observations Y, RealNumber Real = detail::sample_scalar_t<X>>
-[[nodiscard]] test_result<Real> rank_independence_test(const X& x, const Y& y,
-                                                       const permutation_options& options = {}) {
+template <Observations X, Observations Y>
+[[nodiscard]] test_result<detail::sample_scalar_t<X>> rank_independence_test(
+    const X& x, const Y& y, const permutation_options& options = {}) {
+  using Real = detail::sample_scalar_t<X>;
   constexpr std::string_view function = "rank_independence_test";
   detail::check_permutation_options(function, options);
   const detail::paired_sample<accumulator_t<Real>> sample(function, x, y);
