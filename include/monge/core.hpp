@@ -5,13 +5,10 @@
 #include <monge/core/bands.hpp>
 #include <monge/core/broken_line.hpp>
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/exponential.hpp>
-#include <monge/core/inner_products.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/isotonic.hpp>
 #include <monge/core/loss_concepts.hpp>
-#include <monge/core/packet.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/progress.hpp>

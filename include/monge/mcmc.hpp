@@ -6,3 +6,4 @@
 #include <monge/mcmc/line_gibbs.hpp>
 #include <monge/mcmc/metropolis_within_gibbs.hpp>
 #include <monge/mcmc/mixed_kernel.hpp>
+#include <monge/mcmc/stand_in_kernel.hpp>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/basis.hpp>
+#include <monge/calibration.hpp>
 #include <monge/core.hpp>
 #include <monge/dependence.hpp>
 #include <monge/diagnostics.hpp>

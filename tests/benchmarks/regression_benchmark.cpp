@@ -34,13 +34,13 @@ void simulate(benchmark::State& state) {
 BENCHMARK(simulate)->Name("regression/simulate")->Arg(10)->Arg(1000);
 
 /// The pass over pairs of 1,000 sorted points.
-void summary_pass(benchmark::State& state, const monge::builtin_basis<double>& basis, bool halves,
+void summary_pass(benchmark::State& state, const monge::builtin_basis<double>& basis, bool sampled,
                   int threads) {
   const auto before = bent_samples(state.range(0) / 1000, 1000, 0);
   const auto after = bent_samples(state.range(0) / 1000, 1000, 0.5);
   for ([[maybe_unused]] auto _ : state) {
-    benchmark::DoNotOptimize(monge::wasserstein_loss(basis, before, after,
-                                                     {.half_samples = halves, .threads = threads}));
+    benchmark::DoNotOptimize(monge::wasserstein_loss(
+        basis, before, after, {.finite_samples = sampled, .threads = threads}));
   }
 }
 BENCHMARK_CAPTURE(summary_pass, a, polynomials, false, 1)
@@ -51,7 +51,7 @@ BENCHMARK_CAPTURE(summary_pass, b, polynomials, false, 2)
     ->Name("regression/summary_two_threads")
     ->Arg(2000000);
 BENCHMARK_CAPTURE(summary_pass, c, polynomials, true, 1)
-    ->Name("regression/summary_with_halves")
+    ->Name("regression/summary_of_samples")
     ->Arg(20000)
     ->Arg(2000000);
 BENCHMARK_CAPTURE(summary_pass, d, monge::builtin_basis<double>(500), false, 1)

@@ -1,6 +1,8 @@
 #include <monge/basis.hpp>
+#include <monge/core/random.hpp>
 #include <monge/loss.hpp>
 #include <monge/measure.hpp>
+#include <monge/regression/knots.hpp>
 
 #include "support/catch.hpp"
 #include "support/power_basis.hpp"
@@ -111,7 +113,7 @@ TEST_CASE("summaries stream, merge and reweight, whatever the threads") {
   merged += rest;
   CHECK(merged.pairs() == 30);
   CHECK(merged.loss().gram().isApprox(whole.loss().gram(), 1e-13));
-  CHECK(merged.half_samples()->response.isApprox(whole.half_samples()->response, 1e-12));
+  CHECK(merged.by_group().all().isApprox(whole.by_group().all(), 1e-12));
 
   numbers weights(30, 0.0);
   for (std::size_t i = 2; i < 30; i += 7) weights[i] = 1;
@@ -119,7 +121,7 @@ TEST_CASE("summaries stream, merge and reweight, whatever the threads") {
   third_group.add(x, y, {.weights = weights});
   const auto alone = third_group.loss();
   CHECK(whole.loss(vector<double>::Unit(7, 2)).gram().isApprox(alone.gram(), 1e-13));
-  CHECK((whole.mesh().design().transpose() * whole.masses().response.col(2))
+  CHECK((whole.by_group().mesh().design().transpose() * whole.by_group().masses().response.col(2))
             .isApprox(alone.linear(), 1e-13));
 }
 

@@ -217,12 +217,13 @@ TEST_CASE("chains depend on the seed and not on the threads, and can be cancelle
 
   progress_report last{};
   const auto record = [&](const progress_report& report) { return (last = report).done > 0; };
-  CHECK_FALSE(sample(kernel, {.draws = 100, .threads = 2, .progress = record}).cancelled);
+  CHECK(sample(kernel, {.draws = 100, .threads = 2, .progress = record}).status ==
+        solver_status::unchecked);
   CHECK(last.done == 2400);
   CHECK(last.total == 2400);
   const auto stop = [](const progress_report& /*report*/) { return false; };
   CHECK(sample(kernel, {.draws = 100, .thinning = 100'000'000, .threads = 2, .progress = stop})
-            .cancelled);
+            .status == solver_status::cancelled);
 }
 
 TEST_CASE("the quick comparison with a logarithm is exact") {

@@ -35,7 +35,7 @@ TEST_CASE("the baselines' scores are known in closed form") {
 
 TEST_CASE("each fold's prediction is that of a fit to the other units") {
   const pairs drawn = draw_pairs(7, 0.5, 10);
-  const fit_options map{.degree = 4, .threads = 1};
+  const fit_options map{.degree = 4, .basis = basis_kind::bernstein, .threads = 1};
   const auto result = validate(drawn.before, drawn.after, {.map = map, .threads = 1});
   for (index_t i = 0; i < 7; ++i) {
     pairs rest = drawn;
@@ -45,7 +45,8 @@ TEST_CASE("each fold's prediction is that of a fit to the other units") {
         predictor(fit_model(rest.before, rest.after)).predict(drawn.before[i], result.levels);
     CHECK((direct.mean - result["auto"].predicted.row(i).transpose()).norm() < 1e-8);
 
-    const auto loss = make_loss(make_basis(rest.before, map), rest.before, rest.after, map);
+    const auto loss =
+        make_loss(make_basis(rest.before, rest.after, map), rest.before, rest.after, map);
     const map_model<double> best{
         {loss.space(),
          simplex_least_squares(quadratic_loss(loss.gram(), loss.linear())).coefficients},

@@ -68,7 +68,7 @@ TEST_CASE("noise-free and identical pairs get a finite rate and a narrow band") 
   const std::vector after(6, empirical_measure<double>(vector<double>(grid.cwiseAbs2())));
   const auto fitted = fit(before, after, small_model());
   CHECK(fitted.converged());
-  CHECK(*fitted.info().learning_rate <= max_total_rate / 6);
+  CHECK(*fitted.info().learning_rate <= max_total_rate / 6 * (1 + 1e-12));
   for (const double x : {0.1, 0.5, 0.9}) {
     CHECK(fitted.band(x).contains(x * x));
     CHECK(fitted.band(x).width() < 1e-3);
@@ -78,7 +78,11 @@ TEST_CASE("noise-free and identical pairs get a finite rate and a narrow band") 
 TEST_CASE("a map that the basis cannot follow widens the band") {
   const std::vector before(6, quantile_table(std::array{0.0, 1.0}, std::array{0.0, 1.0}));
   const std::vector after(6, quantile_table(std::array{0.0, 0.5, 1.0}, std::array{0.0, 0.3, 1.0}));
-  const auto fitted = fit(before, after);
+  const auto adapted = fit(before, after);
+  CHECK_THAT(adapted.mean(0.5), WithinAbs(0.3, 0.001));
+  CHECK(adapted.band(0.5).contains(0.3));
+
+  const auto fitted = fit(before, after, {.basis = basis_kind::bernstein});
   CHECK(std::abs(fitted.mean(0.5) - 0.3) > 0.003);
   CHECK(fitted.band(0.5).contains(0.3));
 
@@ -162,12 +166,6 @@ TEST_CASE("log-normal incomes converge under the defaults, and their bands hold 
   const auto fitted = fit(before, after, {.seed = 1});
   CHECK(fitted.converged());
   for (const double x : {0.3, 1.0, 4.0}) CHECK(fitted.band(x).contains(truth(x)));
-
-  CHECK(fixed_inclusion(fitted.space().basis(), {}) == 1);
-  CHECK(fixed_inclusion(fitted.space().basis(), {.inclusion = 0.3}) == 0.3);
-  CHECK(fixed_inclusion(ispline_basis<double>({0.01, 0.02}), {}) == 1);
-  CHECK(!fixed_inclusion(ispline_basis<double>::even(50), {}));
-  CHECK(!fixed_inclusion(bernstein_basis<double>(50), {}));
 }
 
 TEST_CASE("labels may be any numbers, and weights of zero count for nothing") {
@@ -189,16 +187,16 @@ TEST_CASE("both bootstraps recover the normal interval") {
   const shifted_pairs data(60);
   fit_options options = small_model();
   options.degree = 3;
-  options.draws = 500;
-  const auto loss = make_loss(make_basis(data.before, options), data.before, data.after, options);
+  const auto loss =
+      make_loss(make_basis(data.before, data.after, options), data.before, data.after, options);
   const double expected = 2 * 1.96 * data.standard_error;
 
-  const auto weighted = fit_loss_bootstrap(loss, options);
+  const auto weighted = fit_loss_bootstrap(loss, {.draws = 500});
   CHECK(weighted.converged());
   CHECK_THAT(weighted.band(0.4).width(), WithinRel(expected, 0.1));
 
   // One rate serves every x, and 64 resamples fix it only roughly.
-  const auto tuned = fit_syring_martin(loss, spike_slab_prior<>(), options);
+  const auto tuned = fit_syring_martin(loss, spike_slab_prior<>(), {.draws = 500});
   CHECK(tuned.converged());
   CHECK_THAT(tuned.band(0.4).width(), WithinRel(expected, 0.3));
 }

@@ -34,7 +34,9 @@ laws in_other_units(const laws& given, double origin, double scale) {
 
 TEST_CASE("with a learning rate, fit is the composition of the public parts") {
   const auto data = simulate({.pairs = 3, .bins = 20, .seed = 1});
-  const auto fitted = fit(data.before, data.after, {.degree = 10, .learning_rate = 200, .seed = 4});
+  const auto fitted =
+      fit(data.before, data.after,
+          {.degree = 10, .basis = basis_kind::bernstein, .learning_rate = 200, .seed = 4});
   const wasserstein_loss loss(bernstein_basis<>(10), data.before, data.after);
   const mixed_kernel kernel(loss.summary().loss(), spike_slab_prior<>(), {.learning_rate = 200});
   CHECK(fitted.coefficients() ==

@@ -30,6 +30,8 @@ TEMPLATE_TEST_CASE("the same code fits in every scalar type and basis", "", floa
   options.basis = basis_kind::ispline;
   options.learning_rate = 1e4;
   check(fit(before, after, options));
+  options.degree = fit_options{}.degree;
+  options.basis = basis_kind::automatic;
   check(fit(power_basis<TestType>(), before, after, options));
 
   // The loss is exact to the type's own precision: the integral of x^8 is 1/9.

@@ -39,6 +39,7 @@ fit_options to_fit_options(const model_settings& model, const data_set& data, co
   options.response_domain = data.after.domain;
   options.weights = data.weights;
   options.groups = data.groups;
+  options.levels = level_weights::trimmed(data.known_levels.lower, data.known_levels.upper);
   options.inclusion = model.inclusion;
   options.learning_rate = model.learning_rate;
   if (model.sampler == "paper") options.sampler = sampler_kind::paper;
@@ -67,13 +68,21 @@ map_posterior fit_map(const data_set& data, const fit_options& options,
   }
   if (!options.learning_rate) check_calibration(data);
   const auto loss = visit_pairs(data, [&](const auto& before, const auto& after) {
-    return make_loss(make_basis(before, options), before, after, options);
+    // The domains hold the censored levels too, so that a saved map takes whole laws.
+    fit_options whole = options;
+    if (!whole.response_domain)
+      whole.response_domain =
+          options.domain ? options.domain : domain_of(after, "after", options.weights);
+    if (!whole.domain) whole.domain = domain_of(before, "before", options.weights);
+    return make_loss(make_basis(before, after, whole), before, after, whole);
   });
-  if (calibration == "bootstrap") return fit_loss_bootstrap(loss, options);
-  const spike_slab_prior<double> prior(
-      {.inclusion = fixed_inclusion(loss.space().basis(), options)});
-  return calibration == "syring-martin" ? fit_syring_martin(loss, prior, options)
-                                        : fit(loss, prior, options);
+  if (calibration == "bootstrap") {
+    return fit_loss_bootstrap(
+        loss, {options.chains, options.draws, options.seed, options.threads, options.progress});
+  }
+  return calibration == "syring-martin"
+             ? fit_syring_martin(loss, make_prior(options), options.for_posterior())
+             : fit(loss, make_prior(options), options.for_posterior());
 }
 
 }  // namespace monge::program

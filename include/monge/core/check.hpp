@@ -2,7 +2,6 @@
 // The comparisons are written so that NaN fails them.
 #pragma once
 
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 
 #include <sstream>

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <stdexcept>
 #include <string_view>
 
 namespace monge {
@@ -22,6 +23,12 @@ struct progress_report {
 /// result then has the status `cancelled`.
 using progress_callback = std::function<bool(const progress_report&)>;
 
+/// Thrown when a call that has no status to return, such as a constructor, is cancelled.
+class cancelled_error : public std::runtime_error {
+ public:
+  cancelled_error() : std::runtime_error("monge: the call was cancelled") {}
+};
+
 namespace detail {
 
 /// Counts the work of one stage, from any number of threads. It must not outlive the callback.
@@ -37,6 +44,10 @@ class progress_meter {
     report_.done += more;
     if (!cancelled_ && !(*callback_)(report_)) cancelled_ = true;
     return !cancelled_;
+  }
+
+  void advance_or_throw(index_t more = 1) {
+    if (!advance(more)) throw cancelled_error();
   }
 
   [[nodiscard]] bool cancelled() const { return cancelled_; }

@@ -6,7 +6,6 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 
@@ -24,7 +23,7 @@ class polynomial_mesh {
   explicit polynomial_mesh(const map_space<Basis>& space) {
     if constexpr (PolynomialBasis<Basis>) {
       const std::vector<scalar_t<Basis>> knots = space.basis().knots();
-      edges_ = filled<Real>(std::ssize(knots) + 2, 0);
+      edges_.setZero(std::ssize(knots) + 2);
       for (index_t i = 0; i < std::ssize(knots); ++i) {
         if (!(knots[i] > edges_[i] && knots[i] < 1)) {
           reject("loss_summary", "the knots of basis must rise inside (0, 1), but one is ",
@@ -33,20 +32,20 @@ class polynomial_mesh {
         edges_[i + 1] = knots[i];
       }
       edges_[cells()] = 1;
-      // Moments beyond a coarse basis's own degree are what shows calibration where it misfits.
+      // Moments beyond the basis's own degree are what shows where it misfits.
       set_degree(
-          std::max<index_t>({1, 40 / cells(), static_cast<index_t>(space.basis().degree())}));
+          std::max<index_t>({6, 40 / cells(), static_cast<index_t>(space.basis().degree())}));
     } else {
       set_degree(12);
       std::vector<Real> edges{Real(0)};
       subdivide(space, {0, 1}, edges);
       edges_ = to_vector<Real>(edges);
     }
-    vector<Real> points = filled<Real>(cells() * orders(), 0);
-    for (index_t i = 0; i < points.size(); ++i) {
-      points[i] = cell(i / orders()).from_unit(nodes_[i % orders()]);
+    points_.resize(cells() * orders());
+    for (index_t i = 0; i < points_.size(); ++i) {
+      points_[i] = cell(i / orders()).from_unit(nodes_[i % orders()]);
     }
-    design_ = space.unit_design(points);
+    design_ = space.unit_design(points_);
     check_all_finite("loss_summary", "the values of basis", design_);
   }
 
@@ -62,13 +61,14 @@ class polynomial_mesh {
     return std::upper_bound(knots, knots + cells() - 1, x) - knots;
   }
 
-  /// The basis at every cell's Chebyshev nodes, one node a row.
+  /// Every cell's Chebyshev nodes, and the basis at them, one node a row.
+  [[nodiscard]] const vector<Real>& nodes() const { return points_; }
   [[nodiscard]] const matrix<Real>& design() const { return design_; }
 
   /// Turns moments into the masses on the nodes that have the same moments. Each column holds the
   /// leading moments of one measure, cell after cell. The masses may be negative.
   [[nodiscard]] matrix<Real> node_masses(const matrix<Real>& moments) const {
-    return in_each_cell(transposed(rows_of(transform_, 0, moments.rows() / cells())), moments);
+    return in_each_cell(transform_.topRows(moments.rows() / cells()).transpose(), moments);
   }
 
   /// Blurs masses on the nodes by Jackson's kernel of degree d, the narrowest that is never
@@ -84,7 +84,7 @@ class polynomial_mesh {
       damping[j] = Real(jackson) * Real(orders()) / Real(j == 0 ? 1 : 2);
     }
     return node_masses(
-        in_each_cell(scaled_rows(damping, rows_of(transform_, 0, degree_ + 1)), masses));
+        in_each_cell(damping.asDiagonal() * transform_.topRows(degree_ + 1), masses));
   }
 
  private:
@@ -106,8 +106,8 @@ class polynomial_mesh {
     const Real step = acos(Real(0)) / Real(n);
     std::vector<Real> cosines(4 * n);
     for (index_t i = 0; i < 4 * n; ++i) cosines[i] = cos(step * Real(i));
-    nodes_ = filled<Real>(n, 0);
-    transform_ = zeros<Real>(n, n);
+    nodes_.resize(n);
+    transform_.resize(n, n);
     for (index_t i = 0; i < n; ++i) {
       nodes_[i] = (1 + cosines[2 * i + 1]) / 2;
       for (index_t j = 0; j < n; ++j) {
@@ -150,6 +150,7 @@ class polynomial_mesh {
   vector<Real> edges_;
   vector<Real> nodes_;      ///< On [0, 1].
   matrix<Real> transform_;  ///< From values at the nodes to Chebyshev coefficients.
+  vector<Real> points_;
   matrix<Real> design_;
 };
 

@@ -3,14 +3,17 @@
 
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
-#include <monge/core/dense.hpp>
+#include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
-#include <monge/core/sort.hpp>
+#include <monge/core/progress.hpp>
 #include <monge/core/types.hpp>
+#include <monge/loss/batch.hpp>
 #include <monge/loss/domains.hpp>
+#include <monge/loss/level_weights.hpp>
 #include <monge/loss/quadratic_loss.hpp>
 #include <monge/loss/summary.hpp>
 #include <monge/measure/concepts.hpp>
+#include <monge/measure/sample.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -26,31 +29,50 @@ struct loss_options {
   std::optional<interval<Real>> response_domain{};  ///< Default: `domain`, else their range.
   std::vector<double> weights{};                    ///< One a pair; 2 counts it twice.
   std::vector<index_t> groups{};  ///< Any labels, shared by pairs that are dependent.
-  bool half_samples = true;       ///< As in `summary_options`. Only calibration uses them.
+  level_weights levels{};         ///< Ranges are taken over the levels that have weight.
+  bool finite_samples = true;     ///< As in `summary_options`.
   int threads = 0;
+  progress_callback progress{};  ///< If it cancels, the constructor throws `cancelled_error`.
 };
 
 namespace detail {
 
-/// Replaces labels by 0, 1, ... in the order of their first appearance, and returns their number.
-inline index_t number_labels(std::vector<index_t>& labels) {
-  const std::vector<index_t> order = sorted_order(as_span(labels));
-  std::vector<index_t> first(labels.size());  // Where each label first appears.
-  for (std::size_t r = 0; r < order.size(); ++r) {
-    const bool repeats = r > 0 && labels[order[r]] == labels[order[r - 1]];
-    first[order[r]] = repeats ? first[order[r - 1]] : order[r];
-  }
-  index_t count = 0;
-  for (index_t i = 0; i < std::ssize(labels); ++i)
-    labels[i] = first[i] == i ? count++ : labels[first[i]];
-  return count;
+/// The basis on the domains that the options ask for.
+template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After,
+          class Real = scalar_t<Basis>>
+[[nodiscard]] map_space<Basis> space_for(Basis basis, const Before& before, const After& after,
+                                         const loss_options<Real>& options) {
+  check_size("wasserstein_loss", "after", std::size(after), std::size(before));
+  const auto range_of = [&](const auto& laws, std::string_view name) {
+    return domain_of(laws, name, options.weights, options.levels).template cast<Real>();
+  };
+  const interval<Real> domain = options.domain ? *options.domain : range_of(before, "before");
+  const auto given = options.response_domain ? options.response_domain : options.domain;
+  return map_space(std::move(basis), domain, given ? *given : range_of(after, "after"),
+                   options.top);
+}
+
+/// One group for each label or pair, but no more than a summary has by default.
+template <class Real>
+[[nodiscard]] std::pair<batch_options, index_t> one_batch(std::size_t pairs,
+                                                          const loss_options<Real>& options) {
+  batch_options batch{.weights = options.weights,
+                      .groups = numbered_labels(options.groups),
+                      .threads = options.threads,
+                      .progress = options.progress};
+  const index_t groups = batch.groups.empty()
+                             ? static_cast<index_t>(pairs)
+                             : 1 + *std::max_element(batch.groups.begin(), batch.groups.end());
+  return {std::move(batch), std::clamp<index_t>(groups, 1, summary_options{}.groups)};
 }
 
 }  // namespace detail
 
 /// n R_n(theta): half the sum over pairs of W_2^2(T_theta # mu_i, nu_i), with the response on the
-/// unit interval. Since W_2^2 is the integral of (T(Q_mu) - Q_nu)^2 it is quadratic in theta, with
+/// unit interval. By equation (2), W_2^2 is the integral of (T(Q_mu) - Q_nu)^2 over the levels. As
+/// T = G' theta, it is theta' A theta / 2 - b' theta + c / 2, with
 ///   A = sum of the integrals of G(Q_mu) G(Q_mu)',  b = of G(Q_mu) Q_nu,  c = of Q_nu^2.
+/// `detail::loss_from_masses` forms those. For samples this is equation (13).
 template <MonotoneBasis Basis>
 class wasserstein_loss {
  public:
@@ -78,29 +100,22 @@ class wasserstein_loss {
     return form_(theta);
   }
 
+  /// For the library's own use: what calibration works on.
+  [[nodiscard]] const detail::group_sums<value_type>& by_group() const {
+    return summary_.by_group();
+  }
+
  private:
-  template <class Before, class After, class Real = scalar_t<Basis>>
+  template <class Before, class After>
   static loss_summary<Basis> summarize(Basis basis, const Before& before, const After& after,
-                                       const loss_options<Real>& options) {
-    detail::check_size("wasserstein_loss", "after", std::size(after), std::size(before));
-    const auto given = options.response_domain ? options.response_domain : options.domain;
-    const auto domain = options.domain
-                            ? *options.domain
-                            : domain_of(before, "before", options.weights).template cast<Real>();
-    const auto range =
-        given ? *given : domain_of(after, "after", options.weights).template cast<Real>();
-
-    batch_options batch{
-        .weights = options.weights, .groups = options.groups, .threads = options.threads};
-    const index_t groups = batch.groups.empty() ? static_cast<index_t>(std::size(before))
-                                                : detail::number_labels(batch.groups);
-
-    loss_summary summary(
-        map_space(std::move(basis), domain, range, options.top),
-        {.groups = std::clamp<index_t>(groups, 1, summary_options{}.groups),
-         .half_samples = options.half_samples && detail::is_empirical<measure_t<Before>>});
+                                       const loss_options<scalar_t<Basis>>& options) {
+    const auto [batch, groups] = detail::one_batch(std::size(before), options);
+    const bool sampled =
+        detail::may_be_sample<measure_t<Before>> || detail::may_be_sample<measure_t<After>>;
+    loss_summary summary(detail::space_for(std::move(basis), before, after, options),
+                         {groups, options.levels, options.finite_samples && sampled});
     summary.add(before, after, batch);
-    if (detail::sum(summary.group_weights()) == 0) {
+    if (summary.group_weights().sum() == 0) {
       detail::reject("wasserstein_loss",
                      summary.pairs() == 0 ? "before is empty" : "weights are all zero");
     }

@@ -3,14 +3,15 @@
 #pragma once
 
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/progress.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mcmc/kernel.hpp>
 
+#include <concepts>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -34,7 +35,8 @@ template <RealNumber Real>
 struct chain_draws {
   matrix<Real> coefficients;  ///< One draw a row, chain after chain. Empty if cancelled.
   index_t chains = 0;
-  bool cancelled = false;
+  index_t thinning = 1;
+  solver_status status = solver_status::unchecked;  ///< A run of fixed length is not judged.
 };
 
 namespace detail {
@@ -101,6 +103,32 @@ class chain_set {
   /// Warms up for `warmup` steps, then keeps `draws` draws of each chain, `thinning` steps apart.
   [[nodiscard]] chain_draws<value_type> run(const K& kernel, index_t warmup, index_t draws,
                                             index_t thinning, std::string_view stage = "sampling") {
+    return drive(kernel, warmup, draws, thinning,
+                 [&](const auto& advance, const auto& keep, const auto&) {
+                   const bool ended = detail::run_chains(chains_, plan_, stage, advance, keep);
+                   return ended ? solver_status::unchecked : solver_status::cancelled;
+                 });
+  }
+
+  /// Runs again with more thinning, up to `most_thinning`, until `has_converged(coefficients)`.
+  template <std::predicate<const matrix<value_type>&> Judge>
+  [[nodiscard]] chain_draws<value_type> run_until(const K& kernel, index_t draws, index_t thinning,
+                                                  index_t most_thinning,
+                                                  const Judge& has_converged) {
+    return drive(kernel, 0, draws, thinning,
+                 [&](const auto& advance, const auto& keep, const auto& kept) {
+                   return detail::run_until_converged(chains_, plan_, most_thinning, advance, keep,
+                                                      [&] { return has_converged(kept); });
+                 });
+  }
+
+ private:
+  using state = typename K::state;
+
+  /// Checks a plan, and lets `runner(advance, keep, kept)` carry it out.
+  template <class Runner>
+  chain_draws<value_type> drive(const K& kernel, index_t warmup, index_t draws, index_t thinning,
+                                const Runner& runner) {
     const auto count = static_cast<index_t>(chains_.size());
     const index_t size = kernel.coefficients(chains_[0].state).size();
     detail::check_non_negative("sample", "warmup", warmup);
@@ -109,7 +137,7 @@ class chain_set {
     plan_.warmup = warmup;
     plan_.draws = draws;
     plan_.thinning = thinning;
-    chain_draws<value_type> result{detail::zeros<value_type>(count * draws, size), count};
+    matrix<value_type> kept(count * draws, size);
     const auto advance = [&](state& own, random_engine& rng, [[maybe_unused]] bool warming) {
       if constexpr (AdaptiveKernel<K>) {
         if (warming) return static_cast<void>(kernel.adapt(own, rng));
@@ -117,14 +145,13 @@ class chain_set {
       kernel.step(own, rng);
     };
     const auto keep = [&](index_t i, index_t draw, state& own) {
-      detail::set_row<value_type>(result.coefficients, i * draws + draw, kernel.coefficients(own));
+      kept.row(i * draws + draw) = vector<value_type>(kernel.coefficients(own));
     };
-    if (detail::run_chains(chains_, plan_, stage, advance, keep)) return result;
-    return {detail::zeros<value_type>(0, size), count, true};
+    const solver_status status = runner(std::function<void(state&, random_engine&, bool)>(advance),
+                                        std::function<void(index_t, index_t, state&)>(keep), kept);
+    if (status == solver_status::cancelled) kept.resize(0, size);
+    return {std::move(kept), count, plan_.thinning, status};
   }
-
- private:
-  using state = typename K::state;
 
   std::vector<detail::chain<state>> chains_;
   sample_options plan_;

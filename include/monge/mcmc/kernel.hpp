@@ -26,6 +26,9 @@ concept AdaptiveKernel = Kernel<K> &&
   kernel.adapt(state, rng);
 };
 
+/// Whether a kernel may use any moves, or only those of the paper.
+enum class sampler_kind { automatic, paper };
+
 /// The target of the built-in kernels is exp(-learning_rate loss(theta)) times the prior.
 struct kernel_options {
   double learning_rate = 1;       ///< The paper's omega. Zero samples the prior.

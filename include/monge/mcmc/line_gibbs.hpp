@@ -4,6 +4,7 @@
 // slab, (theta, c) has density exp(-omega loss(theta)) c^-(m + 1) times the inclusion odds of each
 // active coefficient, on {0 <= theta <= c, sum(theta) = 1}. So given theta the cap is Pareto, and
 // given the cap, theta on any line is a truncated normal, with an atom where a coefficient is 0.
+// An exponential slab differs only in that 1 / c is Gamma(m), and c sets no limit to theta.
 #pragma once
 
 #include <monge/core/check.hpp>
@@ -14,6 +15,7 @@
 #include <monge/mcmc/loss_walker.hpp>
 #include <monge/mcmc/padded.hpp>
 #include <monge/mcmc/partners.hpp>
+#include <monge/mcmc/slab.hpp>
 #include <monge/mcmc/truncated_normal.hpp>
 #include <monge/prior/concepts.hpp>
 
@@ -40,6 +42,7 @@ class line_gibbs {
       : prior_(std::move(prior)), learning_rate_(options.learning_rate) {
     detail::check_non_negative("line_gibbs", "learning_rate", learning_rate_);
     const detail::padded_form<Real> form(loss);
+    slab_ = detail::checked_slab(prior_, form.size());
     hessian_ = Real(learning_rate_) * form.gram;
     gradient_at_zero_ = Real(-learning_rate_) * form.linear;
     detail::check_all_finite("line_gibbs", "learning_rate times the loss", hessian_);
@@ -60,6 +63,22 @@ class line_gibbs {
     prior_.update(s, rng);
   }
 
+  /// The part of a step that leaves theta as it is: it redraws the cap and the hyperparameters.
+  void redraw_rest(state& s, random_engine& rng) const {
+    sweep moves(*this, s, rng);
+    moves.draw_cap();
+    moves.finish();
+    prior_.update(s, rng);
+  }
+
+  /// Moves `count` coefficients that are chosen at random. Unlike a step, this is reversible, so it
+  /// can serve as a Metropolis proposal.
+  void move_at_random(state& s, random_engine& rng, index_t count) const {
+    sweep moves(*this, s, rng);
+    moves.move_at_random(count);
+    moves.finish();
+  }
+
  private:
   using Real = value_type;
 
@@ -69,6 +88,7 @@ class line_gibbs {
     sweep(const line_gibbs& kernel, state& s, random_engine& rng)
         : hessian_(kernel.hessian_),
           prior_(kernel.prior_),
+          slab_(kernel.slab_),
           state_(s),
           theta_(s.weights),
           rng_(rng),
@@ -85,40 +105,36 @@ class line_gibbs {
 
     void draw_cap() {
       const auto count = static_cast<double>(active_.size());
+      if (slab_ == detail::slab_kind::exponential) {
+        cap_ = Real(1 / draw_gamma(rng_, count));
+        return;
+      }
       try_cap(theta_.maxCoeff() * Real(std::exp(draw_exponential(rng_) / count)), 0);
-      if (prior_.has_uniform_slab()) return;
+      if (!needs_metropolis()) return;
       // A slab may favour caps far from the Pareto law's, so also walk on log c.
       const double leap = draw_normal(rng_) * std::exp(-3 * draw_uniform(rng_));
       try_cap(cap_ * Real(std::exp(leap)), -count * leap);
     }
 
     void move_each() {
-      // One distant partner moves the map's broad shape and frees a crowd at the cap, which matters
-      // when most coefficients are active; many near ones follow the ridges of a sharp posterior.
-      // The choice may look at the hyperparameters, but not at the weights that are about to move.
-      const double inclusion = 1 / (1 + 1 / prior_.inclusion_odds(0, state_));
-      const bool single = draw_uniform(rng_) < 0.6 * inclusion;
-      const index_t wanted = single ? 1 : 3 + draw_index(rng_, 4);
-      const double reach = inclusion * double(theta_.size()) / double(2 * wanted * wanted);
-      const index_t stride = 1 + static_cast<index_t>(reach * draw_uniform(rng_));
-      // The ridge is the precision of a uniform law on (0, c): it keeps the partners' moves modest.
-      detail::partners<Real> partners(hessian_, 12 / (cap_ * cap_));
+      const spacing apart = draw_spacing();
+      detail::partners<Real> partners(hessian_, ridge());
       index_t before = 0;  // The number of active coefficients before k.
       bool stale = true;
       for (index_t k = 0; k < theta_.size(); ++k) {
-        const bool was_active = theta_[k] > 0;
-        if (was_active && active_.size() == 1) {
-          ++before;
-          stale = true;
-          continue;
-        }
-        if (stale || was_active) partners.choose(active_, before, was_active, wanted, stride);
-        move(k, partners);
-        const bool is_active = theta_[k] > 0;
-        if (is_active && !was_active) active_.insert(active_.begin() + before, k);
-        if (was_active && !is_active) active_.erase(active_.begin() + before);
-        before += is_active ? 1 : 0;
-        stale = is_active;
+        stale = visit(k, before, apart, partners, stale);
+        before += stale ? 1 : 0;
+      }
+    }
+
+    void move_at_random(index_t count) {
+      const spacing apart = draw_spacing();
+      detail::partners<Real> partners(hessian_, ridge());
+      for (index_t i = 0; i < count; ++i) {
+        const index_t k = draw_index(rng_, theta_.size());
+        const index_t before =
+            std::lower_bound(active_.begin(), active_.end(), k) - active_.begin();
+        visit(k, before, apart, partners, true);
       }
     }
 
@@ -135,8 +151,7 @@ class line_gibbs {
         const double odds_to = prior_.inclusion_odds(to, state_);
         const double odds_from = prior_.inclusion_odds(from, state_);
         if (odds_to != odds_from) log_ratio += std::log(odds_to / odds_from);
-        if (!prior_.has_uniform_slab())
-          log_ratio += log_slab(to, mass, cap_) - log_slab(from, mass, cap_);
+        if (needs_metropolis()) log_ratio += log_slab(to, mass, cap_) - log_slab(from, mass, cap_);
         if (!accepts(log_ratio)) continue;
         std::swap(theta_[from], theta_[to]);
         shift(to, mass);
@@ -147,6 +162,43 @@ class line_gibbs {
     void finish() { theta_ /= cap_; }
 
    private:
+    struct spacing {
+      index_t partners;
+      index_t stride;
+    };
+
+    /// One distant partner moves the map's broad shape and frees a crowd at the cap, which matters
+    /// when most coefficients are active; many near ones follow the ridges of a sharp posterior.
+    /// The choice may look at the hyperparameters, but not at the weights that are about to move.
+    [[nodiscard]] spacing draw_spacing() {
+      const double inclusion = 1 / (1 + 1 / prior_.inclusion_odds(0, state_));
+      const bool single = draw_uniform(rng_) < 0.6 * inclusion;
+      const index_t wanted = single ? 1 : 3 + draw_index(rng_, 4);
+      const double reach = inclusion * double(theta_.size()) / double(2 * wanted * wanted);
+      return {wanted, 1 + static_cast<index_t>(reach * draw_uniform(rng_))};
+    }
+
+    /// The precision of a uniform law on (0, c): it keeps the partners' moves modest.
+    [[nodiscard]] Real ridge() const { return 12 / (cap_ * cap_); }
+
+    /// Along a line the sum of theta is fixed, and so is a uniform or an exponential density.
+    [[nodiscard]] bool needs_metropolis() const { return slab_ == detail::slab_kind::other; }
+
+    /// Moves theta_k, which has `before` active coefficients before it, and returns whether it is
+    /// then active. Unless they are `stale`, the partners are those of an inactive neighbour.
+    bool visit(index_t k, index_t before, const spacing& apart, detail::partners<Real>& partners,
+               bool stale) {
+      const bool was_active = theta_[k] > 0;
+      if (was_active && active_.size() == 1) return true;
+      if (stale || was_active)
+        partners.choose(active_, before, was_active, apart.partners, apart.stride);
+      move(k, partners);
+      const bool is_active = theta_[k] > 0;
+      if (is_active && !was_active) active_.insert(active_.begin() + before, k);
+      if (was_active && !is_active) active_.erase(active_.begin() + before);
+      return is_active;
+    }
+
     /// Follows a change in theta_k in the gradient.
     void shift(index_t k, const Real& change) {
       detail::add_column(gradient_, hessian_, {k, change});
@@ -156,12 +208,14 @@ class line_gibbs {
 
     [[nodiscard, gnu::noinline]] double log_slab(index_t k, const Real& theta,
                                                  const Real& cap) const {
-      return theta == 0 ? 0 : prior_.log_slab_density(k, static_cast<double>(theta / cap));
+      if (theta == 0) return 0;
+      const auto u = static_cast<double>(theta / cap);
+      return u < 1 ? prior_.log_slab_density(k, u) : -detail::infinity<double>();
     }
 
-    /// Moves to `cap`; another slab than the uniform enters through a Metropolis ratio.
+    /// Moves to `cap`; any other slab than those two enters through a Metropolis ratio.
     void try_cap(const Real& cap, double log_ratio) {
-      if (!prior_.has_uniform_slab()) {
+      if (needs_metropolis()) {
         for (const index_t k : active_) {
           log_ratio += log_slab(k, theta_[k], cap) - log_slab(k, theta_[k], cap_);
         }
@@ -178,14 +232,15 @@ class line_gibbs {
       std::array<Real, detail::partners<Real>::most> base;
       Real slope = gradient_[k] - curvature * current;
       Real lower = 0;
-      Real upper = cap_;
+      const Real limit = slab_ == detail::slab_kind::exponential ? Real(1) : cap_;
+      Real upper = limit;
       for (index_t j = 0; j < count; ++j) {
         const Real& share = partners.share(j);
         base[j] = theta_[partners[j]] + share * current;
         slope -= share * gradient_[partners[j]];
         const Real reciprocal = 1 / (share + Real(1e-100));  // A share of 0 sets no limit.
         const Real empty = base[j] * reciprocal;
-        const Real full = (base[j] - cap_) * reciprocal;
+        const Real full = (base[j] - limit) * reciprocal;
         lower = std::max(lower, std::min(empty, full));
         upper = std::min(upper, std::max(empty, full));
       }
@@ -202,7 +257,7 @@ class line_gibbs {
         base[j] -= partners.share(j) * value;
         if (!(base[j] > 0)) return;  // Only by rounding.
       }
-      if (!prior_.has_uniform_slab()) {
+      if (needs_metropolis()) {
         log_ratio = log_slab(k, value, cap_) - log_slab(k, current, cap_);
         for (index_t j = 0; j < count; ++j) {
           log_ratio += log_slab(partners[j], base[j], cap_) -
@@ -222,6 +277,7 @@ class line_gibbs {
 
     const matrix<Real>& hessian_;
     const P& prior_;
+    detail::slab_kind slab_;
     const state& state_;
     vector<Real>& theta_;
     random_engine& rng_;
@@ -233,6 +289,7 @@ class line_gibbs {
   matrix<Real> hessian_;           ///< omega A.
   vector<Real> gradient_at_zero_;  ///< -omega b.
   P prior_;
+  detail::slab_kind slab_;
   double learning_rate_;
 };
 

@@ -13,8 +13,6 @@
 
 namespace monge {
 
-enum class sampler_kind { automatic, paper };
-
 /// One step of `line_gibbs`, which mixes at large learning rates, then up to seven of the paper's
 /// kernel, which is cheaper and mixes at small ones. Warm-up sets how many from the number of the
 /// paper's proposals that succeed, and never from the clock, so that a seed fixes the result.

@@ -19,9 +19,10 @@
 namespace monge::detail {
 
 /// A fold's domains are those of its training units, as they would be in `fit`. They differ from
-/// the whole data's only where the fold holds an extreme, so at most five summaries serve all the
-/// folds. A fold's loss is the sum over the other folds: its own sums are not added and then
-/// subtracted.
+/// the whole data's only where the fold holds an extreme. Knots that follow the data come from the
+/// four fifths of the folds that are not in the fold's own fifth. So at most nine summaries serve
+/// all the folds, and nothing of a held-out pair has a part in its map. A fold's loss is the sum
+/// over the other folds: its own sums are not added and then subtracted.
 template <class Real>
 class fold_maps {
  public:
@@ -29,37 +30,46 @@ class fold_maps {
   template <MeasureRange Before, MeasureRange After>
   fold_maps(const Before& before, const After& after, const std::vector<index_t>& units,
             const std::vector<index_t>& fold, index_t folds, const fit_options& options) {
-    const auto domains = training_domains(before, "before", units, fold, folds, options.domain);
-    const auto ranges =
-        training_domains(after, "after", units, fold, folds, options.response_domain);
+    const auto domains =
+        training_domains(before, "before", units, fold, folds, options.domain, options.levels);
+    const auto ranges = training_domains(after, "after", units, fold, folds,
+                                         options.response_domain, options.levels);
+    const bool follows_data =
+        options.basis == basis_kind::automatic || options.basis == basis_kind::ispline;
+    const auto fifth = [&](index_t f) { return follows_data ? f % 5 : 0; };
     for (index_t f = 0; f < folds; ++f) {
-      const auto known =
-          std::find_if(summaries_.begin(), summaries_.end(), [&](const auto& summary) {
-            return summary.space().domain() == domains[f] &&
-                   summary.space().response_domain() == ranges[f];
-          });
-      summary_of_.push_back(known - summaries_.begin());
-      if (known != summaries_.end()) continue;
+      index_t same = 0;
+      while (domains[same] != domains[f] || ranges[same] != ranges[f] || fifth(same) != fifth(f))
+        ++same;
+      summary_of_.push_back(same < f ? summary_of_[same] : std::ssize(summaries_));
+      if (same < f) continue;
 
-      // Knots may depend on a held-out covariate, but never on a held-out response.
-      std::vector<index_t> covariates;
       std::vector<index_t> pairs;
+      std::vector<index_t> for_knots;
       batch_options batch{.threads = options.threads};
       for (std::size_t k = 0; k < units.size(); ++k) {
-        if (!holds(domains[f], before[units[k]]) && fold[k] == f) continue;
-        covariates.push_back(units[k]);
-        if (!holds(ranges[f], after[units[k]]) && fold[k] == f) continue;
+        const bool is_outside = !holds(domains[f], before[units[k]], options.levels) ||
+                                !holds(ranges[f], after[units[k]], options.levels);
+        if (is_outside && fold[k] == f) continue;
         pairs.push_back(units[k]);
         batch.groups.push_back(fold[k]);
+        if (!follows_data || fifth(fold[k]) != fifth(f)) for_knots.push_back(units[k]);
       }
       batch.weights = chosen_values(options.weights, pairs);
       const fit_options basis{.degree = options.degree,
                               .basis = options.basis,
-                              .domain = domains[f].template cast<double>()};
+                              .top = options.top,
+                              .domain = domains[f].template cast<double>(),
+                              .response_domain = ranges[f].template cast<double>(),
+                              .weights = chosen_values(options.weights, for_knots),
+                              .groups = chosen_values(options.groups, for_knots),
+                              .levels = options.levels,
+                              .threads = options.threads};
       summaries_.emplace_back(
-          map_space(make_basis<chosen_measures<Before>, Real>({before, covariates}, basis),
+          map_space(make_basis<chosen_measures<Before>, chosen_measures<After>, Real>(
+                        {before, for_knots}, {after, for_knots}, basis),
                     domains[f], ranges[f], options.top),
-          summary_options{.groups = folds, .half_samples = false});
+          summary_options{.groups = folds, .levels = options.levels, .finite_samples = false});
       summaries_.back().add(chosen_measures(before, pairs), chosen_measures(after, pairs), batch);
     }
   }
@@ -69,31 +79,34 @@ class fold_maps {
     const auto& summary = summaries_[summary_of_[fold]];
     vector<Real> multiples = vector<Real>::Ones(summary.groups());
     multiples[fold] = 0;
-    const auto solution = simplex_least_squares(summary.loss(multiples));
+    // From the simplex's centre, coefficients that no data bear on stay equal, as under the prior.
+    const auto solution =
+        simplex_least_squares(summary.loss(multiples), vector<Real>::Ones(summary.space().size()));
     return {{{summary.space(), solution.coefficients}}, solution.status};
   }
 
  private:
   template <Measure M>
-  [[nodiscard]] static bool holds(const interval<Real>& domain, const M& m) {
-    const auto ends = bounds(m).template cast<Real>();
+  [[nodiscard]] static bool holds(const interval<Real>& domain, const M& m,
+                                  const level_weights& levels) {
+    const auto ends = weighted_bounds(m, levels).template cast<Real>();
     return domain.contains(ends.lower) && domain.contains(ends.upper);
   }
 
   template <MeasureRange Measures>
   [[nodiscard]] static std::vector<interval<Real>> training_domains(
       const Measures& measures, std::string_view name, const std::vector<index_t>& units,
-      const std::vector<index_t>& fold, index_t folds,
-      const std::optional<interval<double>>& given) {
+      const std::vector<index_t>& fold, index_t folds, const std::optional<interval<double>>& given,
+      const level_weights& levels) {
     std::vector<interval<Real>> domains;
     for (index_t f = 0; f < folds; ++f) {
       std::vector<index_t> training;
       for (std::size_t k = 0; k < units.size(); ++k) {
         if (fold[k] != f) training.push_back(units[k]);
       }
-      domains.push_back(
-          given ? given->template cast<Real>()
-                : domain_of(chosen_measures(measures, training), name).template cast<Real>());
+      domains.push_back(given ? given->template cast<Real>()
+                              : domain_of(chosen_measures(measures, training), name, {}, levels)
+                                    .template cast<Real>());
     }
     return domains;
   }

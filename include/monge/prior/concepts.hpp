@@ -21,7 +21,8 @@ concept Prior = requires(const P& prior, typename P::state& state, index_t k, ra
   prior.update(state, rng);
 };
 
-/// A prior that also gives its slabs' normalised densities, as the line kernel needs.
+/// A prior that also gives its slabs' normalised densities, as the line kernel needs. It asks only
+/// about u in (0, 1), unless a member `has_exponential_slab()` says that every slab is Exp(1).
 template <class P>
 concept DensityPrior = Prior<P> && requires(const P& prior, index_t k, double u) {
   { prior.has_uniform_slab() } -> std::convertible_to<bool>;

@@ -26,6 +26,9 @@ struct spike_slab_options {
   double inclusion_b = 4;
   /// The slab of each coefficient, or one slab for them all. Default: uniform.
   std::vector<beta_shapes> slabs{};
+  /// In place of those, an exponential slab: the limit of Beta(1, b) for large b, up to a scale
+  /// that theta does not see. The active coefficients are then uniform on their simplex.
+  bool exponential_slab = false;
 };
 
 /// gamma_k ~ Bernoulli(p_gamma) and u_k ~ gamma_k Beta(a_k, b_k), with theta = u / sum(u). The
@@ -48,6 +51,11 @@ class spike_slab_prior {
     }
     detail::check_between("spike_slab_prior", "inclusion_a", options_.inclusion_a, 1e-3, 1e6);
     detail::check_between("spike_slab_prior", "inclusion_b", options_.inclusion_b, 1e-3, 1e6);
+    if (options_.exponential_slab && !options_.slabs.empty()) {
+      detail::reject("spike_slab_prior",
+                     "exponential_slab takes the place of slabs; give only one");
+    }
+    uniform_ = !options_.exponential_slab;
     for (std::size_t k = 0; k < options_.slabs.size(); ++k) {
       const auto [a, b] = options_.slabs[k];
       detail::check_positive("spike_slab_prior", "a shape in slabs", a);
@@ -86,13 +94,16 @@ class spike_slab_prior {
   /// Never 0, which would read as inactive, nor 1, where a density may be infinite.
   [[nodiscard]] double draw_slab(index_t k, random_engine& rng) const {
     if (uniform_) return draw_uniform(rng);
+    if (has_exponential_slab()) return std::max(draw_exponential(rng), 1e-100);
     const beta_shapes& shapes = options_.slabs[slab_of(k)];
     return std::clamp(draw_beta(rng, shapes.a, shapes.b), 1e-100, 1 - 0x1p-50);
   }
 
   [[nodiscard]] bool has_uniform_slab() const { return uniform_; }
+  [[nodiscard]] bool has_exponential_slab() const { return options_.exponential_slab; }
 
   [[nodiscard]] double log_slab_density(index_t k, double u) const {
+    if (has_exponential_slab() && u > 0) return -u;
     if (!(u > 0 && u < 1)) return -detail::infinity<double>();
     if (uniform_) return 0;
     const auto& [a, b] = options_.slabs[slab_of(k)];
@@ -116,5 +127,12 @@ class spike_slab_prior {
   std::vector<double> log_constants_;
   bool uniform_ = true;
 };
+
+/// Every coefficient is active, and theta is uniform on the simplex. Unlike the paper's prior, this
+/// does not expect the coefficients to be of one size, which those of uneven splines are not.
+template <RealNumber Real = double>
+[[nodiscard]] spike_slab_prior<Real> flat_prior() {
+  return spike_slab_prior<Real>({.inclusion = 1, .exponential_slab = true});
+}
 
 }  // namespace monge

@@ -6,16 +6,17 @@
 #include <monge/basis/ispline.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/progress.hpp>
 #include <monge/core/types.hpp>
-#include <monge/loss/domains.hpp>
-#include <monge/loss/quadratic_loss.hpp>
+#include <monge/loss/level_weights.hpp>
 #include <monge/loss/wasserstein_loss.hpp>
-#include <monge/mcmc/mixed_kernel.hpp>
 #include <monge/measure/concepts.hpp>
+#include <monge/measure/far_values.hpp>
+#include <monge/measure/sample.hpp>
 #include <monge/prior/spike_slab.hpp>
-#include <monge/regression/calibration.hpp>
+#include <monge/regression/fit_loss.hpp>
+#include <monge/regression/knots.hpp>
 #include <monge/regression/posterior.hpp>
-#include <monge/regression/sample_posterior.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -25,10 +26,8 @@
 namespace monge {
 
 enum class basis_kind {
-  /// Bernstein's, unless 90% of the covariates' mass lies in a tenth of their range, as with
-  /// incomes. A polynomial would blur that bulk with the tail, so then `ispline`.
-  automatic,
-  bernstein,
+  automatic,     ///< Cubic I-splines whose knots follow the pairs: see `adaptive_isplines`.
+  bernstein,     ///< The paper's.
   ispline,       ///< Cubic, with knots at the covariates' quantiles.
   even_ispline,  ///< Cubic, with even knots.
 };
@@ -40,110 +39,128 @@ struct fit_options {
   std::optional<interval<double>> domain{};           ///< Default: the covariates' range.
   std::optional<interval<double>> response_domain{};  ///< Default: `domain`, else their range.
   std::vector<double> weights{};                      ///< One a pair.
-  std::vector<index_t> groups{};      ///< One label a pair, shared by pairs that are dependent.
-  std::optional<double> inclusion{};  ///< Fixes p_gamma. Default: see `fixed_inclusion`.
-  /// Gives exactly the paper's posterior at this rate. Default: calibrated bands.
+  std::vector<index_t> groups{};  ///< One label a pair, shared by pairs that are dependent.
+  level_weights levels{};
+  std::optional<double> inclusion{};  ///< Fixes p_gamma. Default: see `make_prior`.
+  // The rest are those of `posterior_options`.
   std::optional<double> learning_rate{};
   sampler_kind sampler = sampler_kind::automatic;
-  index_t chains = 4;
-  index_t draws = run_options{}.draws;          ///< Per chain.
-  index_t max_steps = run_options{}.max_steps;  ///< Per chain.
+  index_t chains = posterior_options{}.chains;
+  index_t draws = posterior_options{}.draws;
+  index_t max_steps = posterior_options{}.max_steps;
   std::uint64_t seed = 0;
-  int threads = 0;  ///< 0 for one per processor.
+  int threads = 0;
   progress_callback progress{};
+
+  template <RealNumber Real = double>
+  [[nodiscard]] loss_options<Real> for_loss() const {
+    const auto cast = [](const std::optional<interval<double>>& range) {
+      return range ? std::optional(range->template cast<Real>()) : std::nullopt;
+    };
+    return {top,     cast(domain), cast(response_domain), weights, groups, levels, !learning_rate,
+            threads, progress};
+  }
+
+  [[nodiscard]] posterior_options for_posterior() const {
+    return {learning_rate, sampler, chains, draws, max_steps, seed, threads, progress};
+  }
 };
 
 /// The basis that `fit` uses.
-template <MeasureRange Before, class Real = scalar_t<measure_t<Before>>>
-[[nodiscard]] builtin_basis<Real> make_basis(const Before& before, const fit_options& options) {
+template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure_t<Before>>>
+[[nodiscard]] builtin_basis<Real> make_basis(const Before& before, const After& after,
+                                             const fit_options& options = {}) {
+  detail::check_between("fit", "degree", options.degree, 1, max_degree);
   if (options.basis == basis_kind::bernstein) return builtin_basis<Real>(options.degree);
-  const interval<Real> range = domain_of(before, "before", options.weights);
+  const loss_options<Real> settings = options.for_loss<Real>();
+  auto splines = ispline_basis<Real>::even(options.degree);
   if (options.basis == basis_kind::automatic) {
-    const auto pooled = detail::pooled_law(before, options.weights, range, 1024);
-    const bool squeezed = quantile(pooled, 0.95) - quantile(pooled, 0.05) < 0.1;
-    if (!squeezed) return builtin_basis<Real>(options.degree);
+    splines = adaptive_isplines<Before, After, Real>(options.degree, before, after, settings);
+  } else if (options.basis == basis_kind::ispline) {
+    const interval<Real> domain = detail::space_for(splines, before, after, settings).domain();
+    splines =
+        isplines_at_quantiles(options.degree, before, domain, options.weights, options.levels);
   }
-  const interval<Real> domain = options.domain ? options.domain->template cast<Real>() : range;
-  const auto splines = options.basis == basis_kind::even_ispline
-                           ? ispline_basis<Real>::even(options.degree)
-                           : isplines_at_quantiles(options.degree, before, domain, options.weights);
   return builtin_basis<Real>(splines.degree(), splines.knots());
 }
 
 /// The loss that `fit` uses.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 [[nodiscard]] wasserstein_loss<Basis> make_loss(Basis basis, const Before& before,
-                                                const After& after, const fit_options& options) {
-  using Real = scalar_t<Basis>;
-  loss_options<Real> settings{.top = options.top,
-                              .weights = options.weights,
-                              .groups = options.groups,
-                              .half_samples = !options.learning_rate,
-                              .threads = options.threads};
-  if (options.domain) settings.domain = options.domain->template cast<Real>();
-  if (options.response_domain)
-    settings.response_domain = options.response_domain->template cast<Real>();
-  return {std::move(basis), before, after, settings};
+                                                const After& after,
+                                                const fit_options& options = {}) {
+  return {std::move(basis), before, after, options.for_loss<scalar_t<Basis>>()};
 }
 
-/// The p_gamma that `fit` fixes, if any. The slab has one scale for all coefficients. If most knot
-/// spans are under a third of the mean span, as with incomes, their coefficients are so far below
-/// that scale that the prior would zero some at random. So then all are active.
-template <MonotoneBasis Basis>
-[[nodiscard]] std::optional<double> fixed_inclusion(const Basis& basis,
-                                                    const fit_options& options) {
-  if (options.inclusion) return options.inclusion;
-  if constexpr (PolynomialBasis<Basis>) {
-    const std::vector<scalar_t<Basis>> knots = basis.knots();
-    const index_t spans = std::ssize(knots) + 1;
-    index_t narrow = 0;
-    double start = 0;
-    for (index_t j = 0; j < spans; ++j) {
-      const double end = j + 1 < spans ? static_cast<double>(knots[j]) : 1;
-      narrow += 3 * double(spans) * (end - std::exchange(start, end)) < 1 ? 1 : 0;
-    }
-    if (2 * narrow > spans) return 1;
+/// The prior that `fit` uses: the paper's, but `flat_prior` for knots that come from the data. The
+/// paper's slab has one scale for all coefficients, and those of uneven splines differ by orders of
+/// magnitude. Giving `inclusion` always asks for the paper's.
+template <RealNumber Real = double>
+[[nodiscard]] spike_slab_prior<Real> make_prior(const fit_options& options) {
+  const bool uneven =
+      options.basis == basis_kind::automatic || options.basis == basis_kind::ispline;
+  return uneven && !options.inclusion ? flat_prior<Real>()
+                                      : spike_slab_prior<Real>({.inclusion = options.inclusion});
+}
+
+namespace detail {
+
+/// One far response would decide a quadratic loss. A domain that holds it says that it is real.
+template <MeasureRange After>
+void check_no_far_response(const After& after, const fit_options& options) {
+  if (options.domain || options.response_domain) return;
+  for (const auto& stray : far_values(after)) {
+    const bool counts = (options.weights.empty() || options.weights.at(stray.law) != 0) &&
+                        weighted_bounds(after[stray.law], options.levels).contains(stray.value);
+    if (!counts) continue;
+    reject(
+        "fit", "after[", stray.law, "] holds ", stray.value,
+        ", which is so far from all other responses that it would decide the fit: remove it if "
+        "it is a slip or a code for a missing value, or else give a response_domain that holds it");
   }
-  return {};
 }
 
-/// Fits to a loss that is already reduced, such as a streamed one. The loss has settled the options
-/// before `inclusion`, and the prior that one.
-template <MonotoneBasis Basis, DensityPrior P>
-[[nodiscard]] posterior<Basis> fit(const wasserstein_loss<Basis>& loss, const P& prior,
-                                   const fit_options& options = {}) {
-  const run_options run{.chains = options.chains,
-                        .draws = options.draws,
-                        .max_steps = options.max_steps,
-                        .seed = options.seed,
-                        .threads = options.threads,
-                        .progress = options.progress};
-  const auto gibbs_posterior = [&](const quadratic_loss<scalar_t<P>>& target, double rate) {
-    const mixed_kernel kernel(target, prior, {.learning_rate = rate}, options.sampler);
-    return sample_posterior(kernel, loss.space(), run);
-  };
-  if (options.learning_rate) {
-    detail::check_non_negative("fit", "learning_rate", *options.learning_rate);
-    return gibbs_posterior(loss.form(), *options.learning_rate);
+/// `basis()` gives the basis, which may take long enough to be cancelled.
+template <class Real, class Before, class After, class MakeBasis, class Basis>
+[[nodiscard]] posterior<Basis> fit_pairs(const MakeBasis& basis, const Basis& blank,
+                                         const spike_slab_prior<Real>& prior, const Before& before,
+                                         const After& after, const fit_options& options) {
+  const map_space<Basis> space = space_for(blank, before, after, options.for_loss<Real>());
+  check_no_far_response(after, options);
+  try {
+    return fit(make_loss(basis(), before, after, options), prior, options.for_posterior());
+  } catch (const cancelled_error&) {
+    return posterior<Basis>::cancelled(space);
   }
-  const calibration tuned(loss, prior, run);
-  if (tuned.cancelled()) return posterior<Basis>::cancelled(loss.space());
-  return tuned.widen(gibbs_posterior(tuned.target(), tuned.learning_rate()));
 }
 
-/// Fits with any basis; `options.degree` and `options.basis` play no part.
+}  // namespace detail
+
+/// Fits with any basis, and the paper's prior.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
-[[nodiscard]] posterior<Basis> fit(Basis basis, const Before& before, const After& after,
+[[nodiscard]] posterior<Basis> fit(const Basis& basis, const Before& before, const After& after,
                                    const fit_options& options = {}) {
-  const spike_slab_prior<scalar_t<Basis>> prior({.inclusion = fixed_inclusion(basis, options)});
-  return fit(make_loss(std::move(basis), before, after, options), prior, options);
+  if (options.degree != fit_options{}.degree || options.basis != fit_options{}.basis) {
+    detail::reject("fit", "degree and basis choose a built-in basis, but a basis is given");
+  }
+  const spike_slab_prior<scalar_t<Basis>> prior({.inclusion = options.inclusion});
+  return detail::fit_pairs([&] { return basis; }, basis, prior, before, after, options);
 }
 
 /// The posterior of the monotone map T for which after[i] is T # before[i], up to noise. Check
 /// `converged()` on the result.
-template <MeasureRange Before, MeasureRange After>
+template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure_t<Before>>>
+[[nodiscard]] posterior<builtin_basis<Real>> fit(const Before& before, const After& after,
+                                                 const fit_options& options = {}) {
+  return detail::fit_pairs([&] { return make_basis(before, after, options); },
+                           builtin_basis<Real>(1), make_prior<Real>(options), before, after,
+                           options);
+}
+
+/// The same for a matrix with a sample in each row, or a range of ranges of numbers.
+template <SampleRows Before, SampleRows After>
 [[nodiscard]] auto fit(const Before& before, const After& after, const fit_options& options = {}) {
-  return fit(make_basis(before, options), before, after, options);
+  return fit(samples_of(before), samples_of(after), options);
 }
 
 }  // namespace monge

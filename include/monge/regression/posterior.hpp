@@ -6,12 +6,12 @@
 #include <monge/basis/monotone_map.hpp>
 #include <monge/core/bands.hpp>
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -21,7 +21,7 @@ namespace monge {
 
 /// How a posterior was obtained.
 struct posterior_info {
-  solver_status status = solver_status::converged;
+  solver_status status = solver_status::unchecked;
   convergence_report convergence{};  ///< Of T(x) along the chains, at `monitored_points`.
   index_t chains = 1;
   index_t thinning = 1;
@@ -52,40 +52,52 @@ class posterior {
   using value_type = scalar_t<Basis>;
   using wide_type = accumulator_t<value_type>;
 
-  /// `coefficients` has a draw of theta in each row, chain after chain.
-  posterior(map_space<Basis> space, matrix<wide_type> coefficients, posterior_info info = {})
-      : space_(std::move(space)), draws_(std::move(coefficients)), info_(std::move(info)) {
+  /// `coefficients` has a draw of theta in each row, chain after chain. They have not converged
+  /// unless `info` says so. If they were adjusted, `chain_coefficients` are those that they came
+  /// from.
+  posterior(map_space<Basis> space, matrix<wide_type> coefficients, posterior_info info = {},
+            matrix<wide_type> chain_coefficients = {})
+      : space_(std::move(space)),
+        draws_(std::move(coefficients)),
+        chain_draws_(std::move(chain_coefficients)),
+        info_(std::move(info)) {
     detail::check_size("posterior", "a row of coefficients", draws_.cols(), space_.size());
     if (info_.status == solver_status::cancelled) return;
     if (size() == 0) detail::reject("posterior", "coefficients is empty");
     detail::check_all_finite("posterior", "coefficients", draws_);
-    mean_ = detail::filled<wide_type>(draws_.cols(), 0);
-    vector<double> included(draws_.cols());
+    mean_ = draws_.colwise().mean();
+    if (info_.inclusion.size() > 0) return;
+    info_.inclusion.resize(draws_.cols());
     for (index_t k = 0; k < draws_.cols(); ++k) {
-      mean_[k] = detail::sum(detail::column(draws_, k)) / wide_type(size());
-      included[k] = double(detail::count_above(detail::column(draws_, k), 0)) / double(size());
+      info_.inclusion[k] = double((draws_.col(k).array() > 0).count()) / double(size());
     }
-    if (info_.inclusion.size() == 0) info_.inclusion = std::move(included);
   }
 
   /// The result of a cancelled run, which has no draws.
   [[nodiscard]] static posterior cancelled(const map_space<Basis>& space) {
-    return {space, detail::zeros<wide_type>(0, space.size()), {.status = solver_status::cancelled}};
+    return {space, matrix<wide_type>(0, space.size()), {.status = solver_status::cancelled}};
   }
 
   [[nodiscard]] const map_space<Basis>& space() const { return space_; }
   [[nodiscard]] const posterior_info& info() const { return info_; }
-  [[nodiscard]] bool converged() const { return info_.status == solver_status::converged; }
+  [[nodiscard]] solver_status status() const { return info_.status; }
+  [[nodiscard]] bool converged() const { return status() == solver_status::converged; }
 
   /// The number of draws, over all chains.
   [[nodiscard]] index_t size() const { return draws_.rows(); }
   [[nodiscard]] const matrix<wide_type>& coefficients() const { return draws_; }
+
+  /// The draws as the chains made them, before any calibration: those to diagnose.
+  [[nodiscard]] const matrix<wide_type>& chain_coefficients() const {
+    return chain_draws_.size() > 0 ? chain_draws_ : draws_;
+  }
+
   [[nodiscard]] const vector<double>& inclusion_probabilities() const { return info_.inclusion; }
 
   [[nodiscard]] monotone_map<Basis> draw(index_t i) const {
     require_draws();
     detail::check_between("posterior::draw", "i", i, 0, size() - 1);
-    return {space_, detail::row_of(draws_, i)};
+    return {space_, vector<wide_type>(draws_.row(i))};
   }
 
   [[nodiscard]] monotone_map<Basis> mean_map() const {
@@ -95,18 +107,18 @@ class posterior {
 
   [[nodiscard, gnu::noinline]] value_type mean(const value_type& x) const {
     require_draws();
-    return space_.to_response(detail::dot(space_.functions(space_.to_unit(x)), mean_));
+    return space_.to_response(space_.functions(space_.to_unit(x)).dot(mean_));
   }
 
   /// The pointwise credible interval of T(x).
   [[nodiscard]] interval<value_type> band(const value_type& x, double level = 0.95) const {
-    const auto at = bands(detail::filled(1, x), level);
+    const auto at = bands(std::array{x}, level);
     return {at.lower[0], at.upper[0]};
   }
 
   /// P(T(x) > x).
   [[nodiscard]] value_type probability_above_identity(const value_type& x) const {
-    return bands(detail::filled(1, x)).above_identity[0];
+    return bands(std::array{x}).above_identity[0];
   }
 
   /// T for every draw (the rows) at every point (the columns).
@@ -116,7 +128,7 @@ class posterior {
     const vector<value_type> x = detail::to_vector<value_type>(points);
     matrix<wide_type> maps = unit_values(detail::as_span(x));
     for (wide_type& t : detail::as_span(maps)) t = space_.to_response(t);
-    return detail::converted<value_type>(std::move(maps));
+    return maps.template cast<value_type>();
   }
 
   /// Everything about T at `points`, in one pass over the draws.
@@ -163,7 +175,7 @@ class posterior {
   [[nodiscard]] matrix<wide_type> unit_values(std::span<const value_type> x) const {
     vector<wide_type> points(std::ssize(x));
     for (index_t j = 0; j < points.size(); ++j) points[j] = space_.to_unit(x[j]);
-    return detail::product(draws_, detail::transposed(space_.unit_design(points)));
+    return detail::product(draws_, space_.unit_design(points).transpose());
   }
 
   void require_draws() const {
@@ -172,6 +184,7 @@ class posterior {
 
   map_space<Basis> space_;
   matrix<wide_type> draws_;
+  matrix<wide_type> chain_draws_;
   posterior_info info_;
   vector<wide_type> mean_;
 };

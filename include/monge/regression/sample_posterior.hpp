@@ -4,7 +4,6 @@
 #include <monge/basis/concepts.hpp>
 #include <monge/basis/map_space.hpp>
 #include <monge/core/check.hpp>
-#include <monge/core/dense.hpp>
 #include <monge/core/types.hpp>
 #include <monge/diagnostics/convergence.hpp>
 #include <monge/mcmc/chains.hpp>
@@ -35,16 +34,16 @@ struct run_options {
 /// themselves are not judged, since many different ones give nearly the same map.
 template <MonotoneBasis Basis, class Wide = accumulator_t<scalar_t<Basis>>>
 [[nodiscard]] vector<Wide> monitored_points(const map_space<Basis>& space) {
-  const Wide bottom = detail::sum(space.functions(0));
-  const Wide rise = detail::sum(space.functions(1)) - bottom;
+  const Wide bottom = space.functions(0).sum();
+  const Wide rise = space.functions(1).sum() - bottom;
   std::array<double, 38> points{};
   std::size_t count = 0;
   for (int j = 1; j < 20; ++j) {
     points[count++] = j / 20.0;
     interval<double> bracket;
-    while (bracket.width() > 1e-6) {
+    for (int bit = 0; bit < 24 || (bit < 44 && bracket.lower == 0); ++bit) {
       const double middle = bracket.from_unit(0.5);
-      const bool reached = detail::sum(space.functions(Wide(middle))) - bottom >= rise * j / 20;
+      const bool reached = space.functions(Wide(middle)).sum() - bottom >= rise * j / 20;
       (reached ? bracket.upper : bracket.lower) = middle;
     }
     if (std::abs(bracket.upper - j / 20.0) > 1e-3) points[count++] = bracket.upper;
@@ -60,19 +59,16 @@ class map_monitor {
  public:
   template <MonotoneBasis Basis>
   explicit map_monitor(const map_space<Basis>& space)
-      : points_(monitored_points(space)), functions_(transposed(space.unit_design(points_))) {}
+      : points_(monitored_points(space)), functions_(space.unit_design(points_).transpose()) {}
 
-  /// Records the values and the verdict.
-  void assess(const chain_draws<Wide>& draws, const run_options& options,
-              posterior_info& info) const {
-    check_size("sample_posterior", "a draw of kernel", draws.coefficients.cols(),
-               functions_.rows());
-    info.monitored_points = converted<double>(points_);
-    info.monitored = converted<double>(product(draws.coefficients, functions_));
+  /// Records the values and their diagnostics, and returns whether these meet the criteria.
+  bool assess(const matrix<Wide>& draws, const run_options& options, posterior_info& info) const {
+    check_size("sample_posterior", "a draw of kernel", draws.cols(), functions_.rows());
+    info.monitored_points = points_.template cast<double>();
+    info.monitored = product(draws, functions_).template cast<double>();
     info.convergence =
-        assess_convergence(info.monitored, draws.chains, options.criteria, options.threads);
-    info.status =
-        info.convergence.converged ? solver_status::converged : solver_status::iteration_limit;
+        assess_convergence(info.monitored, info.chains, options.criteria, options.threads);
+    return info.convergence.converged;
   }
 
  private:
@@ -95,37 +91,33 @@ template <Kernel K, MonotoneBasis Basis>
                             .seed = options.seed,
                             .threads = options.threads,
                             .progress = options.progress});
-  posterior_info info{.chains = options.chains, .thinning = 2};
+  posterior_info info{.chains = options.chains};
   if constexpr (requires { kernel.learning_rate(); }) info.learning_rate = kernel.learning_rate();
-
   const detail::map_monitor<Wide> monitor(space);
-  chain_draws<Wide> draws;
-  index_t steps = 0;
-  const auto run = [&](index_t warmup, index_t kept, std::string_view stage) {
-    draws = chains.run(kernel, warmup, kept, info.thinning, stage);
-    steps += warmup + kept * info.thinning;
-    if (!draws.cancelled) monitor.assess(draws, options, info);
-  };
 
-  run(250, 250, "warming up");
-  if (!draws.cancelled) {
-    // Keeping about two draws for each independent one wastes neither steps nor storage.
-    double least = double(draws.coefficients.rows());
-    for (const chain_diagnostics& point : info.convergence.quantities) {
-      least = std::fmin(least, point.ess_bulk);
-    }
-    const double lag = 0.5 * double(info.thinning * draws.coefficients.rows()) / least;
-    const auto longest = std::max<index_t>(1, options.max_steps / (4 * options.draws));
-    info.thinning = std::clamp<index_t>(std::lround(lag), 1, std::min<index_t>(longest, 15));
-    run(0, options.draws, "sampling");
-  }
+  constexpr index_t warmup = 200;
+  constexpr index_t pilot_draws = 150;
+  constexpr index_t pilot_thinning = 2;
+  const auto pilot = chains.run(kernel, warmup, pilot_draws, pilot_thinning, "warming up");
+  if (pilot.status == solver_status::cancelled) return posterior<Basis>::cancelled(space);
+  monitor.assess(pilot.coefficients, options, info);
+
+  // Keeping about three draws for each independent one wastes neither steps nor storage.
+  auto least = double(pilot.coefficients.rows());
+  for (const chain_diagnostics& point : info.convergence.quantities)
+    least = std::fmin(least, point.ess_bulk);
+  const double lag = double(pilot_thinning * pilot.coefficients.rows()) / (3 * least);
+  // The runs grow threefold, so all of them together take at most half as long again as the last.
+  const index_t longest = std::max<index_t>(1, 2 * options.max_steps / (3 * options.draws));
+  const auto thinning = std::clamp<index_t>(std::lround(lag), 1, std::min<index_t>(longest, 15));
   const bool attainable = double(options.chains * options.draws) >= 1.5 * options.criteria.min_ess;
-  while (!draws.cancelled && !info.convergence.converged && attainable &&
-         steps + 3 * info.thinning * options.draws <= options.max_steps) {
-    info.thinning *= 3;
-    run(0, options.draws, "sampling longer");
-  }
-  if (draws.cancelled) return posterior<Basis>::cancelled(space);
+
+  auto draws = chains.run_until(
+      kernel, options.draws, thinning, attainable ? longest : thinning,
+      [&](const matrix<Wide>& kept) { return monitor.assess(kept, options, info); });
+  if (draws.status == solver_status::cancelled) return posterior<Basis>::cancelled(space);
+  info.status = draws.status;
+  info.thinning = draws.thinning;
   return {space, std::move(draws.coefficients), std::move(info)};
 }
 

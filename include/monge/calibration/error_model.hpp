@@ -1,0 +1,217 @@
+// How far the posterior mean may lie from the true map, judged from the groups of pairs.
+//
+// The Gibbs posterior spreads as if the noise were white, but a pair's noise is a smooth curve, so
+// no one learning rate suits every x. Calibration therefore samples at a high rate, where the
+// posterior's own spread stands mainly for what the data leave open, and then adds to each draw the
+// errors that this file measures. docs/calibration.md gives the formulas the same numbers.
+#pragma once
+
+#include <monge/calibration/constants.hpp>
+#include <monge/calibration/local_residuals.hpp>
+#include <monge/calibration/sampling_bias.hpp>
+#include <monge/core/check.hpp>
+#include <monge/core/loss_concepts.hpp>
+#include <monge/core/progress.hpp>
+#include <monge/core/types.hpp>
+#include <monge/loss/group_sums.hpp>
+#include <monge/loss/least_squares.hpp>
+#include <monge/loss/quadratic_loss.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+namespace monge {
+
+/// A loss that knows each group's part in it: a `wasserstein_loss`, or a `summed_loss`, which is
+/// how a loss of your own gets calibrated.
+template <class L>
+concept GroupedLoss = Loss<L> && requires(const L& loss) {
+  loss.by_group();
+  loss.form();
+  loss.space();
+};
+
+namespace detail {
+
+/// The effective number of independent groups, by Kish's formula.
+template <class Real>
+[[nodiscard]] double independent_groups(std::string_view function, const vector<Real>& weights) {
+  const index_t groups = (weights.array() > 0).count();
+  if (groups < min_calibration_groups) {
+    reject(function, "choosing the learning rate needs at least ", min_calibration_groups,
+           " independent pairs or groups, but there are ", groups, ": give a learning rate");
+  }
+  const auto effective = static_cast<double>(square(weights.sum()) / weights.squaredNorm());
+  if (effective < calibration::fewest_effective_groups) {
+    reject(function, "one pair or group has ",
+           std::lround(100 * static_cast<double>(weights.maxCoeff() / weights.sum())),
+           "% of the weight, so the others cannot show its error: give a learning rate");
+  }
+  return std::max(calibration::least_freedom + 1, effective);
+}
+
+template <class Real>
+struct draw_moments {
+  vector<Real> mean;
+  matrix<Real> covariance;
+
+  explicit draw_moments(matrix<Real> draws) : mean(draws.colwise().mean()) {
+    draws.rowwise() -= mean.transpose();
+    covariance = product(draws.transpose(), draws) / Real(draws.rows());
+  }
+};
+
+}  // namespace detail
+
+/// What the groups of a loss say about the errors of its fit. It needs `min_calibration_groups`.
+/// In the formulas, G is the basis at the mesh's nodes, and column g of X and of Y holds the masses
+/// of group g's covariates and responses, so that A_g = G' diag(X_g) G and b_g = G' Y_g.
+template <RealNumber Real>
+class error_model {
+ public:
+  template <GroupedLoss L>
+  explicit error_model(const L& loss)
+      : error_model(loss.form(), loss.by_group().mesh(), loss.by_group().masses(),
+                    QuadraticLoss<L>) {}
+
+  /// The effective number of independent groups.
+  [[nodiscard]] double groups() const { return groups_; }
+
+  /// (C1) The loss less the bias of finite samples is loss(theta) - tilt' theta.
+  [[nodiscard]] const vector<Real>& tilt() const { return tilt_; }
+
+  /// That loss, or its stand-in if it is not quadratic.
+  [[nodiscard]] const quadratic_loss<Real>& target() const { return target_; }
+
+  /// Whether there were samples, and nearly all had the two draws or more that show their bias.
+  [[nodiscard]] bool corrects_for_sampling() const { return corrects_; }
+
+  /// The least-squares coefficients of the loss.
+  [[nodiscard]] const vector<Real>& least_squares() const { return least_squares_; }
+
+  /// G.
+  [[nodiscard]] const matrix<Real>& design() const { return mesh_.design(); }
+
+  [[nodiscard]] detail::local_residuals<Real> local_residuals(const vector<Real>& theta) const {
+    return {mesh_, local_covariate_, residuals(theta)};
+  }
+
+  /// (C2) Column g is how far the posterior mean moves when group g is left out, scaled so that the
+  /// columns' outer products sum to its jackknife covariance. The move s_g solves
+  /// (A - A_g) s_g = gradient_g, as far as the prior lets it.
+  [[nodiscard]] matrix<Real> jackknife(const detail::draw_moments<Real>& draws, double rate,
+                                       const progress_callback& progress) const {
+    using detail::product;
+    // Each group's gradient A_g theta - b_g, less its share of their total.
+    matrix<Real> gradients = -product(transposed_design_, residuals(draws.mean));
+    gradients -= product(gradients.rowwise().sum(), shares_.transpose());
+
+    // The derivative of the posterior mean with respect to b is omega times the covariance. It is a
+    // noisy inverse of A that knows the prior, and the true curvature of any loss.
+    const matrix<Real> inverse = Real(rate) * draws.covariance;
+    const Real scale(std::sqrt(1 - 1 / groups_));
+    if (!is_quadratic_) {
+      const vector<Real> leverage = scale / (1 - shares_.array());
+      return product(inverse, gradients) * leverage.asDiagonal();
+    }
+
+    // Steps of descent along it add the group's leverage and remove Monte Carlo noise.
+    matrix<Real> shifts = matrix<Real>::Zero(gradients.rows(), gradients.cols());
+    detail::progress_meter meter(progress, "calibrating", 2 * detail::calibration::jackknife_steps);
+    for (int round = 0; round < detail::calibration::jackknife_steps; ++round) {
+      const matrix<Real> steps = product(inverse, gradients);
+      const matrix<Real> pulls = product(target_.gram(), steps);  // A step_g.
+      meter.advance_or_throw();
+      const matrix<Real> own = product(
+          transposed_design_, covariate_.cwiseProduct(product(design(), steps)));  // A_g step_g.
+      meter.advance_or_throw();
+      for (index_t g = 0; g < shifts.cols(); ++g) {
+        const Real descent = steps.col(g).dot(gradients.col(g));
+        const Real curvature = steps.col(g).dot(pulls.col(g));
+        const Real length =
+            curvature > descent && descent > 0 ? Real(descent / curvature) : Real(1);
+        shifts.col(g) += length * steps.col(g);
+        gradients.col(g) -= length * (pulls.col(g) - own.col(g));
+      }
+    }
+    return scale * shifts;
+  }
+
+  /// What is known of each of the map's heights theta_0 + ... + theta_k. These are its control
+  /// points: T is the sum of height_k B_k, with B_k = G_k - G_(k+1).
+  struct height_errors {
+    vector<Real> systematic;  ///< (C4) The scale of the error that more pairs would not remove.
+    vector<double> freedom;   ///< (C5) The effective number of groups under B_k, less 1.
+  };
+
+  [[nodiscard]] height_errors errors_of_heights(const vector<Real>& theta) const {
+    using std::sqrt;
+    namespace constant = detail::calibration;
+    const detail::local_residuals<Real> local = local_residuals(theta);
+    const vector<Real> misfit =
+        Real(detail::square(constant::misfit_peak)) * local.excess(constant::misfit_threshold);
+    const vector<Real> bias = remainder_.cwiseAbs2().cwiseQuotient(local.mass);
+
+    const index_t count = design().cols() - 1;
+    const matrix<Real> bumps = (design().leftCols(count) - design().rightCols(count)).cwiseAbs();
+    const matrix<Real> masses = detail::product(local_covariate_.transpose(), bumps);
+    height_errors errors{vector<Real>::Zero(count), vector<double>::Constant(count, groups_ - 1)};
+    for (index_t k = 0; k < count; ++k) {
+      if (!(masses.col(k).sum() > 0)) continue;
+      // The worst misfit under B_k, and the mean square there of what is left of the samples' bias.
+      errors.systematic[k] =
+          sqrt(bumps.col(k).cwiseProduct(misfit).maxCoeff() / bumps.col(k).maxCoeff() +
+               bumps.col(k).dot(bias) / bumps.col(k).dot(local.mass));
+      const auto effective =
+          static_cast<double>(detail::square(masses.col(k).sum()) / masses.col(k).squaredNorm());
+      errors.freedom[k] = std::clamp(effective - 1, constant::least_freedom, groups_ - 1);
+    }
+    return errors;
+  }
+
+ private:
+  error_model(const quadratic_loss<Real>& loss, const detail::polynomial_mesh<Real>& mesh,
+              detail::node_masses<Real> masses, bool is_quadratic)
+      : groups_(detail::independent_groups("calibrate", masses.weights)),
+        shares_(masses.weights / masses.weights.sum()),
+        mesh_(mesh),
+        transposed_design_(mesh.design().transpose()),
+        least_squares_(simplex_least_squares(loss).coefficients),
+        target_(loss),
+        is_quadratic_(is_quadratic) {
+    local_covariate_ = mesh.blurred(masses.covariate);
+    const detail::sampling_bias<Real> bias(mesh, masses, 2 * loss(least_squares_));
+    tilt_ = transposed_design_ * vector<Real>(bias.correction.rowwise().sum());
+    target_ = {loss.gram(), loss.linear() + tilt_, loss.constant()};
+    remainder_ = bias.remainder;
+    corrects_ = bias.is_removed;
+    response_ = masses.response + bias.correction;
+    covariate_ = std::move(masses.covariate);
+  }
+
+  /// Each group's responses less the map, as masses on the nodes: Y - diag(T) X.
+  [[nodiscard]] matrix<Real> residuals(const vector<Real>& theta) const {
+    const vector<Real> map = design() * theta;
+    return response_ - map.asDiagonal() * covariate_;
+  }
+
+  double groups_;
+  vector<Real> shares_;  ///< Of the weight, by group.
+  detail::polynomial_mesh<Real> mesh_;
+  matrix<Real> transposed_design_;
+  vector<Real> least_squares_;
+  quadratic_loss<Real> target_;
+  bool is_quadratic_;
+  bool corrects_ = false;
+  vector<Real> tilt_;
+  vector<Real> remainder_;  ///< Of the samples' bias, near each node.
+  matrix<Real> covariate_;
+  matrix<Real> response_;  ///< Without that bias.
+  matrix<Real> local_covariate_;
+};
+
+template <GroupedLoss L>
+error_model(const L&) -> error_model<scalar_t<L>>;
+
+}  // namespace monge
