@@ -4,6 +4,7 @@
 #include <monge/core/adaptive_integral.hpp>
 #include <monge/core/bands.hpp>
 #include <monge/core/broken_line.hpp>
+#include <monge/core/cancellation.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/exponential.hpp>
 #include <monge/core/interval.hpp>

@@ -1,4 +1,4 @@
-// Cancelling a call from deep inside it, and what a call without a status says then.
+// Cancelling a call from deep inside it.
 #pragma once
 
 #include <monge/core/progress.hpp>
@@ -8,16 +8,9 @@
 #include <chrono>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string_view>
 
 namespace monge {
-
-/// Thrown when `progress` cancels a call whose result, such as a number, has no `status`.
-class cancelled_error : public std::runtime_error {
- public:
-  cancelled_error() : std::runtime_error("monge: the call was cancelled") {}
-};
 
 namespace detail {
 
