@@ -32,7 +32,8 @@ std::string fit_linear_pairs(const scratch_folder& folder) {
 TEST_CASE("fit recovers a linear map, and its files agree with each other") {
   const scratch_folder folder;
   const outcome done = run(fit_linear_pairs(folder) +
-                           " --domain 0 10 --response-domain 0 50 --learning-rate 1e6 --chains 2");
+                           " --basis bernstein --domain 0 10 --response-domain 0 50"
+                           " --learning-rate 1e6 --chains 2");
   CAPTURE(done.messages);
   REQUIRE(done.status == 0);
   CHECK(done.output.empty());
@@ -261,6 +262,20 @@ TEST_CASE("the bootstrap has no learning rate, and the other calibrations choose
   const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
   CHECK(summary["calibration"] == method);
   CHECK(summary["learning_rate"].is_null() == (method == "bootstrap"));
+}
+
+TEST_CASE("a calibrated fit keeps the chains' own draws beside the calibrated ones") {
+  const scratch_folder folder;
+  run("simulate --pairs 8 --basis bernstein --degree 10 --draws 50 --threads 1 --out " +
+      folder / "out");
+  const auto calibrated = folder.table("out/draws.csv");
+  const auto own = folder.table("out/chains.csv");
+  REQUIRE(own.size() == 202);
+  CHECK(calibrated[0][0].starts_with("# Calibrated draws"));
+  CHECK(own[0][0].starts_with("# The chains' own draws"));
+  CHECK(own[1] == calibrated[1]);
+  CHECK(own[2] != calibrated[2]);
+  CHECK(nlohmann::json::parse(folder.read("out/summary.json"))["draws_kind"] == "calibrated");
 }
 
 TEST_CASE("deaths moved to higher ages from 1983 to 2013", "[.data]") {

@@ -66,12 +66,14 @@ struct draws_kind {
 
 constexpr draws_kind own_draws{"chains", "The chains' own draws. Judge their mixing by this file."};
 
+constexpr draws_kind calibrated_draws{
+    "calibrated",
+    "Calibrated draws: the bands come from these. Their added noise hides poor mixing; judge that "
+    "by chains.csv."};
+
 draws_kind kind_of_draws(const posterior_info& info, const model_settings& model) {
   if (model.calibration == "bootstrap") return {"bootstrap", "Independent bootstrap fits."};
-  if (!info.calibrated) return own_draws;
-  return {"calibrated",
-          "Calibrated draws: the bands come from these. Their added noise hides poor mixing; judge "
-          "that by chains.csv."};
+  return info.calibrated ? calibrated_draws : own_draws;
 }
 
 std::string draws_table(const map_posterior& posterior, const matrix<double>& draws,
@@ -160,6 +162,8 @@ exit_status publish_map(const fit_command& command, const data_set& data, output
   out.add("map.csv", map_table(results.bands, data));
   const draws_kind kind = kind_of_draws(posterior.info(), model);
   out.add("draws.csv", draws_table(posterior, posterior.coefficients(), kind));
+  if (kind.name == calibrated_draws.name)
+    out.add("chains.csv", draws_table(posterior, posterior.chain_coefficients(), own_draws));
   out.add("summary.json", summary_json(results, data, command));
   saved_model saved = model_of_posterior(posterior, data);
   if (model.calibration == "bootstrap") saved.rhat_max = saved.ess_min = std::nullopt;
