@@ -137,6 +137,17 @@ TEST_CASE("the bias of small samples is no finding") {
   CHECK(std::abs(top) < 0.09);  // Three standard errors.
 }
 
+TEST_CASE("weighted samples are thinned, and tables of a law are not") {
+  monge::random_engine rng(1);
+  const auto law = [&](index_t size, bool drawn) {
+    monge::vector<double> values = monge::vector<double>::LinSpaced(size, 0, 1);
+    if (drawn) values = values.unaryExpr([&](double /*x*/) { return monge::draw_normal(rng); });
+    return std::vector{sample(values, monge::vector<double>::LinSpaced(size, 1, 2).eval())};
+  };
+  CHECK(estimate_change(law(30, true), law(90, true)).thinned_pairs == 1);
+  CHECK(estimate_change(law(30, false), law(90, false)).thinned_pairs == 0);
+}
+
 TEST_CASE("nor is that bias a finding in tables of counts") {
   // Scores 0, 1 and 2 have probabilities 0.6, 0.3 and 0.1. A third of small tables have no 2.
   monge::random_engine rng(1);

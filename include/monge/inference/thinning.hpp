@@ -3,6 +3,7 @@
 
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
+#include <monge/loss/sampling_blur.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/empirical.hpp>
 #include <monge/measure/piecewise.hpp>
@@ -14,11 +15,16 @@
 
 namespace monge::detail {
 
-/// The number of values in a sample, or 0 if the law is not known to be one.
+/// The number of values in a sample, or 0 if the law is not known to be one. Weighted values among
+/// which one weighs ten times the average, as the dry days in a table of counts, are none: no part
+/// of them stands for the whole.
 template <Measure M>
 [[nodiscard]] index_t sample_size(const M& m) {
   if constexpr (is_empirical<M>) {
+    constexpr int heaviest = 10;
     if (m.has_equal_weights()) return m.size();
+    if (is_finite(draw_count(m)) && m.weights().maxCoeff() * double(m.size()) < heaviest)
+      return m.size();
   }
   return 0;
 }
@@ -33,7 +39,9 @@ template <Measure M>
       for (index_t i = 0; std::ssize(kept) < count; ++i) {
         if (draw_index(rng, m.size() - i) < count - std::ssize(kept)) kept.push_back(i);
       }
-      return M(vector<scalar_t<M>>(m.values()(kept)));
+      const vector<scalar_t<M>> values = m.values()(kept);
+      if (m.has_equal_weights()) return M(values);
+      return M(values, vector<accumulator_t<scalar_t<M>>>(m.weights()(kept)));
     }
   }
   return m;
