@@ -96,6 +96,14 @@ TEST_CASE("version 1 opens whole, and its numbers are verified") {
   CHECK_THROWS_WITH(loaded_from(file.dump()), mentions("checksum"));
 }
 
+TEST_CASE("a model of version 1 reads a sample as it did when it was written") {
+  const saved_model old =
+      loaded_from(saved_text(loaded_from(first_version("auto_v1.json").dump())));
+  const empirical_measure<double> x(std::vector{2.0, 3.0, 3.5, 9.0});
+  CHECK_THAT(predictor(old.fitted).predict(x, std::vector{0.75}).mean[0],
+             WithinAbs(29.577972144, 1e-7));
+}
+
 TEST_CASE("the checksum covers the settings") {
   const auto file =
       nlohmann::json::parse(saved_text(loaded_from(first_version("map_v1.json").dump())));

@@ -235,6 +235,17 @@ TEST_CASE("a model of logarithms answers in the data's own units") {
   CHECK_THAT(predict_density(model, x, std::vector{10.0})[0].value, WithinRel(0.05, 0.01));
 }
 
+TEST_CASE("atoms survive their logarithms") {
+  const vector<double> counts = vector<double>::LinSpaced(20, 1, 20);
+  vector<double> logarithms = counts;
+  for (double& x : logarithms) x = std::log(x);
+  const std::vector laws(3, sample(logarithms));
+  const predictor model(
+      fit_model(laws, laws, {.model = model_kind::barycenter, .units = {.logarithmic = true}}));
+  const auto below = predict_cdf(model, laws[0], counts);
+  for (index_t k = 0; k < 20; ++k) CHECK_THAT(below[k].value, WithinAbs(counts[k] / 20, 0.005));
+}
+
 TEST_CASE("validation scores the known levels, in the data's own units") {
   const std::vector before(3, uniform(0.5, 1));
   const std::vector after(3, uniform(1, 2));

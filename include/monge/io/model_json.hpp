@@ -120,6 +120,7 @@ inline model_json encode(const saved_model& model) {
                   {"given_domain", model.given_domain ? encode(*model.given_domain) : model_json()},
                   {"smooth", model.smooth},
                   {"logarithmic", fitted.logarithmic},
+                  {"cell_means", fitted.cell_means},
                   {"known_levels", encode(model.known_levels)},
                   {"domain", encode(fitted.domain)},
                   {"sizes", fitted.sizes}};
@@ -219,7 +220,8 @@ inline saved_model decode_file(const json_object& file, index_t version) {
                                .domain = file.range("domain"),
                                .sizes = file.counts("sizes"),
                                .status = decode_status(file, version),
-                               .logarithmic = version > 1 && file.flag("logarithmic")},
+                               .logarithmic = version > 1 && file.flag("logarithmic"),
+                               .cell_means = version > 1 && file.flag("cell_means")},
                     .covariate = file.text("covariate"),
                     .response = file.text("response"),
                     .pairs = static_cast<std::size_t>(file.count("pairs")),

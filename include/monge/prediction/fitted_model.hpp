@@ -58,6 +58,9 @@ struct fitted_model {
   std::vector<index_t> sizes{};  ///< The number of features of each covariate, the main one first.
   solver_status status = solver_status::unchecked;  ///< Of a map's chains, or a stack's weights.
   bool logarithmic = false;                         ///< As in `unit_options`.
+  /// False if it learnt from plain quantiles on the grid, as in version 1 of the model file, and so
+  /// must be given those.
+  bool cell_means = true;
 
   [[nodiscard]] bool converged() const { return status == solver_status::converged; }
 

@@ -110,7 +110,11 @@ template <RealNumber Real, Measure M, ContiguousNumbers Points>
 [[nodiscard]] std::vector<estimate<Real>> predict_cdf(
     const predictor<Real>& model, const M& x, const Points& points,
     const std::type_identity_t<vector<Real>>& others = {}) {
-  const auto below = [](const piecewise_measure<Real>& m, const Real& y) { return cdf(m, y); };
+  // An atom that went through a logarithm may come back a rounding too high.
+  const Real slack = model.model().logarithmic ? detail::rounding_of(Real(4)) : Real(0);
+  const auto below = [slack](const piecewise_measure<Real>& m, const Real& y) {
+    return cdf(m, y * (1 + slack));
+  };
   return detail::predict_at_points(model, x, points, below, Real(1), others);
 }
 

@@ -141,7 +141,10 @@ class uncertain_curves {
   [[nodiscard]] unit at(const M& x, const vector<Real>& others) const {
     check_size("predictor", "others", others.size(), fitted_.features() - level_grid<Real>::blocks);
     check_all_finite("predictor", "others", others);
-    return at(covariate<Real>(grid_curve<Real>(x, "x"), others));
+    return at(covariate<Real>(fitted_.cell_means
+                                  ? grid_curve<Real>(x, "x")
+                                  : finite_quantiles(x, level_grid<Real>::get().levels, "x"),
+                              others));
   }
 
   /// The five curves at `levels`, at which the covariate's own quantiles are `x`.
