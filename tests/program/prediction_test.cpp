@@ -175,12 +175,39 @@ TEST_CASE("predict leaves empty what censoring hides", "[prediction]") {
       predict_one(folder, folder.write("model.json", monge::program::write_model(saved)),
                   " --quantiles 0.5,0.7 --cdf 31,36");
   REQUIRE(done.status == 0);
-  CHECK_THAT(folder.read("new/quantiles.csv"), mentions("0.5,31.0") && mentions("0.7,,,,,\n"));
+  CHECK_THAT(folder.read("new/quantiles.csv"), mentions("0.5,30.99") && mentions("0.7,,,,,\n"));
   CHECK_THAT(folder.read("new/cdf.csv"), mentions("31,0.") && mentions("36,,,,,\n"));
   CHECK_THAT(folder.read("new/means.csv"), mentions("v,,,,,,0\n"));
   CHECK_THAT(done.messages, mentions("censored") && mentions("median"));
   CHECK_THAT(folder.read("new/report.html"),
              mentions("the median") && !mentions("the mean " + saved.response));
+}
+
+TEST_CASE("a model remembers --log, and answers in the data's own units", "[prediction]") {
+  const scratch_folder folder;
+  std::string text = "id,role,v\n";  // Each response is three times its covariate.
+  for (int i = 1; i <= 6; ++i) {
+    for (const int x : {10 * i, 101 * i, 1003 * i})
+      text += fmt::format("{0},x,{1}\n{0},y,{2}\n", i, x, 3 * x);
+  }
+  const std::string table = folder.write("pairs.csv", text) + " --unit id --values v --threads 1";
+  REQUIRE(run("fit " + table + " --pair role x y --log --model isotonic --out " + folder / "out")
+              .status == 0);
+  const std::string first = " " + table + " --select role x --select id 1 --out " + folder / "new";
+  REQUIRE(
+      run("predict " + folder / "out/model.json" + first + " --quantiles 0.5 --cdf 1000").status ==
+      0);
+  CHECK_THAT(std::stod(folder.table("new/quantiles.csv").at(1)[2]), WithinRel(303, 1e-6));
+  CHECK_THAT(std::stod(folder.table("new/means.csv").at(1)[1]), WithinRel(1114, 1e-6));
+  CHECK_THAT(std::stod(folder.table("new/cdf.csv").at(1)[2]), WithinAbs(2.0 / 3, 0.01));
+  CHECK_THAT(run("predict " + kept_model("map_v1.json") + first + " --log").messages,
+             mentions("leave out --log"));
+
+  REQUIRE(run("validate " + table + " --pair role x y --log --degree 2 --out " + folder / "scores")
+              .status == 0);
+  const auto json = nlohmann::json::parse(folder.read("scores/validation.json"));
+  // No change misses unit i by 2 i times the root mean square of 10, 101 and 1003.
+  CHECK_THAT(json["models"]["identity"]["mean_w2"].get<double>(), WithinRel(7 * 582.04, 1e-3));
 }
 
 TEST_CASE("a folder that is used again holds no stale result", "[prediction]") {
@@ -190,10 +217,12 @@ TEST_CASE("a folder that is used again holds no stale result", "[prediction]") {
   predict_one(folder, folder / "new/model.json");
   CHECK(std::filesystem::exists(folder / "new/map.csv"));
   CHECK_THAT(run(fit + " --model isotonic").messages,
-             mentions("moved to " + folder / "new/earlier-1"));
+             mentions("moved to " + folder / "new/earlier-"));
   for (const std::string name : {"map.csv", "draws.csv", "quantiles.csv", "figures/map.svg"}) {
     CHECK_FALSE(std::filesystem::exists(folder / ("new/" + name)));
-    CHECK(std::filesystem::exists(folder / ("new/earlier-1/" + name)));
+    // Each run moved aside what it would have replaced or outdated.
+    CHECK(std::filesystem::exists(folder / ("new/earlier-1/" + name)) !=
+          std::filesystem::exists(folder / ("new/earlier-2/" + name)));
   }
 }
 

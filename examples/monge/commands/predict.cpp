@@ -96,10 +96,13 @@ std::string pointwise_rows(const data_set& data, const known_part& known,
   return std::move(csv).finish();
 }
 
-/// New bins are closed and smoothed as those of the fit were.
+/// New tables are read on the scale of the fit, and their bins are closed and smoothed alike.
 input_options as_in_training(input_options input, const saved_model& saved) {
   const table_form form = form_of(input);
   if (const auto& ends = saved.given_domain) input.open_ends = {ends->lower, ends->upper};
+  if (input.logarithmic && !saved.fitted.logarithmic)
+    refuse("the model was not fitted to logarithms; leave out --log");
+  input.logarithmic = saved.fitted.logarithmic;
   input.smooth = input.smooth ||
                  (saved.smooth && (form == table_form::histogram || form == table_form::rates));
   return input;
@@ -155,8 +158,6 @@ exit_status run_predict(const predict_command& command, console& messages) {
   const predictor<double> model(
       saved.fitted, {.level = command.level, .predictive_level = command.predictive_level});
   const data_set data = read_data_set(as_in_training(command.input, saved));
-  if (data.logarithmic != saved.fitted.logarithmic)
-    refuse("the model was not fitted to logarithms; leave out --log");
   const known_part known(saved, data);
   if (!(known.levels.width() > 0))
     refuse("no quantile is known both in these tables and in those of the fit");
