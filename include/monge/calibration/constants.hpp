@@ -35,21 +35,24 @@ inline constexpr double least_sliver = 0.01;
 /// leverage h up to h^3, which is within 7% of 1 / (1 - h) at h = 1/2 and stays finite at h = 1.
 inline constexpr int jackknife_steps = 4;
 
-/// A local mean residual counts as misfit only by what its square has above this many variances,
-/// which noise alone passes 8% of the time.
-inline constexpr double misfit_threshold = 3;
+/// A local mean residual counts as misfit only by what its square has above this many variances.
+/// Noise alone passes that at 1.4% of the places, and each height answers for about a dozen.
+inline constexpr double misfit_threshold = 6;
 
 /// A local mean of the residuals is about half of their peak, as at a kink.
 inline constexpr double misfit_peak = 2;
 
+/// It is about a quarter where the moments stop at the basis's own degree, as for Bernstein's.
+inline constexpr double hidden_misfit_peak = 4;
+
 /// The standard deviation of what the expansion leaves of the bias of finite samples, in units of
-/// its last term. Terms that fell by a factor of 3/4 would leave three such, or two of these
-/// deviations.
-inline constexpr double bias_remainder = 1.5;
+/// its last term. Between two atoms the terms fall so slowly that about four such are left, which
+/// is two of these deviations. The study confirms it on samples of 20 to 2,000.
+inline constexpr double bias_remainder = 2;
 
 /// The noise between units is a difference of two estimates, and is taken to be at least this share
 /// of the sampling noise. Set by the study.
-inline constexpr double least_between_units = 0.02;
+inline constexpr double least_between_units = 0.03;
 
 /// The bias counts as removed unless more than this share of the weight has a side of one draw.
 inline constexpr double most_single_draws = 0.1;

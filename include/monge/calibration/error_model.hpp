@@ -149,9 +149,11 @@ class error_model {
     using std::sqrt;
     namespace constant = detail::calibration;
     const detail::local_residuals<Real> local = local_residuals(theta);
-    const vector<Real> misfit =
-        Real(detail::square(constant::misfit_peak)) * local.excess(constant::misfit_threshold);
-    const vector<Real> bias = remainder_.cwiseAbs2().cwiseQuotient(local.mass);
+    const double peak =
+        mesh_.sees_beyond_basis() ? constant::misfit_peak : constant::hidden_misfit_peak;
+    // At each node: the misfit of the basis or the prior, and what is left of the samples' bias.
+    const vector<Real> squares =
+        Real(detail::square(peak)) * local.excess(constant::misfit_threshold) + remainder_;
 
     const index_t count = design().cols() - 1;
     const matrix<Real> bumps = (design().leftCols(count) - design().rightCols(count)).cwiseAbs();
@@ -159,10 +161,8 @@ class error_model {
     height_errors errors{vector<Real>::Zero(count), vector<double>::Constant(count, groups_ - 1)};
     for (index_t k = 0; k < count; ++k) {
       if (!(masses.col(k).sum() > 0)) continue;
-      // The worst misfit under B_k, and the mean square there of what is left of the samples' bias.
       errors.systematic[k] =
-          sqrt(bumps.col(k).cwiseProduct(misfit).maxCoeff() / bumps.col(k).maxCoeff() +
-               bumps.col(k).dot(bias) / bumps.col(k).dot(local.mass));
+          sqrt(bumps.col(k).cwiseProduct(squares).maxCoeff() / bumps.col(k).maxCoeff());
       const auto effective =
           static_cast<double>(detail::square(masses.col(k).sum()) / masses.col(k).squaredNorm());
       errors.freedom[k] = std::clamp(effective - 1, constant::least_freedom, groups_ - 1);
@@ -181,7 +181,8 @@ class error_model {
         target_(loss),
         is_quadratic_(is_quadratic) {
     local_covariate_ = mesh.blurred(masses.covariate);
-    const detail::sampling_bias<Real> bias(mesh, masses, 2 * loss(least_squares_));
+    const detail::sampling_bias<Real> bias(mesh, masses, local_covariate_,
+                                           2 * loss(least_squares_));
     tilt_ = transposed_design_ * vector<Real>(bias.correction.rowwise().sum());
     target_ = {loss.gram(), loss.linear() + tilt_, loss.constant()};
     remainder_ = bias.remainder;
@@ -205,7 +206,7 @@ class error_model {
   bool is_quadratic_;
   bool corrects_ = false;
   vector<Real> tilt_;
-  vector<Real> remainder_;  ///< Of the samples' bias, near each node.
+  vector<Real> remainder_;  ///< The square of what is left of the samples' bias.
   matrix<Real> covariate_;
   matrix<Real> response_;  ///< Without that bias.
   matrix<Real> local_covariate_;

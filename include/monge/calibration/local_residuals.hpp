@@ -29,9 +29,12 @@ struct local_residuals {
     concentration = row_squares(local_covariate).cwiseQuotient(mass.cwiseAbs2());
   }
 
-  /// What r^2 has above so many of its variances.
+  /// What r^2 has above so many of its variances. One or two groups show too little variance, so
+  /// a term that only they make large is added to it.
   [[nodiscard]] vector<Real> excess(double variances) const {
-    return (mean.cwiseAbs2() - Real(variances) * variance).cwiseMax(Real(0));
+    return (mean.array().square() -
+            Real(variances) * (variance.array() + (concentration.array() * mean.array()).square()))
+        .max(Real(0));
   }
 
   [[nodiscard]] static vector<Real> row_squares(const matrix<Real>& values) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <monge/calibration/constants.hpp>
+#include <monge/calibration/local_residuals.hpp>
 #include <monge/calibration/pooled_map.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/node_masses.hpp>
@@ -20,13 +21,13 @@ template <class Real>
 struct sampling_bias {
   /// What is added to the response masses Y.
   matrix<Real> correction;
-  /// The scale of the bias that may remain, as masses near each node.
+  /// The square of the bias that may remain at each node.
   vector<Real> remainder;
   bool is_removed = false;
 
   /// `residual` is the summed squared distance of the least-squares map from the responses.
   sampling_bias(const polynomial_mesh<Real>& mesh, const node_masses<Real>& masses,
-                const Real& residual)
+                const matrix<Real>& local_covariate, const Real& residual)
       : correction(masses.first_blur), remainder(vector<Real>::Zero(masses.covariate.rows())) {
     if (!(masses.sampling_noise > 0)) return;
     is_removed = masses.single_draws <= Real(calibration::most_single_draws) * masses.weights.sum();
@@ -37,8 +38,8 @@ struct sampling_bias {
     const Real e = std::clamp<Real>(2 * residual / masses.sampling_noise, 0, 1);
     const matrix<Real> last_term = (e + e * e / 2) * masses.second_blur;
     correction = e * masses.first_blur + last_term;
-    remainder =
-        Real(calibration::bias_remainder) * mesh.blurred(last_term.rowwise().sum()).cwiseAbs();
+    const local_residuals<Real> local(mesh, local_covariate, last_term);
+    remainder = Real(square(calibration::bias_remainder)) * local.mean.cwiseAbs2();
 
     const vector<Real> from = masses.pooled_covariates.rowwise().sum();
     const vector<Real> to = masses.pooled_responses.rowwise().sum();
@@ -65,9 +66,9 @@ struct sampling_bias {
     const matrix<Real> gap = response - masses.response - correction;
     correction += pooling * gap;
     // The variance of a choice between the two estimates, with these weights as its probabilities.
-    const vector<Real> disagreement = mesh.blurred(gap.rowwise().sum());
     remainder =
-        ((1 - pooling) * (remainder.cwiseAbs2() + pooling * disagreement.cwiseAbs2())).cwiseSqrt();
+        (1 - pooling) *
+        (remainder + pooling * local_residuals<Real>(mesh, local_covariate, gap).mean.cwiseAbs2());
   }
 };
 

@@ -35,6 +35,7 @@ class polynomial_mesh {
       // Moments beyond the basis's own degree are what shows where it misfits.
       set_degree(
           std::max<index_t>({6, 40 / cells(), static_cast<index_t>(space.basis().degree())}));
+      sees_beyond_basis_ = degree_ >= 2 * static_cast<index_t>(space.basis().degree());
     } else {
       set_degree(12);
       std::vector<Real> edges{Real(0)};
@@ -55,6 +56,9 @@ class polynomial_mesh {
   [[nodiscard]] interval<Real> cell(index_t i) const {
     return {edges_.data()[i], edges_.data()[i + 1]};
   }
+
+  /// Whether the moments go on to twice the degree of the basis.
+  [[nodiscard]] bool sees_beyond_basis() const { return sees_beyond_basis_; }
 
   [[nodiscard]] index_t cell_of(const Real& x) const {
     const Real* const knots = edges_.data() + 1;
@@ -147,6 +151,7 @@ class polynomial_mesh {
   }
 
   index_t degree_ = 0;
+  bool sees_beyond_basis_ = true;
   vector<Real> edges_;
   vector<Real> nodes_;      ///< On [0, 1].
   matrix<Real> transform_;  ///< From values at the nodes to Chebyshev coefficients.
