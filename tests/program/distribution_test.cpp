@@ -126,6 +126,7 @@ TEST_CASE("an open bin that holds real mass is censored, at one level for all") 
   CHECK(known("75,1,1\n80,1,1\n85,2,6\n") == levels{0, 0.25});
   CHECK(known("<20,1,2\n20-24,3,2\n") == levels{0.5, 1});
   CHECK(known("0-109,999,999\n110+,1,2\n") == levels{0, 1});
+  CHECK(read_text("age,n\n0-84,1\n85+,1\n", labeled_bins()).known_levels == levels{0, 1});
   CHECK(known("0,3,3\n10,2,3\n20,1,2\n") == levels{0, 1});
 }
 

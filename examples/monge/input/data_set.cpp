@@ -94,7 +94,7 @@ data_set read_data_set(const input_options& options, std::istream& standard_inpu
   } else {
     build_histograms(rows, options, data);
   }
-  if (rows.sides == 2 && !(data.known_levels.width() > 0)) {
+  if (!(data.known_levels.width() > 0)) {
     refuse("{}: no level is known for all the distributions. {} Leave those out with --skip",
            rows.files.begin()->second, data.notes.back());
   }

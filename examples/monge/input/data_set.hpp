@@ -37,7 +37,8 @@ struct data_set {
   /// Whether the measures and domains are natural logarithms of the data (--log).
   bool logarithmic = false;
   /// The levels at which every law of both sides is known. Beyond them some are censored, by an
-  /// open bin that holds real mass or by a top code.
+  /// open bin that holds real mass or by a top code. Without responses, laws are taken as they were
+  /// closed.
   interval<double> known_levels{0, 1};
   bool same_units = true;  ///< False only where the two sides are known to have different units.
   std::size_t rows = 0;    ///< The rows that were used.

@@ -102,7 +102,7 @@ class histogram_builder {
                       "first of those ages.",
                       count_of(cut_life_tables_, "life table")));
     }
-    data.known_levels = {below_.censored(), 1 - above_.censored()};
+    if (rows_->sides == 2) data.known_levels = {below_.censored(), 1 - above_.censored()};
     for (const auto& [which, share] :
          {std::pair{"first", below_.censored()}, {"last", above_.censored()}}) {
       if (share == 0) continue;

@@ -214,7 +214,7 @@ void build_samples(gathered_rows& rows, const input_options& options, data_set& 
     variable& result = side == 0 ? data.before : data.after;
     sample_laws laws = side_values(rows, options, side).screen(data.notes);
     for (unit_rows& unit : rows.units) unit.sides[side] = {};
-    find_censoring(laws, result, options, data);
+    if (rows.sides == 2) find_censoring(laws, result, options, data);
     result.measures = std::move(laws);
   }
 }
