@@ -67,8 +67,8 @@ struct atom_windows {
 /// A sorted, stratified sample of the mixture of `count` curves on the grid: 64 values of each, at
 /// levels that are staggered from one curve to the next.
 template <class Real>
-[[nodiscard]] std::vector<Real> pooled_sample(index_t count,
-                                              const std::function<vector<Real>(index_t)>& curve) {
+[[nodiscard]] std::vector<Real> mixture_sample(index_t count,
+                                               const std::function<vector<Real>(index_t)>& curve) {
   constexpr index_t each = 64;
   constexpr index_t staggers = 16;
   const vector<Real>& ends = level_grid<Real>::get().ends;
@@ -132,7 +132,7 @@ template <class Real>
     const std::function<vector<Real>(index_t, index_t)>& outcome) {
   const index_t units = responses.rows();
   const index_t count = (200 + units - 1) / units * units;  // Each unit serves equally often.
-  const std::vector<Real> observed = pooled_sample<Real>(
+  const std::vector<Real> observed = mixture_sample<Real>(
       count, [&](index_t k) -> vector<Real> { return responses.row(k % units); });
   const index_t size = std::ssize(observed);
   const auto is_shared = [&](const Real& value) {
@@ -152,7 +152,7 @@ template <class Real>
   }
   if (ranks.empty()) return {};
 
-  const std::vector<Real> drawn = pooled_sample<Real>(count, [&](index_t k) {
+  const std::vector<Real> drawn = mixture_sample<Real>(count, [&](index_t k) {
     const index_t step =
         1 + (units / 2 + k / units * 7) % (units - 1);  // Never to the unit itself.
     return outcome(k % units, (k + step) % units);
