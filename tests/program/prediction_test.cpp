@@ -126,13 +126,8 @@ TEST_CASE("predict warns of extrapolation, and closes an open bin where the fit 
   const outcome done = run("predict " + folder / "out/model.json" + " " + file +
                            " --bins age --mass n --quantiles 0.75 --out " + folder / "new");
   CHECK_THAT(done.messages, mentions("extrapolated") && mentions("50%"));
-  CHECK_THAT(folder.read("new/quantiles.csv"), mentions("0.75,,,,,\n"));  // It is in the open bin.
+  CHECK_THAT(std::stod(folder.table("new/quantiles.csv").at(1)[2]), WithinAbs(30, 1e-9));
   CHECK_THAT(std::stod(folder.table("new/means.csv").at(1)[6]), WithinAbs(0.5, 1e-9));
-
-  const std::string thin = folder.write("thin.csv", "age,n\n0,1e7\n5,1e7\n10+,1\n");
-  run("predict " + folder / "out/model.json" + " " + thin +
-      " --bins age --mass n --quantiles 1 --out " + folder / "new");
-  CHECK_THAT(std::stod(folder.table("new/quantiles.csv").at(1)[2]), WithinAbs(50, 1e-9));
 }
 
 TEST_CASE("a model whose chains did not converge says so when it predicts", "[prediction]") {
