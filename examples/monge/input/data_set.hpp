@@ -24,14 +24,30 @@ struct variable {
   std::string name;  ///< For an axis: --label, or else such as "age (1983)".
   distributions measures;
   std::optional<interval<double>> domain;  ///< As given by the user; it holds all the data.
+  /// For each law, the number of observations that its masses count, or 0 where they are not
+  /// counts. Empty for samples without masses and for quantile tables.
+  std::vector<index_t> counts;
 };
 
-/// Units are in the natural order of their names, whatever the order of rows and files.
+/// A number or a category for each pair.
+struct unit_column {
+  std::string name;
+  std::vector<double> values;           ///< For a category, indices into `categories`.
+  std::vector<std::string> categories;  ///< In natural order; empty for a number.
+};
+
+/// Units are in the natural order of their names, whatever the order of rows and files. With --by,
+/// a unit is listed once for each of its values.
 struct data_set {
   std::vector<std::string> units;  ///< Valid UTF-8 without control characters, not yet escaped.
-  variable before;
-  variable after;               ///< Of the same alternative as `before`; empty without responses.
-  std::vector<index_t> groups;  ///< For each unit, a number from 0; empty without --group.
+  variable before;                 ///< Empty where the covariates are only numbers and categories.
+  variable after;  ///< Of the same alternative as `before`; empty without responses.
+  std::vector<variable> predictors;  ///< One for each --predictor, of that alternative too.
+  std::optional<unit_column> by;     ///< Always a category.
+  std::vector<unit_column> covariates;
+  /// A number from 0 that the pairs of one --group share or, with --by, the pairs of one unit.
+  /// Empty without either option.
+  std::vector<index_t> groups;
   std::vector<double> weights;  ///< For each unit; empty without --weight.
   bool smooth = false;          ///< Whether the bins were smoothed.
   /// Whether the measures and domains are natural logarithms of the data (--log).
@@ -46,8 +62,9 @@ struct data_set {
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed. Show them.
 };
 
-/// Reads pairs if the options say where the responses are, and else single laws into `before`.
-/// Throws std::invalid_argument that names the file, line and column of bad input.
+/// Reads pairs if the options say where the responses are, and else single laws: into `after` if
+/// there are covariates to fit them on, and into `before` if not. Throws std::invalid_argument that
+/// names the file, line and column of bad input.
 [[nodiscard]] data_set read_data_set(const input_options& options,
                                      std::istream& standard_input = std::cin);
 

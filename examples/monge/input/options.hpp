@@ -28,6 +28,14 @@ struct replacement {
   std::string by{};
 };
 
+/// What a saved model needs from new data.
+struct model_inputs {
+  std::vector<std::string>
+      categories{};  ///< The covariates that are categories. The others are numbers.
+  bool has_distribution =
+      true;  ///< If so it is read into `before`; if not, only the covariates are read.
+};
+
 /// One member for each input option. An empty string is an option that was not given.
 struct input_options {
   std::vector<std::string> files{};  ///< Files, folders, or "-" for standard input.
@@ -39,11 +47,19 @@ struct input_options {
   std::vector<replacement> replace{};
 
   std::vector<std::string> unit{};  ///< Columns that together name a unit.
-  std::vector<std::string> pair{};  ///< A column, the covariate's value in it, the response's.
+  /// A column, the covariate's value in it and, except in a prediction, the response's.
+  std::vector<std::string> pair{};
+  /// The values of further covariate distributions, in the column of `pair` or else of the only
+  /// `select`.
+  std::vector<std::string> predictors{};
   std::vector<selection> select{};
   std::vector<selection> skip{};
   std::string group{};
   std::string weight{};
+  std::string by{};
+  std::vector<std::string> covariates{};
+  std::string units_file{};
+  std::optional<model_inputs> prediction{};  ///< Set by a command that applies a saved model.
 
   std::string values{};
   std::vector<std::string> bins{};  ///< The column of lower edges or labels, then of upper edges.
@@ -73,6 +89,7 @@ struct input_options {
 [[nodiscard]] inline std::vector<std::string> input_paths(const input_options& options) {
   std::vector<std::string> paths = options.files;
   paths.insert(paths.end(), options.response_files.begin(), options.response_files.end());
+  if (!options.units_file.empty()) paths.push_back(options.units_file);
   return paths;
 }
 
