@@ -8,6 +8,7 @@
 #include "support/power_basis.hpp"
 
 #include <boost/math/distributions/beta.hpp>
+#include <boost/math/distributions/normal.hpp>
 
 #include <span>
 #include <vector>
@@ -123,6 +124,60 @@ TEST_CASE("summaries stream, merge and reweight, whatever the threads") {
   CHECK(whole.loss(vector<double>::Unit(7, 2)).gram().isApprox(alone.gram(), 1e-13));
   CHECK((whole.by_group().mesh().design().transpose() * whole.by_group().masses().response.col(2))
             .isApprox(alone.linear(), 1e-13));
+}
+
+TEST_CASE("summaries that were made apart merge as if they had been one") {
+  random_engine rng(6);
+  const auto x = random_samples(rng, 20);
+  const auto y = random_samples(rng, 20);
+  const loss_summary empty(map_space(bernstein_basis<>(4), {5, 8}, {5, 8}), {.groups = 16});
+  auto whole = empty;
+  whole.add(x, y);
+  for (const std::size_t size : {1, 5}) {
+    auto merged = empty;
+    for (std::size_t first = 0; first < 20; first += size) {
+      auto part = empty;
+      part.add(std::span(x.data() + first, size), std::span(y.data() + first, size));
+      merged += part;
+    }
+    CHECK(merged.by_group().all().isApprox(whole.by_group().all(), 1e-13));
+  }
+}
+
+TEST_CASE("weights on levels give the weighted integral, for every kind of law") {
+  const level_weights levels(numbers{0.13, 0.5, 0.77, 0.9}, numbers{2, 0, 0.5});
+  const auto check = [&](const auto& before, const auto& after, double tolerance) {
+    const wasserstein_loss loss(ispline_basis<double>::even(6), before, after, {.levels = levels});
+    const monotone_map map(loss.space(), vector<double>::Constant(loss.size(), 1.0 / double(loss.size())));
+    constexpr int steps = 200000;
+    double expected = 0;
+    for (int j = 0; j < steps; ++j) {
+      const double p = (j + 0.5) / steps;
+      const double weight = p < 0.13 || p > 0.9 ? 0 : p < 0.5 ? 2 : p < 0.77 ? 0 : 0.5;
+      if (weight > 0) expected += weight * std::pow(map(quantile(before[0], p)) - quantile(after[0], p), 2) / steps;
+    }
+    CHECK_THAT(2 * loss(map.coefficients()) * std::pow(loss.space().response_domain().width(), 2), WithinRel(expected, tolerance));
+  };
+  random_engine rng(7);
+  check(random_samples(rng, 1), random_samples(rng, 1), 1e-9);
+  check(random_histograms(rng, 1), random_histograms(rng, 1), 1e-4);  // The sum crosses jumps.
+  check(std::vector{boost::math::normal(0, 1)}, random_samples(rng, 1), 1e-6);
+
+  CHECK(level_weights::of([](double p) { return p < 0.5 ? 0.0 : p; }, 4).support() == interval<double>{0.5, 1});
+  CHECK_THROWS_WITH(level_weights::trimmed(0.9, 0.1), mentions("edges[1] is 0.1"));
+  CHECK_THROWS_WITH(level_weights(numbers{0, 1}, numbers{-1}), mentions("weights[0] is -1"));
+}
+
+TEST_CASE("the blur of a straight quantile function has its closed form") {
+  // 2 p - 1 is an eigenfunction of L, with eigenvalue v, so D multiplies it by v / (1 + v).
+  const empirical_measure<double> even(vector<double>::LinSpaced(10, 0.05, 0.95).eval());
+  std::vector<detail::pair_node<double>> nodes;
+  for (const double y : even.values()) nodes.push_back({0.1, 0.1, y, y});
+  detail::level_diffusion<double>().blur(nodes, {even, even});
+  for (const auto& node : nodes) {
+    CHECK_THAT(node.first_blur, WithinAbs((node.y - 0.5) / 6, 1e-14));
+    CHECK_THAT(node.second_blur, WithinAbs((node.y - 0.5) / 36, 1e-14));
+  }
 }
 
 TEST_CASE("bad pairs are refused by name, and leave a summary as it was") {

@@ -19,7 +19,7 @@ TEST_CASE("a fit depends on the seed alone, and can be cancelled at any stage", 
     return fit(before, after, {.degree = 5, .draws = 50, .threads = threads}).coefficients();
   };
   CHECK(on(1) == on(3));
-  for (const std::string_view stage : {"calibrating", "warming up", "sampling"}) {
+  for (const std::string_view stage : {"summarizing", "calibrating", "warming up", "sampling"}) {
     const auto until = [stage](const progress_report& report) { return report.stage != stage; };
     const auto stopped = fit(before, after, {.degree = 5, .threads = 2, .progress = until});
     CHECK(stopped.info().status == solver_status::cancelled);

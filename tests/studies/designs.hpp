@@ -139,7 +139,7 @@ inline coverage measure(const design& d, index_t pairs, index_t sample_size, ind
           .template cast<double>()
           .eval();
     };
-    rows.row(repeat) << holds(bands.lower, bands.upper)(checked).transpose(),
+    rows.row(repeat) << holds(bands.lower, bands.upper)(checked).eval().transpose(),
         holds(bands.simultaneous_lower, bands.simultaneous_upper).minCoeff(),
         (bands.upper - bands.lower)(checked).mean(), (bands.mean.array() - t).square().mean(),
         posterior.converged() ? 1 : 0;
