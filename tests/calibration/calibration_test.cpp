@@ -151,21 +151,28 @@ TEST_CASE("a heavy tail does not blur the bulk") {
 
 TEST_CASE("log-normal incomes converge under the defaults, and their bands hold the map") {
   const auto truth = [](double x) { return 1.2 * x + 0.5 * std::log1p(x); };
-  random_engine rng(101);
-  std::vector<empirical_measure<double>> before;
-  std::vector<empirical_measure<double>> after;
-  for (int i = 0; i < 30; ++i) {
-    const double level = 0.3 * draw_normal(rng);
-    const double luck = 1 + 0.03 * draw_normal(rng);
-    std::vector<double> incomes(1000);
-    for (double& x : incomes) x = std::exp(level + draw_normal(rng));
-    before.emplace_back(incomes);
-    for (double& y : incomes) y = luck * truth(std::exp(level + draw_normal(rng)));
-    after.emplace_back(incomes);
+  int missed = 0;
+  for (const std::uint64_t seed : {101, 102, 103, 104}) {
+    random_engine rng(seed);
+    std::vector<empirical_measure<double>> before;
+    std::vector<empirical_measure<double>> after;
+    for (int i = 0; i < 30; ++i) {
+      const double level = 0.3 * draw_normal(rng);
+      const double luck = 1 + 0.03 * draw_normal(rng);
+      std::vector<double> incomes(1000);
+      for (double& x : incomes) x = std::exp(level + draw_normal(rng));
+      before.emplace_back(incomes);
+      for (double& y : incomes) y = luck * truth(std::exp(level + draw_normal(rng)));
+      after.emplace_back(incomes);
+    }
+    const auto fitted = fit(before, after, {.seed = 1});
+    CHECK(fitted.converged());
+    for (const double x : {0.3, 1.0, 4.0}) {
+      missed += fitted.band(x).contains(truth(x)) ? 0 : 1;
+      CHECK(fitted.band(x).width() < 0.15 * truth(x));
+    }
   }
-  const auto fitted = fit(before, after, {.seed = 1});
-  CHECK(fitted.converged());
-  for (const double x : {0.3, 1.0, 4.0}) CHECK(fitted.band(x).contains(truth(x)));
+  CHECK(missed <= 1);  // Of twelve 95% bands.
 }
 
 TEST_CASE("labels may be any numbers, and weights of zero count for nothing") {

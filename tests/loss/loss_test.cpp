@@ -148,7 +148,7 @@ TEST_CASE("weights on levels give the weighted integral, for every kind of law")
   const level_weights levels(numbers{0.13, 0.5, 0.77, 0.9}, numbers{2, 0, 0.5});
   const auto check = [&](const auto& before, const auto& after, double tolerance) {
     const wasserstein_loss loss(ispline_basis<double>::even(6), before, after, {.levels = levels});
-    const monotone_map map(loss.space(), vector<double>::Constant(loss.size(), 1.0 / double(loss.size())));
+    const monotone_map map(loss.space(), vector<double>::Constant(loss.size(), 1.0 / double(loss.size())).eval());
     constexpr int steps = 200000;
     double expected = 0;
     for (int j = 0; j < steps; ++j) {

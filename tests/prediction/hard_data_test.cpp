@@ -199,6 +199,16 @@ TEST_CASE("the map's band covers where units barely overlap") {
   CHECK(coverage > 0.8);
 }
 
+TEST_CASE("a fold's map runs straight across the gap that its held-out unit leaves") {
+  pairs drawn;
+  for (int i = 0; i < 12; ++i) {
+    drawn.before.push_back(uniform(i, 0.1));
+    drawn.after.push_back(uniform(2 * i, 0.2));
+  }
+  const auto scores = validate(drawn.before, drawn.after, {.models = {model_kind::map}});
+  CHECK(scores["map"].mean_w2.value < 0.01);
+}
+
 TEST_CASE("a point mass has a density") {
   pairs drawn;
   for (const double x : {1, 2, 3, 4}) drawn.before.push_back(uniform(x, 0));

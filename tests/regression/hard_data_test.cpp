@@ -80,7 +80,15 @@ TEST_CASE("one draw a side is not claimed to be corrected") {
   const auto [x, y] = doubled_normals();
   CHECK_FALSE(fit(x.leftCols(1), y.leftCols(1)).info().corrected_for_sampling);
   CHECK_FALSE(fit(x, y.leftCols(1)).info().corrected_for_sampling);
-  CHECK(fit(x.leftCols(5), y.leftCols(5)).info().corrected_for_sampling);
+  CHECK(fit(x.leftCols(25), y.rightCols(25)).info().corrected_for_sampling);
+}
+
+TEST_CASE("responses that are images of the very same draws have no blur to remove") {
+  const auto [x, y] = doubled_normals();
+  const auto fitted = fit(x, y);
+  CHECK_FALSE(fitted.info().corrected_for_sampling);
+  CHECK_THAT(fitted.mean(1) - fitted.mean(-1), WithinAbs(4, 0.1));
+  CHECK_THAT(fitted.band(0).width(), WithinRel(2 * 2.045 * 0.3 / std::sqrt(30), 0.3));
 }
 
 TEST_CASE("the default basis follows a steep start, as in infancy") {

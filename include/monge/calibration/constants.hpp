@@ -42,8 +42,8 @@ inline constexpr double misfit_threshold = 6;
 /// A local mean of the residuals is about half of their peak, as at a kink.
 inline constexpr double misfit_peak = 2;
 
-/// It is about a quarter where the moments stop at the basis's own degree, as for Bernstein's.
-inline constexpr double hidden_misfit_peak = 4;
+/// It is about a fifth where the moments stop at the basis's own degree, as for Bernstein's.
+inline constexpr double hidden_misfit_peak = 5;
 
 /// The standard deviation of what the expansion leaves of the bias of finite samples, in units of
 /// its last term. Between two atoms the terms fall so slowly that about four such are left, which

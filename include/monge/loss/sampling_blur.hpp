@@ -17,6 +17,7 @@
 #include <monge/measure/piecewise.hpp>
 #include <monge/measure/sample.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -43,13 +44,39 @@ template <Measure M>
   return infinity<double>();
 }
 
+/// Whether two samples are images of each other, as when one is computed from the other or both are
+/// grids of quantiles. Their ranks then match exactly, and nothing is blurred. It shows in the gaps
+/// between their values, which grow and shrink together far more often than chance allows.
+template <Measure X, Measure Y>
+[[nodiscard]] bool move_together(const X& x, const Y& y) {
+  if constexpr (is_empirical<X> && is_empirical<Y>) {
+    if (x.size() != y.size()) return false;
+    const auto bend = [](const auto& m, index_t i) {
+      return static_cast<double>((m.lower(i + 1) - m.lower(i)) - (m.lower(i) - m.lower(i - 1)));
+    };
+    constexpr index_t enough = 200;
+    const index_t stride = 1 + x.size() / enough;
+    double agreement = 0;
+    double count = 0;
+    for (index_t i = 1; i + 1 < x.size(); i += stride, ++count) {
+      const double both = bend(x, i) * bend(y, i);
+      agreement += double(both > 0) - double(both < 0);
+    }
+    // Three in four agree, and the excess is four standard errors.
+    return agreement > std::max(count / 2, 4 * std::sqrt(count));
+  }
+  return false;
+}
+
 /// m_x and m_y.
 struct draw_counts {
   double covariate;
   double response;
 
   template <Measure X, Measure Y>
-  draw_counts(const X& x, const Y& y) : covariate(draw_count(x)), response(draw_count(y)) {}
+  draw_counts(const X& x, const Y& y) : covariate(draw_count(x)), response(draw_count(y)) {
+    if (move_together(x, y)) covariate = response = infinity<double>();
+  }
 
   [[nodiscard]] double v() const { return 1 / covariate + 1 / response; }
 

@@ -79,13 +79,29 @@ class fold_maps {
     const auto& summary = summaries_[summary_of_[fold]];
     vector<Real> multiples = vector<Real>::Ones(summary.groups());
     multiples[fold] = 0;
-    // From the simplex's centre, coefficients that no data bear on stay equal, as under the prior.
-    const auto solution =
-        simplex_least_squares(summary.loss(multiples), vector<Real>::Ones(summary.space().size()));
+    const auto solution = simplex_least_squares(smoothed(summary.loss(multiples), summary.space()));
     return {{{summary.space(), solution.coefficients}}, solution.status};
   }
 
  private:
+  /// Adds a slight penalty on the squared slope, so that the map runs straight across a stretch
+  /// without covariates, where the loss alone would leave it anywhere. A function that rises over a
+  /// width w adds about theta^2 / w to the integral of that square.
+  [[nodiscard]] static quadratic_loss<Real> smoothed(const quadratic_loss<Real>& loss,
+                                                     const map_space<builtin_basis<Real>>& space) {
+    const std::vector<Real> knots = space.basis().knots();
+    if (knots.empty()) return loss;
+    const auto knot = [&](index_t j) { return j < 0 ? Real(0) : j < std::ssize(knots) ? knots[j] : Real(1); };
+    constexpr double penalty = 1e-7;  // Where there are data, it blurs over 0.03% of the domain.
+    const index_t degree = space.basis().degree();
+    matrix<Real> gram = loss.gram();
+    for (index_t k = 1; k < space.basis().size(); ++k) {
+      const Real width = (knot(k - 1) - knot(k - 1 - degree)) / Real(degree);
+      gram(k, k) += Real(penalty) * loss.gram()(0, 0) / width;
+    }
+    return {gram, loss.linear(), loss.constant()};
+  }
+
   template <Measure M>
   [[nodiscard]] static bool holds(const interval<Real>& domain, const M& m,
                                   const level_weights& levels) {

@@ -55,7 +55,7 @@ template <class Real>
 class knot_set {
  public:
   explicit knot_set(const empirical_measure<double>& pooled)
-      : bulk_(quantile(pooled, 0.99) - quantile(pooled, 0.01)),
+      : bulk_(quantile(pooled, 1 - tail) - quantile(pooled, tail)),
         apart_(std::max({1e-5 * bulk_, 1e-12, 16 * static_cast<double>(epsilon<Real>())})) {}
 
   void add(double place) { places_.push_back(place); }
@@ -73,6 +73,12 @@ class knot_set {
     vector<double> ends(pooled.size() + 2);
     ends << 0, pooled.values(), 1;
     vector<double> widths = ends.tail(ends.size() - 1) - ends.head(ends.size() - 1);
+    // The spaces between the last few draws of a long tail are no gaps, short of a far value's.
+    const double hull = ends[pooled.size()] - ends[1];
+    for (index_t i = 1; i < pooled.size(); ++i) {
+      const bool in_tail = pooled.level(i - 1) < tail || pooled.level(i - 1) > 1 - tail;
+      if (in_tail && widths[i] < 0.8 * hull) widths[i] = 0;
+    }
     for (index_t gap = 0, i = 0; gap < most_gaps && widths.maxCoeff(&i) > least_share * bulk_;
          ++gap) {
       widths[i] = 0;
@@ -100,7 +106,8 @@ class knot_set {
   }
 
  private:
-  double bulk_;  ///< The width of the middle 98% of the covariates.
+  static constexpr double tail = 0.01;
+  double bulk_;  ///< The width of the covariates without that much of each tail.
   double apart_;
   std::vector<double> places_;
 };
