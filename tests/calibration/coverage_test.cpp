@@ -26,10 +26,13 @@ TEST_CASE("the bands of Huber's loss cover the true map") {
   vector<double> covered(30);
   parallel_for(covered.size(), 0, [&](index_t repeat, int /*worker*/) {
     const curved_pairs data(30, 0, 100 + repeat);
-    const summed_loss loss(ispline_basis<double>::even(5), data.before, data.after, huber_loss{0.4}, {.threads = 1});
-    const auto bands = fit(loss, flat_prior(), {.chains = 1, .draws = 400, .threads = 1}).bands(points);
+    const summed_loss loss(ispline_basis<double>::even(5), data.before, data.after, huber_loss{0.4},
+                           {.threads = 1});
+    const auto bands =
+        fit(loss, flat_prior(), {.chains = 1, .draws = 400, .threads = 1}).bands(points);
     const Eigen::ArrayXd truth = bands.x.unaryExpr(&curved_pairs::truth);
-    covered[repeat] = (bands.lower.array() <= truth && truth <= bands.upper.array()).cast<double>().mean();
+    covered[repeat] =
+        (bands.lower.array() <= truth && truth <= bands.upper.array()).cast<double>().mean();
   });
   CHECK(covered.mean() >= 0.9);
 }

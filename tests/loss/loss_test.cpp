@@ -148,22 +148,27 @@ TEST_CASE("weights on levels give the weighted integral, for every kind of law")
   const level_weights levels(numbers{0.13, 0.5, 0.77, 0.9}, numbers{2, 0, 0.5});
   const auto check = [&](const auto& before, const auto& after, double tolerance) {
     const wasserstein_loss loss(ispline_basis<double>::even(6), before, after, {.levels = levels});
-    const monotone_map map(loss.space(), vector<double>::Constant(loss.size(), 1.0 / double(loss.size())).eval());
+    const monotone_map map(loss.space(),
+                           vector<double>::Constant(loss.size(), 1.0 / double(loss.size())).eval());
     constexpr int steps = 200000;
     double expected = 0;
     for (int j = 0; j < steps; ++j) {
       const double p = (j + 0.5) / steps;
       const double weight = p < 0.13 || p > 0.9 ? 0 : p < 0.5 ? 2 : p < 0.77 ? 0 : 0.5;
-      if (weight > 0) expected += weight * std::pow(map(quantile(before[0], p)) - quantile(after[0], p), 2) / steps;
+      if (weight > 0)
+        expected +=
+            weight * std::pow(map(quantile(before[0], p)) - quantile(after[0], p), 2) / steps;
     }
-    CHECK_THAT(2 * loss(map.coefficients()) * std::pow(loss.space().response_domain().width(), 2), WithinRel(expected, tolerance));
+    CHECK_THAT(2 * loss(map.coefficients()) * std::pow(loss.space().response_domain().width(), 2),
+               WithinRel(expected, tolerance));
   };
   random_engine rng(7);
   check(random_samples(rng, 1), random_samples(rng, 1), 1e-9);
   check(random_histograms(rng, 1), random_histograms(rng, 1), 1e-4);  // The sum crosses jumps.
   check(std::vector{boost::math::normal(0, 1)}, random_samples(rng, 1), 1e-6);
 
-  CHECK(level_weights::of([](double p) { return p < 0.5 ? 0.0 : p; }, 4).support() == interval<double>{0.5, 1});
+  CHECK(level_weights::of([](double p) { return p < 0.5 ? 0.0 : p; }, 4).support() ==
+        interval<double>{0.5, 1});
   CHECK_THROWS_WITH(level_weights::trimmed(0.9, 0.1), mentions("edges[1] is 0.1"));
   CHECK_THROWS_WITH(level_weights(numbers{0, 1}, numbers{-1}), mentions("weights[0] is -1"));
 }

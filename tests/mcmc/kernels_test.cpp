@@ -137,7 +137,8 @@ TEMPLATE_TEST_CASE("each kernel gives the posterior of degree 8", "", paper_kern
   for (const spike_slab_options& options : {spike_slab_options{.inclusion_a = 2, .inclusion_b = 2},
                                             {.inclusion = 1},
                                             {.inclusion = 0.4, .slabs = slabs},
- {.inclusion = 0.5, .exponential_slab = true}, {.inclusion = 1, .exponential_slab = true}}) {
+                                            {.inclusion = 0.5, .exponential_slab = true},
+                                            {.inclusion = 1, .exponential_slab = true}}) {
     const prior_type prior(options);
     const TestType kernel(loss, prior, {.learning_rate = 300});
     check_against_prior_weighting(
@@ -156,18 +157,22 @@ TEST_CASE("moves on a stand-in, good or poor, sample the true loss") {
   const absolute_loss loss;
   const matrix<double> gram = detail::product(loss.design.transpose(), loss.design) / 20;
   const vector<double> linear = loss.design.transpose() * loss.levels.cwiseAbs2() / 20;
-  for (const spike_slab_options& options : {spike_slab_options{.inclusion = 0.5}, {.inclusion = 1, .exponential_slab = true}}) {
+  for (const spike_slab_options& options :
+       {spike_slab_options{.inclusion = 0.5}, {.inclusion = 1, .exponential_slab = true}}) {
     for (const double curvature : {6.0, 0.5}) {
       const prior_type prior(options);
-      const stand_in_kernel kernel(loss, quadratic(curvature * gram, curvature * linear), prior, {.learning_rate = 30});
-      check_against_prior_weighting(sample(kernel, {.draws = 3000, .thinning = 8}).coefficients, loss, prior, 30);
+      const stand_in_kernel kernel(loss, quadratic(curvature * gram, curvature * linear), prior,
+                                   {.learning_rate = 30});
+      check_against_prior_weighting(sample(kernel, {.draws = 3000, .thinning = 8}).coefficients,
+                                    loss, prior, 30);
     }
   }
 }
 
 TEST_CASE("the flat prior is Dirichlet's") {
   const quadratic none(matrix<double>::Zero(6, 6), vector<double>::Zero(6));
-  const matrix<double> theta = sample(line_kernel(none, flat_prior()), {.draws = 5000}).coefficients;
+  const matrix<double> theta =
+      sample(line_kernel(none, flat_prior()), {.draws = 5000}).coefficients;
   check_mean((theta.col(2).array() > 0.3).cast<double>(), std::pow(0.7, 5));
 }
 

@@ -26,12 +26,14 @@ void check_whole_pipeline(const Laws& before, const Laws& after, const Fit& own_
   CHECK(fitted.band(5).contains(curved_pairs::truth(5)));
   CHECK_THAT(fitted.band(5).width(), WithinAbs(0.3, 0.15));
 
-  const auto median = predictor(fit_model(fitted, before, after)).predict(before[0], std::array{0.5});
+  const auto median =
+      predictor(fit_model(fitted, before, after)).predict(before[0], std::array{0.5});
   const double truth = curved_pairs::truth(quantile(before[0], 0.5));
   CHECK(interval<double>{median.lower[0], median.upper[0]}.contains(truth));
   CHECK_THAT(median.predictive_upper[0] - median.predictive_lower[0], WithinAbs(1.15, 0.55));
 
-  const auto scores = validate(before, after, own_fit, {.models = {model_kind::identity}, .map = options, .folds = 2});
+  const auto scores = validate(before, after, own_fit,
+                               {.models = {model_kind::identity}, .map = options, .folds = 2});
   CHECK(scores.status == solver_status::converged);
   CHECK(scores["map"].mean_w2.value < 0.45);
 }
@@ -69,7 +71,9 @@ struct rising_slab_prior {
     return start;
   }
   static double inclusion_odds(index_t /*k*/, const state& /*s*/) { return 4; }
-  static double draw_slab(index_t /*k*/, random_engine& rng) { return std::sqrt(draw_uniform(rng)); }
+  static double draw_slab(index_t /*k*/, random_engine& rng) {
+    return std::sqrt(draw_uniform(rng));
+  }
   static bool has_uniform_slab() { return false; }
   static double log_slab_density(index_t /*k*/, double u) { return std::log(2 * u); }
   static void update(state& /*s*/, random_engine& /*rng*/) {}
@@ -83,14 +87,17 @@ struct slice_kernel {
   Target target;
   double rate;
 
-  state init(random_engine& rng) const { return draw_dirichlet(rng, vector<double>::Ones(target.size())); }
+  state init(random_engine& rng) const {
+    return draw_dirichlet(rng, vector<double>::Ones(target.size()));
+  }
   static vector<double> coefficients(const state& theta) { return theta; }
   void step(state& theta, random_engine& rng) const {
     for (index_t j = 0; j + 1 < theta.size(); ++j) {
       const double height = rate * target(theta) + draw_exponential(rng);
       const double start = theta[j];
       const double total = start + theta[j + 1];
-      for (interval<double> range{0, total};; (theta[j] < start ? range.lower : range.upper) = theta[j]) {
+      for (interval<double> range{0, total};;
+           (theta[j] < start ? range.lower : range.upper) = theta[j]) {
         theta[j] = range.from_unit(draw_uniform(rng));
         theta[j + 1] = total - theta[j];
         if (rate * target(theta) <= height) break;
@@ -118,7 +125,9 @@ TEST_CASE("an own sample type goes through the whole pipeline") {
     before.push_back({{storage[i].data(), 200}});
     after.push_back({{storage[20 + i].data(), 200}});
   }
-  check_whole_pipeline(before, after, [](const auto& x, const auto& y, const fit_options& options) { return fit(x, y, options); });
+  check_whole_pipeline(before, after, [](const auto& x, const auto& y, const fit_options& options) {
+    return fit(x, y, options);
+  });
 }
 
 TEST_CASE("the bias of finite samples is removed for an own sample type, and for rows of numbers") {
@@ -143,7 +152,9 @@ TEST_CASE("the bias of finite samples is removed for an own sample type, and for
 
 TEST_CASE("an own basis goes through the whole pipeline") {
   const curved_pairs data(20, 0, 1);
-  const auto own_fit = [](const auto& x, const auto& y, const fit_options& options) { return fit(monomials(), x, y, options); };
+  const auto own_fit = [](const auto& x, const auto& y, const fit_options& options) {
+    return fit(monomials(), x, y, options);
+  };
   check_whole_pipeline(data.before, data.after, own_fit, {});
   CHECK_THROWS_WITH(own_fit(data.before, data.after, {.degree = 8}), mentions("a basis is given"));
 }
@@ -179,9 +190,11 @@ TEST_CASE("the squared loss, given pair by pair in other units, has the built-in
 
 TEST_CASE("an own prior goes through the whole pipeline") {
   const curved_pairs data(20, 0, 1);
-  check_whole_pipeline(data.before, data.after, [](const auto& x, const auto& y, const fit_options& options) {
-    return fit(make_loss(make_basis(x, y, options), x, y, options), rising_slab_prior(), options.for_posterior());
-  });
+  check_whole_pipeline(data.before, data.after,
+                       [](const auto& x, const auto& y, const fit_options& options) {
+                         return fit(make_loss(make_basis(x, y, options), x, y, options),
+                                    rising_slab_prior(), options.for_posterior());
+                       });
 }
 
 TEST_CASE("a prior that the line kernel would sample wrongly is refused by its rule") {
@@ -198,27 +211,34 @@ TEST_CASE("a prior that the line kernel would sample wrongly is refused by its r
 
 TEST_CASE("an own kernel goes through the whole pipeline") {
   const curved_pairs data(20, 0, 1);
-  const auto make_kernel = []<class Target>(const Target& target, const auto& /*prior*/, const kernel_options& options) {
+  const auto make_kernel = []<class Target>(const Target& target, const auto& /*prior*/,
+                                            const kernel_options& options) {
     return slice_kernel<Target>{target, options.learning_rate};
   };
-  check_whole_pipeline(data.before, data.after, [&](const auto& x, const auto& y, const fit_options& options) {
-    return fit(make_loss(make_basis(x, y, options), x, y, options), flat_prior(), make_kernel, options.for_posterior());
-  });
+  check_whole_pipeline(data.before, data.after,
+                       [&](const auto& x, const auto& y, const fit_options& options) {
+                         return fit(make_loss(make_basis(x, y, options), x, y, options),
+                                    flat_prior(), make_kernel, options.for_posterior());
+                       });
 }
 
 TEST_CASE("an own prediction model gets both bands, and is validated") {
   struct shift_model {
     vector<double> shift;
-    [[nodiscard]] vector<double> quantiles(const covariate<double>& x) const { return x.quantiles + shift; }
+    [[nodiscard]] vector<double> quantiles(const covariate<double>& x) const {
+      return x.quantiles + shift;
+    }
   };
   const auto learn = [](const training_set<double>& data) {
     return shift_model{(data.after() - data.before()).colwise().mean()};
   };
   const curved_pairs data(20, 0, 1);
-  const auto median = predictor(fit_model(data.before, data.after, learn)).predict(data.before[0], std::array{0.5});
+  const auto median =
+      predictor(fit_model(data.before, data.after, learn)).predict(data.before[0], std::array{0.5});
   CHECK_THAT(median.upper[0] - median.lower[0], WithinAbs(0.35, 0.2));
   CHECK_THAT(median.predictive_upper[0] - median.predictive_lower[0], WithinAbs(1.4, 0.7));
-  const auto scores = validate(data.before, data.after, {.models = {model_kind::identity}, .custom = {{"shift", learn}}});
+  const auto scores = validate(data.before, data.after,
+                               {.models = {model_kind::identity}, .custom = {{"shift", learn}}});
   CHECK(scores["shift"].mean_w2.value < scores["identity"].mean_w2.value / 4);
 }
 

@@ -101,7 +101,8 @@ TEST_CASE("the default basis follows a steep start, as in infancy") {
   std::vector<piecewise_measure<double>> after;
   after.reserve(30);
   for (int i = 0; i < 30; ++i) {
-    after.push_back(quantile_table(p, (x.unaryExpr(truth) * (1 + (i % 2 == 0 ? 0.02 : -0.02))).eval()));
+    after.push_back(
+        quantile_table(p, (x.unaryExpr(truth) * (1 + (i % 2 == 0 ? 0.02 : -0.02))).eval()));
   }
   const auto fitted = fit(before, after);
   CHECK(fitted.converged());
@@ -116,7 +117,8 @@ TEST_CASE("a fit is unmoved by a shift or a change of units") {
   const auto plain = fit(x, y);
   const auto moved = fit(matrix<double>(1e9 + 50 * x.array()), matrix<double>(1e-7 * y));
   for (const double at : {-1.0, 1.0}) {
-    CHECK_THAT(1e7 * moved.mean(1e9 + 50 * at), WithinAbs(plain.mean(at), plain.band(at).width() / 10));
+    CHECK_THAT(1e7 * moved.mean(1e9 + 50 * at),
+               WithinAbs(plain.mean(at), plain.band(at).width() / 10));
     CHECK_THAT(1e7 * moved.band(1e9 + 50 * at).width(), WithinRel(plain.band(at).width(), 0.15));
   }
 }

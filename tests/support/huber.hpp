@@ -12,7 +12,8 @@
 struct huber_loss {
   double threshold;
 
-  double operator()(const monge::vector<double>& fitted, const monge::vector<double>& observed) const {
+  double operator()(const monge::vector<double>& fitted,
+                    const monge::vector<double>& observed) const {
     const Eigen::ArrayXd gap = (fitted - observed).array().abs();
     const Eigen::ArrayXd inner = gap.min(threshold);
     return (inner * (gap - inner / 2)).mean();
@@ -34,7 +35,8 @@ struct curved_pairs {
       const double lower = 2 * monge::draw_uniform(rng);
       const Eigen::ArrayXd x = lower + (10 - 2 * monge::draw_uniform(rng) - lower) * p;
       const double shift = 0.3 * monge::draw_normal(rng) + (i < outliers ? 6 : 0);
-      const Eigen::ArrayXd y = x.unaryExpr(&truth) + shift + 0.3 * monge::draw_normal(rng) * (x - 5) / 5;
+      const Eigen::ArrayXd y =
+          x.unaryExpr(&truth) + shift + 0.3 * monge::draw_normal(rng) * (x - 5) / 5;
       before.push_back(monge::quantile_table(p, x));
       after.push_back(monge::quantile_table(p, y));
     }

@@ -91,7 +91,9 @@ class fold_maps {
                                                      const map_space<builtin_basis<Real>>& space) {
     const std::vector<Real> knots = space.basis().knots();
     if (knots.empty()) return loss;
-    const auto knot = [&](index_t j) { return j < 0 ? Real(0) : j < std::ssize(knots) ? knots[j] : Real(1); };
+    const auto knot = [&](index_t j) {
+      return j < 0 ? Real(0) : j < std::ssize(knots) ? knots[j] : Real(1);
+    };
     constexpr double penalty = 1e-7;  // Where there are data, it blurs over 0.03% of the domain.
     const index_t degree = space.basis().degree();
     matrix<Real> gram = loss.gram();
