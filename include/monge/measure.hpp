@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/measure/barycenter.hpp>
+#include <monge/measure/censoring.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/discrete.hpp>
 #include <monge/measure/distance.hpp>

@@ -56,6 +56,8 @@ change_estimate<double> change_of(const data_set& data, const fit_options& optio
                            {.known_levels = data.known_levels,
                             .weights = data.weights,
                             .groups = data.groups,
+                            .before_counts = data.before.counts,
+                            .after_counts = data.after.counts,
                             .seed = options.seed,
                             .threads = options.threads,
                             .progress = options.progress});

@@ -1,7 +1,5 @@
 #include "input/bins.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <tuple>
@@ -44,28 +42,16 @@ bool is_nines(double x) { return x > 90 && std::pow(10.0, std::ceil(std::log10(x
 
 }  // namespace
 
-bin_arranger::bin_arranger(gathered_rows& rows, const input_options& options)
-    : rows_(&rows), options_(&options) {
-  if (options.bins.size() < 2) style_ = label_style(rows.labels);
-}
-
-std::vector<bin> bin_arranger::arrange(const unit_rows& unit, std::size_t side) {
-  unit_ = &unit;
-  side_ = side;
-  const series& written = unit.sides[side];
-  std::vector<bin> bins(written.positions.size());
-  for (std::size_t i = 0; i < bins.size(); ++i) {
-    bins[i] = {written.positions[i], written.uppers[i], written.masses[i], written.lines[i]};
-  }
-  const bool are_rates = form_of(*options_, side) == table_form::rates;
+void bin_arranger::arrange(series& law, bool are_rates) {
+  law_ = &law;
+  std::vector<bin>& bins = law.bins;
   sort_bins(bins);
   read_by_context(bins);
   drop_subtotals(bins, are_rates);
   drop_totals(bins, are_rates);
-  if (options_->bins.size() < 2) compare_edges(bins);
+  if (!has_uppers_) compare_edges(bins);
   for (std::size_t i = 0; i + 1 < bins.size(); ++i) end_bin(bins[i], bins[i + 1]);
   bins.back().upper += style_.overhang;
-  return bins;
 }
 
 /// Settles the labels whose meaning depends on their neighbors.
@@ -128,7 +114,7 @@ void bin_arranger::drop_subtotals(std::vector<bin>& bins, bool are_rates) {
       is_subtotal = inner != kept.rbegin() && (are_rates || is_sum(each.mass, sum));
     }
     if (is_subtotal) {
-      rows_->filter.leave_out(rows_->place(each.line));
+      rows_.filter.leave_out(rows_.place(each.line));
     } else {
       kept.push_back(each);
     }
@@ -158,14 +144,14 @@ void bin_arranger::drop_totals(std::vector<bin>& bins, bool are_rates) {
     is_total = is_total || (is_code && is_apart);
   }
   if (is_total) {
-    rows_->filter.leave_out(rows_->place(last.line));
+    rows_.filter.leave_out(rows_.place(last.line));
     bins.pop_back();
   } else {
     sum += last.mass;
   }
-  for (const unlabeled_row& row : unit_->sides[side_].unlabeled) {
+  for (const unlabeled_row& row : law_->unlabeled) {
     if (row.mass > 0 && !is_sum(row.mass, sum)) refuse("{}", row.error);
-    rows_->filter.leave_out(rows_->place(row.line));
+    rows_.filter.leave_out(rows_.place(row.line));
   }
 }
 
@@ -177,13 +163,13 @@ void bin_arranger::end_bin(bin& current, const bin& next) {
     const bin& later = current.line > next.line ? current : next;
     refuse("{} the bin {} {} the one at {}{}", at(later), describe(later),
            is_same ? "is a duplicate of" : "overlaps",
-           rows_->place(std::min(current.line, next.line)),
+           rows_.place(std::min(current.line, next.line)),
            is_same ? "; if another column tells them apart, give it to --unit or --select" : "");
   }
   const double slack = edge_slack(next.lower);
   if (current.upper > next.lower + slack) {
     refuse("{} the bin {} overlaps the bin {} at {}", at(current), describe(current),
-           describe(next), rows_->place(next.line));
+           describe(next), rows_.place(next.line));
   }
   if (current.upper + (is_point ? 0 : style_.step) < next.lower - slack) {
     current.upper += style_.overhang;
@@ -202,37 +188,6 @@ void bin_arranger::end_bin(bin& current, const bin& next) {
   }
 }
 
-void bin_arranger::close(std::vector<bin>& bins, const ends& domain, bool from_zero) {
-  if (bin& first = bins.front(); std::isinf(first.lower)) {
-    const char* rule = "at the bottom of the domain";
-    if (domain) {
-      first.lower = std::min((*domain)[0], first.upper);
-    } else if (from_zero && first.upper > 0) {
-      first.lower = 0;
-      rule = "at zero (--domain sets another start)";
-    } else if (bins.size() > 1 && std::isfinite(bins[1].upper)) {
-      first.lower = first.upper - (bins[1].upper - bins[1].lower);
-      rule = "to be as wide as the one after (--domain sets another start)";
-    } else {
-      refuse("{} the open first bin has no width; give --domain", at(first));
-    }
-    first_.add(first, rule);
-  }
-  if (bin& last = bins.back(); !std::isfinite(last.upper)) {
-    const char* rule = "at the top of the domain";
-    if (domain) {
-      last.upper = std::max((*domain)[1], last.lower);
-    } else if (bins.size() > 1) {
-      const bin& before = bins[bins.size() - 2];
-      last.upper = last.lower + (before.upper - before.lower);
-      rule = "to be as wide as the one before (--domain sets another end)";
-    } else {
-      refuse("{} the only bin is open and has no width; give --domain", at(last));
-    }
-    last_.add(last, rule);
-  }
-}
-
 /// Where a bin ends at the next, a row that was left out widens the bin before it unseen.
 void bin_arranger::compare_edges(const std::vector<bin>& bins) {
   const auto starts_at = [](const bin& each, double edge) { return each.lower == edge; };
@@ -245,22 +200,7 @@ void bin_arranger::compare_edges(const std::vector<bin>& bins) {
   }
 }
 
-void bin_arranger::closures::add(const bin& closed, const char* rule) {
-  if (bins.size() < 2) bins.insert({closed.lower, closed.upper});
-  if (rules.empty() || *rules.begin() != rule) rules.emplace(rule);
-}
-
-std::string bin_arranger::closures::note(std::string_view which, bool logarithmic) const {
-  const auto shown = [&](double edge) { return logarithmic ? std::exp(edge) : edge; };
-  const auto [lower, upper] = *bins.begin();
-  return fmt::format("The open {} bin was closed {}: it runs{} from {:.12g} to {:.12g}.", which,
-                     fmt::join(rules, " or "), bins.size() > 1 ? ", for example," : "",
-                     shown(lower), shown(upper));
-}
-
 void bin_arranger::add_notes(std::vector<std::string>& notes) const {
-  if (!first_.bins.empty()) notes.push_back(first_.note("first", options_->logarithmic));
-  if (!last_.bins.empty()) notes.push_back(last_.note("last", options_->logarithmic));
   if (!first_gap_.empty()) {
     notes.push_back(fmt::format("Gaps between bins hold no mass (first at {}).", first_gap_));
   }

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
+#include <set>
 
 #include "errors.hpp"
-#include "input/gather.hpp"
-#include "input/measures.hpp"
-#include "input/pairing.hpp"
-#include "input/text.hpp"
+#include "input/steps.hpp"
 
 namespace monge::program {
 namespace {
@@ -21,37 +19,20 @@ bool have_same_units(std::string_view label, std::string_view response_label) {
          response_label.ends_with(label.substr(open));
 }
 
-variable describe_side(const gathered_rows& rows, const input_options& options, std::size_t side) {
-  variable result;
-  const std::string& label =
-      side == 1 && !options.response_label.empty() ? options.response_label : options.label;
-  result.name = label.empty() ? rows.quantities[side] : clean(label);
+void describe(const side& read, bool is_alone, const input_options& options, variable& result) {
+  const bool has_own_label = read.role == side_role::response && !options.response_label.empty();
+  const std::string& label = has_own_label ? options.response_label : options.label;
+  result.name = label.empty() ? read.quantity : clean(label);
   // A column called "lower" names an edge, not the quantity.
   if (result.name.empty() || (label.empty() && result.name == "lower")) result.name = "value";
   // A label for each side tells them apart already, and so do two columns that have no label.
-  const bool by_column = rows.side_names[side].empty();
-  if (rows.sides == 2 && (label.empty() ? !by_column : options.response_label.empty())) {
-    result.name += " (" + (by_column ? rows.quantities[side] : rows.side_names[side]) + ")";
-  }
-  if (const auto domain = domain_of(options, side)) {
+  const bool is_told_apart =
+      label.empty() ? read.name.empty()
+                    : !options.response_label.empty() && read.role != side_role::predictor;
+  if (!is_alone && !is_told_apart) result.name += " (" + read.title() + ")";
+  if (read.domain) {
     const auto scaled = [&](double end) { return options.logarithmic ? std::log(end) : end; };
-    result.domain = {scaled((*domain)[0]), scaled((*domain)[1])};
-  }
-  return result;
-}
-
-void list_units(const gathered_rows& rows, const input_options& options, data_set& data) {
-  // Two columns of the same rows are two sides, but the rows count once.
-  const bool shares_rows = options.pair.empty() && options.response_files.empty();
-  std::map<std::string, index_t> groups;
-  for (const unit_rows& unit : rows.units) {
-    data.units.push_back(unit.name);
-    data.rows += shares_rows ? std::max(unit.sides[0].rows, unit.sides[1].rows)
-                             : unit.sides[0].rows + unit.sides[1].rows;
-    if (!options.weight.empty()) data.weights.push_back(unit.weight);
-    if (!options.group.empty()) {
-      data.groups.push_back(groups.try_emplace(unit.group, std::ssize(groups)).first->second);
-    }
+    result.domain = {scaled((*read.domain)[0]), scaled((*read.domain)[1])};
   }
 }
 
@@ -62,41 +43,56 @@ std::vector<std::string> row_notes(const gathered_rows& rows) {
                                 count_of(rows.missing.count, "missing value"), rows.missing.first));
   }
   rows.filter.add_notes(notes);
-  if (!rows.ignored_columns.empty()) {
-    const std::vector ignored(rows.ignored_columns.begin(), rows.ignored_columns.end());
-    notes.push_back(
-        fmt::format("Left out the columns that name no bin or level: {}.", quote_list(ignored)));
+  if (const std::set names(rows.ignored_columns.begin(), rows.ignored_columns.end());
+      !names.empty()) {
+    notes.push_back(fmt::format("Left out the columns that name no bin or level: {}.",
+                                quote_list(std::vector(names.begin(), names.end()))));
   }
   return notes;
 }
 
 }  // namespace
 
-data_set read_data_set(const input_options& options, std::istream& standard_input) {
-  check_options(options);
+variable& variable_of(const gathered_rows& rows, std::size_t i, data_set& data) {
+  if (rows.sides[i].role == side_role::covariate) return data.before;
+  if (rows.sides[i].role == side_role::response) return data.after;
+  return data.predictors[i + data.predictors.size() - rows.sides.size()];
+}
+
+index_t count_masses(const std::vector<double>& masses, const std::string& place) {
+  const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
+  if (total == 0) refuse("{} the masses are all zero", place);
+  if (!std::isfinite(total)) refuse("{} the masses are too large to add up", place);
+  constexpr double exact = 0x1p53;  // From here on every double is whole.
+  const auto is_whole = [](double mass) { return mass == std::floor(mass); };
+  return total < exact && std::all_of(masses.begin(), masses.end(), is_whole) ? index_t(total) : 0;
+}
+
+data_set read_data_set(const input_options& given, std::istream& standard_input) {
+  const input_options options = checked(given);
   gathered_rows rows = gather_rows(options, standard_input);
 
   data_set data;
-  choose_units(rows, options, data.notes);
-  list_units(rows, options, data);
-  data.before = describe_side(rows, options, 0);
-  if (rows.sides == 2) data.after = describe_side(rows, options, 1);
   data.smooth = options.smooth;
   data.logarithmic = options.logarithmic;
   data.same_units = have_same_units(options.label, options.response_label);
   data.missing_values = rows.missing.count;
+  choose_units(rows, options, data);
+  build_traits(rows, options, data);
 
-  const table_form form = form_of(options);
-  if (form == table_form::samples) {
-    build_samples(rows, options, data);
-  } else if (form == table_form::quantiles) {
-    build_quantile_tables(rows, options, data);
-  } else {
-    build_histograms(rows, options, data);
+  data.predictors.resize(options.predictors.size());
+  for (std::size_t i = 0; i < rows.sides.size(); ++i) {
+    describe(rows.sides[i], rows.sides.size() == 1, options, variable_of(rows, i, data));
   }
+  if (form_of(options) != table_form::samples) {
+    data.before.measures = data.after.measures = std::vector<piecewise_measure<double>>();
+  }
+  (has_bins(form_of(options)) ? build_from_bins : build_from_values)(rows, options, data);
+  // Laws from which a response is to be predicted are taken as they were closed.
+  if (data.after.name.empty()) data.known_levels = {0, 1};
   if (!(data.known_levels.width() > 0)) {
     refuse("{}: no level is known for all the distributions. {} Leave those out with --skip",
-           rows.files.begin()->second, data.notes.back());
+           rows.files.rbegin()->second, data.notes.back());
   }
   const std::vector<std::string> first_notes = row_notes(rows);
   data.notes.insert(data.notes.begin(), first_notes.begin(), first_notes.end());

@@ -117,10 +117,11 @@ class header_search {
           "encoding, as in --encoding utf-16le",
           *file_);
     }
-    refuse("{}, line {}: there {}. The columns are {}{}", *file_, nearest_->line,
+    refuse("{}, line {}: there {}. The columns are {}{}{}", *file_, nearest_->line,
            nearest_lacks_.empty() ? "are not two columns named as --wide needs, such as 0-4 or 25%"
                                   : "is no column " + quote_list(nearest_lacks_),
-           quote_list(nearest_->names, 40), encoding_hint(start_.substr(0, nearest_->body_start)));
+           quote_list(nearest_->names, 40), wanted_->hint,
+           encoding_hint(start_.substr(0, nearest_->body_start)));
   }
 
   std::string_view start_;
@@ -139,6 +140,10 @@ table_column table_header::find(const std::string& name) const {
     refuse("{}, line {}: more than one column is named {}", file, line, quote(name));
   }
   return found.at(0);
+}
+
+bool table_header::has(const std::string& name) const {
+  return !columns_named(names, name).empty();
 }
 
 std::string table_header::place(std::size_t at_line, std::size_t column) const {

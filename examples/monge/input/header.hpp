@@ -31,6 +31,8 @@ struct table_header {
   /// The column that an option names, as in "age" or "date:month". It must be among those wanted.
   [[nodiscard]] table_column find(const std::string& name) const;
 
+  [[nodiscard]] bool has(const std::string& name) const;
+
   /// `file, line 7, column "age"`.
   [[nodiscard]] std::string place(std::size_t at_line, std::size_t column) const;
 };
@@ -40,6 +42,7 @@ struct wanted_header {
   std::vector<std::string> columns{};
   /// For a wide table: whether these names include enough bins or levels.
   std::function<bool(std::span<const std::string>)> is_wide_enough{};
+  std::string hint{};  ///< To end the message with, if there is no such row.
 };
 
 /// The first row in `start`, the first lines of a file, that is as wanted.

@@ -19,7 +19,7 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// The numbers in a row. `mass` also stands for a rate or a level, and may be a percentage. `label`
 /// is a number among words or signs.
-enum class field : std::uint8_t { position, label, mass, weight };
+enum class field : std::uint8_t { position, label, mass, trait };
 
 struct cell_place {
   std::size_t line = 0;

@@ -49,7 +49,7 @@ struct input_options {
   std::vector<std::string> unit{};  ///< Columns that together name a unit.
   /// A column, the covariate's value in it and, except in a prediction, the response's.
   std::vector<std::string> pair{};
-  /// The values of further covariate distributions, in the column of `pair` or else of the only
+  /// The values of further covariate distributions, in the column of `pair` or else of the first
   /// `select`.
   std::vector<std::string> predictors{};
   std::vector<selection> select{};
@@ -96,19 +96,50 @@ struct input_options {
 /// What the numbers in a row mean.
 enum class table_form : std::uint8_t { samples, histogram, rates, quantiles };
 
-/// Refuses options that contradict each other or that describe no distribution.
-void check_options(const input_options& options);
+[[nodiscard]] table_form form_of(const input_options& options);
 
-/// The columns that hold the numbers of one side. A wide table names none.
-struct side_columns {
-  std::string position{};  ///< Values, or the lower edges or labels of bins.
-  std::string upper{};
-  std::string mass{};  ///< Masses, rates or levels.
+[[nodiscard]] inline bool has_bins(table_form form) {
+  return form == table_form::histogram || form == table_form::rates;
+}
+
+/// The options that are in effect. Refuses those that contradict each other or that describe no
+/// distribution.
+[[nodiscard]] input_options checked(input_options options);
+
+enum class side_role : std::uint8_t { covariate, response, predictor };
+
+/// One of the distributions that each unit has. A wide table names no columns.
+struct side {
+  side_role role;
+  table_form form;
+  std::string position;  ///< The column of values, or of the lower edges or labels of bins.
+  std::string upper;
+  std::string mass;  ///< That of masses, rates or levels.
+  std::optional<std::array<double, 2>> domain;
+  std::string name{};  ///< What tells it from the others, such as "1983", unless `position` does.
+  std::string quantity{};  ///< `position` as the table spells it.
+
+  [[nodiscard]] const std::string& title() const { return name.empty() ? quantity : name; }
 };
 
-[[nodiscard]] side_columns columns_of(const input_options& options, std::size_t side);
+/// The covariate, the response and the predictors, in that order, as far as there are any.
+[[nodiscard]] std::vector<side> sides_of(const input_options& options);
 
-[[nodiscard]] table_form form_of(const input_options& options, std::size_t side = 0);
+enum class trait_use : std::uint8_t { by, group, weight, covariate };
+
+/// A column that has one value for each unit.
+struct trait {
+  trait_use use;
+  std::string column;
+  bool is_text;
+  bool is_listed = false;  ///< Whether it comes from the --units file.
+
+  [[nodiscard]] const char* noun() const {
+    return std::array{"value of --by", "group", "weight", "covariate"}.at(std::size_t(use));
+  }
+};
+
+[[nodiscard]] std::vector<trait> traits_of(const input_options& options);
 
 /// `text`, or what --replace puts in its place.
 [[nodiscard]] inline std::string_view replaced(std::string_view text,
@@ -121,9 +152,5 @@ struct side_columns {
 
 /// Whether the options say where the responses are.
 [[nodiscard]] bool has_responses(const input_options& options);
-
-/// The domain given for the covariates (side 0) or the responses (side 1).
-[[nodiscard]] std::optional<std::array<double, 2>> domain_of(const input_options& options,
-                                                             std::size_t side);
 
 }  // namespace monge::program

@@ -68,7 +68,8 @@ bool says_total(const table& rows) {
 column_filter::column_filter(purpose use, std::string name, std::vector<std::string> wanted)
     : use_(use), name_(std::move(name)), wanted_(std::move(wanted)) {
   for (const std::string& value : wanted_) loose_.push_back(loose_form(value));
-  if (loose_.size() == 2 && loose_[0] == loose_[1]) loose_.clear();  // Only exact values differ.
+  // Only the exact values may differ.
+  if (std::set(loose_.begin(), loose_.end()).size() < loose_.size()) loose_.clear();
 }
 
 void column_filter::start(const table& rows) {
@@ -149,7 +150,9 @@ row_filter::row_filter(const input_options& options) {
   for (const auto& [name, value] : options.skip) filters_.push_back({use::skip, name, {value}});
   for (const auto& [name, value] : options.select) filters_.push_back({use::select, name, {value}});
   if (options.pair.empty()) return;
-  filters_.push_back({use::pair, options.pair[0], {options.pair.begin() + 1, options.pair.end()}});
+  std::vector<std::string> values(options.pair.begin() + 1, options.pair.end());
+  values.insert(values.end(), options.predictors.begin(), options.predictors.end());
+  filters_.emplace_back(use::pair, options.pair[0], values);
 }
 
 void row_filter::add_columns(const input_options& options, std::vector<std::string>& names) {

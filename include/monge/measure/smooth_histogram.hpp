@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace monge {
@@ -125,6 +126,29 @@ template <class Real>
   const auto start = detail::start_level(m, i);
   const auto share = m.share(i, (x - bins.lower(i)) / (bins.upper(i) - bins.lower(i)));
   return static_cast<Real>(start + (m.level(i) - start) * share);
+}
+
+/// The law that equals `m` at `steps` even steps in each bin, and is uniform between them.
+template <class Real>
+[[nodiscard]] piecewise_measure<Real> to_piecewise(const smooth_histogram<Real>& m,
+                                                   int steps = 16) {
+  using Wide = accumulator_t<Real>;
+  if (steps < 1) detail::reject("to_piecewise", "steps is ", steps, ", but must be positive");
+  const piecewise_measure<Real>& bins = m.bins();
+  std::vector<typename piecewise_measure<Real>::piece> pieces;
+  for (index_t i = 0; i < bins.size(); ++i) {
+    const Wide start = detail::start_level(m, i);
+    Real lower = bins.lower(i);
+    Wide level = start;
+    for (int step = 1; step < steps && bins.lower(i) < bins.upper(i); ++step) {
+      const Wide t = Wide(step) / steps;
+      const Real upper = detail::interpolate(bins.lower(i), bins.upper(i), t);
+      level = std::clamp(detail::interpolate(start, m.level(i), m.share(i, t)), level, m.level(i));
+      pieces.push_back({std::exchange(lower, upper), upper, level});
+    }
+    pieces.push_back({lower, bins.upper(i), m.level(i)});
+  }
+  return piecewise_measure<Real>(std::move(pieces));
 }
 
 }  // namespace monge
