@@ -58,6 +58,8 @@ void add_row_options(CLI::App& command, input_options& input, bool has_pairs) {
                   input.select);
   rows.text_pairs("--skip", "COL VALUE", "Leave out the rows with this value; may be repeated",
                   input.skip);
+  rows.text("--units", "FILE", "A table of what each unit has, joined on the --unit columns",
+            input.units_file);
   if (!has_pairs) return;
   rows.text("--group", "COL", "Units with the same value here are not independent", input.group);
   rows.text("--weight", "COL", "The weight of each unit in the loss", input.weight);
