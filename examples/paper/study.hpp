@@ -20,6 +20,7 @@ using law = piecewise_measure<double>;
 /// The paper's model on [0, 1]: a pinned top, and the inclusion probability left to its prior.
 inline fit_options paper_model(std::optional<double> learning_rate, index_t degree = 50) {
   return {.degree = degree,
+          .basis = basis_kind::bernstein,
           .top = top_end::pinned,
           .domain = interval<double>{},
           .learning_rate = learning_rate,

@@ -26,3 +26,10 @@ expect Measure 'quantile\(m, p\)' regression.hpp 'const std::vector<wrong> m; (v
 expect value_type 'value_type' measure.hpp 'struct {} m; (void)monge::wasserstein_distance(m, m)'
 expect SampleRows 'rowwise|disjunction' measure.hpp '(void)monge::samples_of(std::vector<double>())'
 expect Kernel 'state|init' mcmc.hpp '(void)monge::sample(wrong{}, {})'
+samples='const std::vector<monge::empirical_measure<double>> m'
+expect MonotoneBasis 'size|evaluate' regression.hpp "$samples; (void)monge::fit(wrong{}, m, m)"
+expect DensityPrior 'state|draw' regression.hpp \
+  "$samples; (void)monge::fit(monge::wasserstein_loss(monge::bernstein_basis<>(3), m, m), wrong{})"
+expect GroupedLoss 'size|by_group' regression.hpp '(void)monge::fit(wrong{}, monge::flat_prior())'
+expect PairLoss 'quantiles' regression.hpp \
+  "$samples; (void)monge::summed_loss(monge::bernstein_basis<>(3), m, m, wrong{})"

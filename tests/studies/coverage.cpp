@@ -26,4 +26,5 @@ int main(int argc, char** argv) {
     for (const monge::index_t pairs : {20, 100}) row(design, pairs, 0);
   }
   for (const monge::index_t draws : {20, 200, 2000}) row(all.front(), 200, draws);
+  for (const monge::index_t draws : {20, 200}) row(all[1], 200, draws);
 }
