@@ -13,6 +13,7 @@
 #include <monge/prior.hpp>
 #include <monge/regression/calibrate.hpp>
 #include <monge/regression/fit.hpp>
+#include <monge/regression/fit_errors.hpp>
 #include <monge/regression/fit_loss.hpp>
 #include <monge/regression/knots.hpp>
 #include <monge/regression/posterior.hpp>

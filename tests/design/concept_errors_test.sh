@@ -17,7 +17,7 @@ void use() { %s; }\n' "$3" "$4" >user.cpp
   grep -q "$1" errors.txt
   grep -qE "note: .*($2)" errors.txt
   [[ $(grep -c 'error:' errors.txt) == 1 ]]
-  grep -q '^user.cpp:.*error:' errors.txt
+  grep -qE '^user.cpp:.*(error:|required from here|requested here)' errors.txt
   (($(wc -l <errors.txt) <= 50))
 }
 

@@ -40,10 +40,11 @@ inline constexpr index_t max_pair_loss_values = 250'000'000;
 
 /// n R_n(theta), the weighted sum over pairs of a `PairLoss`. It also holds a quadratic stand-in
 /// for itself near its minimum, which the sampler proposes moves on and calibration starts from.
-template <MonotoneBasis Basis, PairLoss<accumulator_t<scalar_t<Basis>>> F>
+template <MonotoneBasis Basis, class F>
 class summed_loss {
  public:
   using value_type = accumulator_t<scalar_t<Basis>>;
+  static_assert(PairLoss<F, value_type>, "summed_loss: pair_loss must be a PairLoss");
 
   /// `options.levels` may only trim: the levels are then spread over what is left.
   template <MeasureRange Before, MeasureRange After>
@@ -95,7 +96,10 @@ class summed_loss {
   }
 
   [[nodiscard]] Real loss_of(const pair& each, const vector<Real>& quantiles) const {
-    const auto value = static_cast<Real>(pair_loss_(quantiles, each.observed));
+    Real value = 0;
+    // Anything else has had its one error above.
+    if constexpr (PairLoss<F, Real>)
+      value = static_cast<Real>(pair_loss_(quantiles, each.observed));
     detail::check_finite("summed_loss", "a value of pair_loss", value);
     return value;
   }

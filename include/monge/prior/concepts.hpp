@@ -13,7 +13,10 @@ namespace monge {
 /// (0, 1). States whose weights are all 0 are excluded. `update` redraws the hyperparameters given
 /// the weights.
 template <class P>
-concept Prior = requires(const P& prior, typename P::state& state, index_t k, random_engine& rng) {
+concept Prior = requires {
+  typename P::state;
+}
+&&requires(const P& prior, typename P::state& state, index_t k, random_engine& rng) {
   { prior.draw(k, rng) } -> std::same_as<typename P::state>;
   { state.weights } -> std::same_as<vector<scalar_t<P>>&>;
   { prior.inclusion_odds(k, state) } -> std::convertible_to<double>;

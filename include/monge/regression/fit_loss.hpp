@@ -64,17 +64,16 @@ template <GroupedLoss L, class Real = scalar_t<L>>
 }
 
 template <class Make, class L, class P>
-using made_kernel_t =
-    std::invoke_result_t<const Make&, const decltype(target_of(std::declval<const L&>(), nullptr))&,
-                         const P&, const kernel_options&>;
+concept KernelMaker = requires(const Make& make_kernel, const L& loss, const P& prior) {
+  { make_kernel(target_of(loss, nullptr), prior, kernel_options{}) } -> Kernel;
+};
 
 }  // namespace detail
 
 /// Fits with a kernel of your own. `make_kernel(target, prior, kernel_options)` returns a `Kernel`
 /// for exp(-learning_rate target(theta)) times the prior. The target is a `Loss`, and a
 /// `QuadraticLoss` if `loss` is one.
-template <GroupedLoss L, DensityPrior P, class Make>
-requires Kernel<detail::made_kernel_t<Make, L, P>>
+template <GroupedLoss L, DensityPrior P, detail::KernelMaker<L, P> Make>
 [[nodiscard]] auto fit(const L& loss, const P& prior, const Make& make_kernel,
                        const posterior_options& options = {}) {
   if (options.sampler != sampler_kind::automatic) {
