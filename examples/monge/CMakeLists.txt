@@ -17,8 +17,8 @@ target_include_directories(monge_program SYSTEM PUBLIC ${CSV_INCLUDE_DIR})
 target_compile_definitions(monge_program PRIVATE MONGE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(monge_program
   PUBLIC monge::monge monge_native monge_plot fmt::fmt ICU::uc nlohmann_json::nlohmann_json ${CSV_LIBRARY}
-    Boost::iostreams ZLIB::ZLIB
-  PRIVATE monge_warnings CLI11::CLI11 FastFloat::fast_float)
+    Boost::iostreams ZLIB::ZLIB FastFloat::fast_float
+  PRIVATE monge_warnings CLI11::CLI11)
 
 # The sources are compiled in three groups, each of which reads its headers and instantiates the
 # library's templates once.

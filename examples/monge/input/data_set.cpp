@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
-#include "errors.hpp"
-#include "input/steps.hpp"
+#include "input/gather.hpp"
 
 namespace monge::program {
 namespace {
@@ -43,8 +41,7 @@ std::vector<std::string> row_notes(const gathered_rows& rows) {
                                 count_of(rows.missing.count, "missing value"), rows.missing.first));
   }
   rows.filter.add_notes(notes);
-  if (const std::set names(rows.ignored_columns.begin(), rows.ignored_columns.end());
-      !names.empty()) {
+  if (const std::set<std::string>& names = rows.ignored_columns; !names.empty()) {
     notes.push_back(fmt::format("Left out the columns that name no bin or level: {}.",
                                 quote_list(std::vector(names.begin(), names.end()))));
   }

@@ -9,9 +9,7 @@
 #include <cmath>
 #include <utility>
 
-#include "errors.hpp"
 #include "input/bins.hpp"
-#include "input/steps.hpp"
 
 namespace monge::program {
 namespace {

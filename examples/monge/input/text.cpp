@@ -6,7 +6,6 @@
 #include <unicode/unistr.h>
 #include <unicode/ustring.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 
@@ -40,10 +39,9 @@ std::string normalize(std::string_view text, normal_form form, bool keeps_marks 
 
 /// The digits at the start of `text`, less leading zeros. Removes them all from `text`.
 std::string_view take_digits(std::string_view& text) {
-  const std::size_t count = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits.substr(std::min(digits.find_first_not_of('0'), count));
+  const std::string_view number = text.substr(0, count_digits(text));
+  text.remove_prefix(number.size());
+  return number.substr(std::min(number.find_first_not_of('0'), number.size()));
 }
 
 }  // namespace
@@ -55,12 +53,21 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string clean(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), is_visible_ascii)) return std::string(text);
+  if (all_of(text, is_visible_ascii)) return std::string(text);
   return normalize(text, icu::Normalizer2::getNFCInstance);
 }
 
 std::string fold(std::string_view text) {
   return normalize(text, icu::Normalizer2::getNFKCCasefoldInstance);
+}
+
+std::string loose_form(std::string_view text) {
+  std::string form = fold(text);
+  if (form.size() > 1 && form.ends_with('.')) form.pop_back();
+  const std::size_t mark = count_digits(form);
+  const bool has_mark = mark > 0 && (form[mark] == '.' || form[mark] == ',');
+  if (has_mark && form.find_first_not_of('0', mark + 1) == std::string::npos) form.resize(mark);
+  return form;
 }
 
 std::string without_accents(std::string_view text) {

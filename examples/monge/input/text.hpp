@@ -1,14 +1,24 @@
 // Comparing, cleaning and quoting the user's text, which is UTF-8.
 #pragma once
 
+#include <boost/algorithm/cxx11/all_of.hpp>
+#include <boost/algorithm/cxx11/any_of.hpp>
+
 #include <algorithm>
-#include <cstddef>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace monge::program {
+
+using boost::algorithm::all_of;
+using boost::algorithm::any_of;
+
+[[nodiscard]] bool contains(const auto& range, const auto& value) {
+  return std::find(range.begin(), range.end(), value) != range.end();
+}
+
+inline constexpr std::string_view digit_signs = "0123456789";
 
 /// Without the spaces and control characters at either end.
 [[nodiscard]] inline std::string_view trim(std::string_view text) {
@@ -25,13 +35,16 @@ namespace monge::program {
   return (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) > 127;
 }
 
-[[nodiscard]] inline bool has_digit(std::string_view text) {
-  return std::any_of(text.begin(), text.end(), is_digit);
+[[nodiscard]] inline bool has_digit(std::string_view text) { return any_of(text, is_digit); }
+
+/// The length of the run of digits that starts at `from`.
+[[nodiscard]] inline std::size_t count_digits(std::string_view text, std::size_t from = 0) {
+  return std::min(text.find_first_not_of(digit_signs, from), text.size()) - from;
 }
 
 [[nodiscard]] inline bool is_one_of(std::string_view word,
                                     std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+  return contains(words, word);
 }
 
 [[nodiscard]] inline bool is_visible_ascii(char c) { return c > ' ' && c <= '~'; }
@@ -44,6 +57,10 @@ namespace monge::program {
 
 /// `clean`, and also the same for any letter case or character width (NFKC case folding).
 [[nodiscard]] std::string fold(std::string_view text);
+
+/// `fold`, and without a closing full stop, and with 1983.0 as 1983. This is how values are
+/// matched.
+[[nodiscard]] std::string loose_form(std::string_view text);
 
 /// `clean`, and without accents and other marks on its letters.
 [[nodiscard]] std::string without_accents(std::string_view text);

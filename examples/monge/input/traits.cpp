@@ -3,8 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "errors.hpp"
-#include "input/steps.hpp"
+#include "input/gather.hpp"
 
 namespace monge::program {
 namespace {

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "errors.hpp"
-#include "input/steps.hpp"
+#include "input/gather.hpp"
 
 namespace monge::program {
 namespace {

@@ -7,8 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "errors.hpp"
-#include "input/steps.hpp"
+#include "input/gather.hpp"
 
 namespace monge::program {
 namespace {
