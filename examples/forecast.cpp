@@ -1,23 +1,25 @@
 // What will the next months' distributions of waiting times look like?
-#include <monge/prediction.hpp>
+#include <monge/measure/empirical.hpp>
+#include <monge/prediction/forecast/forecaster.hpp>
 
 #include <array>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
-#include <utility>
+#include <numbers>
 #include <vector>
 
 #include "plot/plot.hpp"
 
 int main(int argc, char** argv) {
-  // Made-up data: 400 waits in each of 72 months. Their scale follows a noisy cycle.
+  // Made-up data: 400 waits in each of 72 months. They grow slowly, and peak once a year.
   constexpr int known = 60;
   constexpr int ahead = 12;
   monge::random_engine rng(3);
   std::vector<monge::empirical_measure<double>> months;
-  for (double level = 0.2, previous = 0; std::ssize(months) < known + ahead;) {
-    previous = std::exchange(level, 1.6 * level - 0.9 * previous + 0.03 * monge::draw_normal(rng));
+  for (int t = 0; t < known + ahead; ++t) {
+    const double level =
+        0.004 * t + 0.15 * std::cos(std::numbers::pi * t / 6) + 0.03 * monge::draw_normal(rng);
     std::vector<double> waits(400);
     for (double& wait : waits) wait = 2 * std::exp(level) * monge::draw_gamma(rng, 6);
     months.emplace_back(waits);
@@ -25,11 +27,12 @@ int main(int argc, char** argv) {
 
   const std::vector levels{0.1, 0.5, 0.9};
   const std::vector past(months.begin(), months.begin() + known);
-  const auto forecasts = monge::autoregression(past, {.order = 2}).forecast(ahead, levels);
+  const monge::forecaster model(past);
+  const auto next = model.forecast(ahead, levels);
+  std::printf("The series has a cycle of %td months\n", model.period());
   for (int h = 0; h < ahead; h += 3) {
-    const monge::estimate<double>& wait = forecasts[h].average;
     std::printf("Month %d: mean wait %.1f days, 90%% band %.1f to %.1f; it was %.1f\n",
-                known + h + 1, wait.value, wait.predictive_lower, wait.predictive_upper,
+                known + h + 1, next.average[h], next.average_lower[h], next.average_upper[h],
                 mean(months[known + h]));
   }
 
@@ -42,15 +45,10 @@ int main(int argc, char** argv) {
   const std::array names{"10th percentile", "Median", "90th percentile"};
   for (int j = 0; j < 3; ++j) {
     Eigen::VectorXd seen(known + ahead);
-    Eigen::MatrixXd band(ahead, 3);
     for (int t = 0; t < known + ahead; ++t) seen[t] = quantile(months[t], levels[j]);
-    for (int h = 0; h < ahead; ++h) {
-      band.row(h) << forecasts[h].mean[j], forecasts[h].predictive_lower[j],
-          forecasts[h].predictive_upper[j];
-    }
     const plot::style style{.label = names.at(j), .color = plot::palette(j)};
-    panel.band(future, band.col(1), band.col(2), style);
-    panel.line(future, band.col(0), style);
+    panel.band(future, next.predictive_lower.col(j), next.predictive_upper.col(j), style);
+    panel.line(future, next.mean.col(j), style);
     panel.points(times, seen, style);
   }
   const auto file = std::filesystem::path(argc > 1 ? argv[1] : "out") / "forecast.svg";

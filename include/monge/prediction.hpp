@@ -1,8 +1,8 @@
 // Prediction of new distributions: the models, their bands, validation and forecasts.
 #pragma once
 
-#include <monge/prediction/autoregression.hpp>
 #include <monge/prediction/fit_model.hpp>
+#include <monge/prediction/forecast/forecaster.hpp>
 #include <monge/prediction/functionals.hpp>
 #include <monge/prediction/predictor.hpp>
 #include <monge/prediction/principal_components.hpp>

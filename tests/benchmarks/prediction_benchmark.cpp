@@ -1,4 +1,4 @@
-#include <monge/prediction/autoregression.hpp>
+#include <monge/prediction/forecast/forecaster.hpp>
 #include <monge/prediction/functionals.hpp>
 #include <monge/prediction/principal_components.hpp>
 #include <monge/prediction/validation.hpp>
@@ -88,7 +88,7 @@ void predict_range(benchmark::State& state) {
 void fit_series(benchmark::State& state) {
   const auto series = histogram_pairs(state.range(0)).before;
   for ([[maybe_unused]] auto _ : state)
-    benchmark::DoNotOptimize(autoregression(series, {.order = 2}));
+    benchmark::DoNotOptimize(forecaster(series));
 }
 
 void components(benchmark::State& state) {
@@ -98,8 +98,9 @@ void components(benchmark::State& state) {
 }
 
 void forecast_steps(benchmark::State& state) {
-  const autoregression model(histogram_pairs(60).before, {.order = 2});
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(model.forecast(state.range(0)));
+  const forecaster model(histogram_pairs(60).before);
+  const vector<double> levels = midpoint_levels(100);
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(model.forecast(state.range(0), levels));
 }
 
 }  // namespace
@@ -136,6 +137,6 @@ BENCHMARK_CAPTURE(predict_many, automatic, model_kind::automatic)
 BENCHMARK(predict_cdf_points)->Name("prediction/cdf")->Arg(1)->Arg(200);
 BENCHMARK(predict_density_points)->Name("prediction/density")->Arg(1)->Arg(200);
 BENCHMARK(predict_range)->Name("prediction/functional")->Arg(40)->Arg(500);
-BENCHMARK(fit_series)->Name("prediction/autoregression")->Arg(40)->Arg(2000);
+BENCHMARK(fit_series)->Name("prediction/backtest")->Arg(40)->Arg(2000);
 BENCHMARK(components)->Name("prediction/principal_components")->Arg(40)->Arg(2000);
 BENCHMARK(forecast_steps)->Name("prediction/forecast")->Arg(1)->Arg(20);
