@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "commands/commands.hpp"
+#include "forecast_options.hpp"
 #include "input/text.hpp"
 #include "limits.hpp"
 #include "option_group.hpp"
@@ -260,6 +261,12 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
       add_command(app, "predict", "Predict the responses of new covariates", predict.out, messages);
   add_predict_options(predict_app, predict);
 
+  forecast_command forecast{.invocation = fit.invocation};
+  CLI::App& forecast_app =
+      add_command(app, "forecast", "Continue a series of distributions", forecast.out, messages);
+  add_input_options(forecast_app, forecast.input, /*has_pairs=*/false);
+  add_forecast_options(forecast_app, forecast);
+
   simulate_command simulate{.fit = {.invocation = fit.invocation}};
   CLI::App& simulate_app = add_command(
       app, "simulate", "Simulate pairs as in the paper, and fit them", simulate.fit.out, messages);
@@ -293,6 +300,7 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
     return run_validate(validate, messages);
   }
   if (predict_app.parsed()) return run_predict(predict, messages);
+  if (forecast_app.parsed()) return run_forecast(forecast, messages);
   if (simulate_app.parsed()) {
     simulate.fit.input.threads = simulate.fit.model.threads;
     return run_simulate(simulate, messages);

@@ -10,12 +10,15 @@
 namespace monge::program {
 
 inline void add_forecast_options(CLI::App& command, forecast_command& forecast) {
+  forecast.input.by_is_time = true;
+  command.remove_option(command.get_option("--units"));  // A series has no covariates to join.
   option_group options(command, "Options");
   options
       .text("--time", "COL", "Evenly spaced numbers, months, quarters or dates, or DATE:month",
-            forecast.input.time)
+            forecast.input.by)
       ->required();
-  options.whole("--steps", "How many times to forecast", forecast.steps, 1, int{most_forecast_steps});
+  options.whole("--steps", "How many times to forecast", forecast.steps, 1,
+                int{most_forecast_steps});
   command.get_option("--steps")->required();
   options.list("--quantiles", "P,P,...", "The levels to forecast (default: 0.01 to 0.99)",
                forecast.quantiles, 0, 1, "from 0 to 1");

@@ -87,8 +87,7 @@ void predict_range(benchmark::State& state) {
 
 void fit_series(benchmark::State& state) {
   const auto series = histogram_pairs(state.range(0)).before;
-  for ([[maybe_unused]] auto _ : state)
-    benchmark::DoNotOptimize(forecaster(series));
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(forecaster(series));
 }
 
 void components(benchmark::State& state) {
@@ -100,7 +99,8 @@ void components(benchmark::State& state) {
 void forecast_steps(benchmark::State& state) {
   const forecaster model(histogram_pairs(60).before);
   const vector<double> levels = midpoint_levels(100);
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(model.forecast(state.range(0), levels));
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(model.forecast(state.range(0), levels));
 }
 
 }  // namespace

@@ -100,13 +100,15 @@ TEST_CASE("every forecast is finite, ordered and inside its domain at 200 steps"
     const sample_series series = series_designs::simulate(kind, 24, rng);
     interval<double> domain = bounds(series[0]);
     for (const auto& law : series)
-      domain = {std::min(domain.lower, bounds(law).lower), std::max(domain.upper, bounds(law).upper)};
+      domain = {std::min(domain.lower, bounds(law).lower),
+                std::max(domain.upper, bounds(law).upper)};
     const forecaster free(series);
     check_sound(free.forecast(200, levels), free.domain());
     check_sound(forecaster(series, {.domain = domain}).forecast(200, levels), domain);
     check_sound(forecaster(series, {.logarithmic = true}).forecast(200, levels), {0, HUGE_VAL});
     for (const forecast_form form : forecast_forms)
-      check_sound(forecaster(series, {.form = form, .domain = domain}).forecast(200, levels), domain);
+      check_sound(forecaster(series, {.form = form, .domain = domain}).forecast(200, levels),
+                  domain);
   }
 }
 
@@ -147,8 +149,9 @@ TEST_CASE("the bands of a drifting walk hold its future, and widen faster than a
 
 TEST_CASE("a season is found and continued, on top of a trend") {
   const auto swing = [](double t) { return std::sin(std::numbers::pi * t / 6) + t / 20; };
-  const forecaster model(
-      uniform_series(41, [&](double t) { return interval<double>{swing(t) - 1, swing(t) + 1}; }));
+  const forecaster model(uniform_series(41, [&](double t) {
+    return interval<double>{swing(t) - 1, swing(t) + 1};
+  }));
   CHECK(model.period() == 12);
   const auto ahead = model.forecast(30, {0.5});
   for (int k = 0; k < 30; ++k) CHECK_THAT(ahead.mean(k, 0), WithinAbs(swing(41 + k), 1e-6));
@@ -194,7 +197,8 @@ TEST_CASE("a forecast depends neither on the unit nor on the steps that follow")
     sample_series scaled;
     for (const auto& law : series)
       scaled.push_back(push_forward([&](double x) { return unit * x; }, law));
-    CHECK(upper.isApprox(forecaster(scaled).forecast(40, {0.1, 0.9}).predictive_upper / unit, 1e-6));
+    CHECK(
+        upper.isApprox(forecaster(scaled).forecast(40, {0.1, 0.9}).predictive_upper / unit, 1e-6));
   }
 }
 

@@ -13,9 +13,11 @@
 #include <atomic>
 #include <cmath>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "input/data_set.hpp"
+#include "input/numbers.hpp"
 #include "input/text.hpp"
 #include "input/timeline.hpp"
 #include "output/csv.hpp"
@@ -31,11 +33,11 @@ void check_series_lengths(const std::vector<time_series>& all, const forecast_co
                           const data_set& data) {
   const index_t needed = shortest_series_for(command.period.value_or(1));
   for (const time_series& series : all) {
-    const std::string start =
-        fmt::format("{}: the series {} is too short", data.times[series.laws[0]].place,
-                    quote(series.name));
-    const std::string length = fmt::format("it has {}, from {} to {}", count_of(series.size(), "time"),
-                                           series.times.label(0), series.times.label(series.size() - 1));
+    const std::string start = fmt::format("{}: the series {} is too short",
+                                          data.times[series.laws[0]].place, quote(series.name));
+    const std::string length =
+        fmt::format("it has {}, from {} to {}", count_of(series.size(), "time"),
+                    series.times.label(0), series.times.label(series.size() - 1));
     if (series.size() < needed) {
       refuse("{}{}: {}, and a backtest needs {}", start,
              needed > shortest_series ? " for its --period" : " to forecast", length, needed);
@@ -68,9 +70,10 @@ std::optional<interval<double>> series_domain(const Laws& laws, const data_set& 
 }
 
 /// The second has the levels and the inner band that the fan charts need.
-std::pair<series_forecast<double>, series_outlook> forecast_series(
-    const time_series& series, const data_set& data, const forecast_command& command,
-    const vector<double>& levels) {
+std::pair<series_forecast<double>, series_outlook> forecast_series(const time_series& series,
+                                                                   const data_set& data,
+                                                                   const forecast_command& command,
+                                                                   const vector<double>& levels) {
   const forecaster<double> model = std::visit(
       [&](const auto& measures) {
         const auto laws = detail::chosen_measures(measures, series.laws);
@@ -91,7 +94,7 @@ std::pair<series_forecast<double>, series_outlook> forecast_series(
 csv_writer& start_step(csv_writer& csv, const time_series& series, index_t step) {
   const std::string time = series.times.label(series.size() + step);
   csv.text(series.name);
-  return series.times.kind == time_kind::number ? csv.number(std::stod(time)) : csv.text(time);
+  return time.starts_with('-') ? csv.number(parse_plain(time)) : csv.text(time);
 }
 
 void add_forecast_tables(output_folder& out, const std::vector<series_outlook>& outlooks,

@@ -86,7 +86,7 @@ data_set read_data_set(const input_options& given, std::istream& standard_input)
   }
   (has_bins(form_of(options)) ? build_from_bins : build_from_values)(rows, options, data);
   // Laws from which a response is to be predicted are taken as they were closed.
-  if (data.after.name.empty()) data.known_levels = {0, 1};
+  if (data.after.name.empty() && !options.by_is_time) data.known_levels = {0, 1};
   if (!(data.known_levels.width() > 0)) {
     refuse("{}: no level is known for all the distributions. {} Leave those out with --skip",
            rows.files.rbegin()->second, data.notes.back());

@@ -36,6 +36,12 @@ struct unit_column {
   std::vector<std::string> categories;  ///< In natural order; empty for a number.
 };
 
+/// A cell of the column of --time.
+struct unit_time {
+  std::string text;
+  std::string place;  ///< Its file, line and column.
+};
+
 /// Units are in the natural order of their names, whatever the order of rows and files. With --by,
 /// a unit is listed once for each of its values.
 struct data_set {
@@ -44,6 +50,7 @@ struct data_set {
   variable after;  ///< Of the same alternative as `before`; empty without responses.
   std::vector<variable> predictors;  ///< One for each --predictor, of that alternative too.
   std::optional<unit_column> by;     ///< Always a category.
+  std::vector<unit_time> times;      ///< With --time, in place of `by`.
   std::vector<unit_column> covariates;
   /// A number from 0 that the pairs of one --group share or, with --by, the pairs of one unit.
   /// Empty without either option.
@@ -56,6 +63,8 @@ struct data_set {
   /// open bin that holds real mass or by a top code. Without responses, laws are taken as they were
   /// closed.
   interval<double> known_levels{0, 1};
+  /// Where the bins start and end, empty ones included, if that is the same for all the laws.
+  std::optional<interval<double>> bin_range;
   bool same_units = true;  ///< False only where the two sides are known to have different units.
   std::size_t rows = 0;    ///< The rows that were used.
   std::size_t missing_values = 0;  ///< The sample values that were skipped.

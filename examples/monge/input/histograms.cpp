@@ -46,6 +46,7 @@ class histogram_builder {
       }
       if (!std::isfinite(upper[i] - lower[i])) refuse("{} the bin is too wide", at(i));
     }
+    ranges_.push_back({lower.front(), upper.back()});
     const index_t count = count_masses(masses, at(0));
     result.counts.push_back(are_rates || options_.smooth ? 0 : count);
     // Every command then works on one kind of measure, whose integrals have closed forms.
@@ -65,6 +66,8 @@ class histogram_builder {
                       count_of(cut_life_tables_, "life table")));
     }
     data.known_levels = open_.known_levels();
+    if (!ranges_.empty() && std::equal(ranges_.begin() + 1, ranges_.end(), ranges_.begin()))
+      data.bin_range = ranges_[0];
     for (const auto& [which, end] : {std::pair{"first", open_.first()}, {"last", open_.last()}}) {
       if (end.censored_share() == 0) continue;
       data.notes.push_back(
@@ -145,6 +148,7 @@ class histogram_builder {
   const input_options& options_;
   bin_arranger arranger_;
   open_bins open_;
+  std::vector<interval<double>> ranges_;  ///< Of each law's bins.
   std::size_t cut_life_tables_ = 0;
 };
 

@@ -57,6 +57,7 @@ struct input_options {
   std::string group{};
   std::string weight{};
   std::string by{};
+  bool by_is_time = false;  ///< Whether `by` is the column of --time, which makes units series.
   std::vector<std::string> covariates{};
   std::string units_file{};
   std::optional<model_inputs> prediction{};  ///< Set by a command that applies a saved model.

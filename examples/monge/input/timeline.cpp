@@ -146,10 +146,9 @@ std::string timeline::label(index_t step) const {
   }
   std::string month = fmt::format("{}-{:02}", whole / 12, whole % 12 + 1);
   if (day_of_month == 0) return month;
-  const calendar::day end =
-      (calendar::year(static_cast<int>(whole / 12)) / static_cast<int>(whole % 12 + 1) /
-       calendar::last)
-          .day();
+  const calendar::day end = (calendar::year(static_cast<int>(whole / 12)) /
+                             static_cast<int>(whole % 12 + 1) / calendar::last)
+                                .day();
   return fmt::format("{}-{:02}", month, std::min(day_of_month, static_cast<int>(unsigned{end})));
 }
 
@@ -172,11 +171,11 @@ std::vector<time_series> split_into_series(const data_set& data, const input_opt
     const std::optional<timeline> read = read_time(time.text, options, numbers_are_months);
     if (!read) {
       refuse(
-          "{}, column {}: {} is not a time such as 7, 1990, 1990-1994, 1990-Q2, 1990-06 or "
+          "{}: {} is not a time such as 7, 1990, 1990-1994, 1990-Q2, 1990-06 or "
           "1990-06-30; give a date's form with --date-format, or rewrite it with --replace",
-          time.place, quote(options.time), quote(time.text));
+          time.place, quote(time.text));
     }
-    by_name[time.series].push_back({*read, law});
+    by_name[data.units[law]].push_back({*read, law});
   }
   std::vector<time_series> all;
   all.reserve(by_name.size());

@@ -16,7 +16,8 @@ enum class time_kind : std::uint8_t { number, span, quarter, month, day };
 /// Evenly spaced times. Step 0 is the first, and the steps go on past the data.
 struct timeline {
   time_kind kind = time_kind::number;
-  double first = 0;  ///< A number, a span's first year, or the quarters, months or days since an epoch.
+  double first =
+      0;  ///< A number, a span's first year, or the quarters, months or days since an epoch.
   double stride = 1;
   int span_years = 0;    ///< From a span's first year to its last, as they are written.
   int day_of_month = 0;  ///< Where months were written as dates; 31 stands for the last day.
@@ -36,8 +37,8 @@ struct time_series {
   [[nodiscard]] index_t size() const { return std::ssize(laws); }
 };
 
-/// In the order of their names. Refuses a time that cannot be read, and a series whose times repeat,
-/// have gaps or are uneven.
+/// In the order of their names. Refuses a time that cannot be read, and a series whose times
+/// repeat, have gaps or are uneven.
 [[nodiscard]] std::vector<time_series> split_into_series(const data_set& data,
                                                          const input_options& options);
 

@@ -67,6 +67,13 @@ class trait_column {
     return result;
   }
 
+  [[nodiscard]] std::vector<unit_time> times() const {
+    std::vector<unit_time> all;
+    all.reserve(cells_.size());
+    for (const trait_cell& cell : cells_) all.push_back({clean(cell.text), place(cell)});
+    return all;
+  }
+
   [[nodiscard]] std::vector<std::string> groups() const {
     std::vector<std::string> names;
     for (std::size_t i = 0; i < cells_.size(); ++i) {
@@ -104,6 +111,8 @@ void build_traits(const gathered_rows& rows, const input_options& options, data_
       groups = cells.groups();
     } else if (each.use == trait_use::weight) {
       data.weights = cells.numbers("").values;
+    } else if (each.use == trait_use::by && options.by_is_time) {
+      data.times = cells.times();
     } else if (each.use == trait_use::by) {
       data.by = cells.categories();
     } else if (each.is_text || (!options.prediction && !cells.holds_numbers())) {

@@ -54,8 +54,9 @@ class forecast_story {
                          with_commas(outlooks_->size()), count_of(command_->steps, "step"));
     }
     const std::vector<std::string> row = forecast_row(outlooks_->front());
-    return fmt::format("The {} of {} was {} at time {}. It is forecast to be {} at {}, with a {} of {}.",
-                       summary_name(), quantity(), row[2], row[1], row[4], row[3], band_, row[5]);
+    return fmt::format(
+        "The {} of {} was {} at time {}. It is forecast to be {} at {}, with a {} of {}.",
+        summary_name(), quantity(), row[2], row[1], row[4], row[3], band_, row[5]);
   }
 
   /// The backtest against no change, as far ahead as was asked or could be tested.
@@ -68,8 +69,8 @@ class forecast_story {
     }
     const std::size_t all = outlooks_->size();
     std::string heading =
-        all > 1 ? fmt::format("In the backtest it beat “no change” in {} of {} series.",
-                              with_commas(better), with_commas(all))
+        all > 1       ? fmt::format("In the backtest it beat “no change” in {} of {} series.",
+                                    with_commas(better), with_commas(all))
         : better == 1 ? "In the backtest it beat “no change”."
                       : "In the backtest it did no better than “no change”.";
     return {better == all ? tone::good : tone::neutral, std::move(heading),
@@ -158,10 +159,11 @@ class forecast_story {
       fan.line(past, seen.col(levels_.size()), {.label = "Observed", .color = observed_color});
       draw_band(fan, future, summary(each->outer),
                 {.label = band_, .color = model_color, .opacity = 0.15});
-      draw_band(fan, future, summary(each->inner),
-                {.label = fmt::format("{:g}% band", 100 * inner_band_level(command_->predictive_level)),
-                 .color = model_color,
-                 .opacity = 0.3});
+      draw_band(
+          fan, future, summary(each->inner),
+          {.label = fmt::format("{:g}% band", 100 * inner_band_level(command_->predictive_level)),
+           .color = model_color,
+           .opacity = 0.3});
       draw_path(fan, future, summary(each->outer), {.label = "Forecast", .color = model_color});
 
       plot::panel& spread_panel = add_panel("quantiles");
@@ -173,14 +175,13 @@ class forecast_story {
                   {.label = level_name(levels_[j]), .color = color});
       }
     }
-    report.figure(
-        figure,
-        {.file = "forecast",
-         .caption = fmt::format("A {} is for the value that will be observed at one time, and takes "
-                                "in the uncertainty of the trend.{}",
-                                band_, selection(most_charted_series)),
-         .open_panels = 8,
-         .folded_as = "Show more series"});
+    report.figure(figure, {.file = "forecast",
+                           .caption = fmt::format(
+                               "A {} is for the value that will be observed at one time, and takes "
+                               "in the uncertainty of the trend.{}",
+                               band_, selection(most_charted_series)),
+                           .open_panels = 8,
+                           .folded_as = "Show more series"});
   }
 
   void add_backtest_charts(page& report) const {
@@ -266,7 +267,7 @@ class forecast_story {
   }
 
   [[nodiscard]] std::string time_name(const series_outlook& each) const {
-    return each.series.times.kind == time_kind::number ? short_name(clean(command_->input.time))
+    return each.series.times.kind == time_kind::number ? short_name(clean(command_->input.by))
                                                        : "Year";
   }
 
@@ -347,7 +348,8 @@ vector<double> fan_levels(const interval<double>& known) {
   if (known.contains(levels[0]) && known.contains(levels[2])) return levels;
   for (double& level : levels) {
     const double rounded = std::round(20 * known.from_unit(level)) / 20;
-    level = known.width() >= 0.5 ? std::clamp(rounded, known.lower, known.upper) : known.from_unit(level);
+    level = known.width() >= 0.5 ? std::clamp(rounded, known.lower, known.upper)
+                                 : known.from_unit(level);
   }
   if (levels[0] < 0.5 && levels[2] > 0.5) levels[1] = 0.5;
   return levels;
@@ -383,7 +385,8 @@ std::vector<std::string> add_forecast_report(output_folder& out, const forecast_
         {std::string(to_string(form)), std::string(form_meanings.at(index_of(form)))});
   }
   report.table(meanings);
-  add_settings(report, data, command.invocation, {.rows = {{"Steps", std::to_string(command.steps)}}});
+  add_settings(report, data, command.invocation,
+               {.rows = {{"Steps", std::to_string(command.steps)}}});
   report.finish();
 
   std::vector<std::string> lines{story.headline()};

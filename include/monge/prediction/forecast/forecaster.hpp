@@ -222,8 +222,8 @@ class forecaster {
 
   /// Half the width of each band: the error's deviation, times a quantile of Student's t. N
   /// forecasts of h steps overlap. They count as N / (1 + s (h - 1)), where s is the share of the
-  /// squared error that has built up since the first step. Where the forecast is more spread out than
-  /// the laws of the backtest, its errors are taken to be larger in proportion.
+  /// squared error that has built up since the first step. Where the forecast is more spread out
+  /// than the laws of the backtest, its errors are taken to be larger in proportion.
   [[nodiscard]] matrix<Real> band_reach(const detail::form_forecasts<Real>& forms,
                                         const matrix<Real>& curves, double level) const {
     constexpr double prior_freedom = 4;  // What the implied variance is worth; see the study.
@@ -275,7 +275,8 @@ class forecaster {
   Real unit_ = 1;  ///< The members below, but for the backtest, are in this unit.
   detail::curve_series<Real> series_;
   forecast_backtest<Real> backtest_{};
-  matrix<Real> squares_{};  ///< The blend's mean squared errors, by step, at each level and the mean.
+  matrix<Real>
+      squares_{};  ///< The blend's mean squared errors, by step, at each level and the mean.
   Real tested_spread_ = 0;
   detail::atom_windows<Real> atoms_{};
 };

@@ -22,10 +22,10 @@ enum class forecast_form : std::uint8_t {
   map,         ///< The mean displacement of each value, applied at each step.
 };
 
-inline constexpr std::array forecast_forms{
-    forecast_form::no_change, forecast_form::barycenter, forecast_form::reversion,
-    forecast_form::smoothing, forecast_form::line,       forecast_form::drift,
-    forecast_form::map};
+inline constexpr std::array forecast_forms{forecast_form::no_change, forecast_form::barycenter,
+                                           forecast_form::reversion, forecast_form::smoothing,
+                                           forecast_form::line,      forecast_form::drift,
+                                           forecast_form::map};
 
 /// A form's place in `forecast_forms`, and its column in a backtest.
 [[nodiscard]] constexpr index_t index_of(forecast_form form) { return static_cast<index_t>(form); }
