@@ -44,7 +44,16 @@ input_options options_for(std::uint8_t choice) {
        .values = "v",
        .response_values = "w",
        .logarithmic = true},
-      {.unit = {"u"}, .bins = {"v"}, .mass = "m", .response_mass = "w", .logarithmic = true}};
+      {.unit = {"u"}, .bins = {"v"}, .mass = "m", .response_mass = "w", .logarithmic = true},
+      {.unit = {"u"},
+       .pair = {"r", "x", "y"},
+       .predictors = {"1"},
+       .by = "g",
+       .covariates = {"w"},
+       .bins = {"v"},
+       .mass = "m"},
+      {.covariates = {"u", "g:category"}, .wide = wide_columns::levels},
+      {.covariates = {"v", "g"}, .prediction = {{.categories = {"g"}, .has_distribution = false}}}};
   input_options options = forms[choice % 32 % forms.size()];
   if (choice >= 'a') options.domain = {options.logarithmic ? 0.5 : 0, 100};
   return options;

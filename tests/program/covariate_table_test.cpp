@@ -154,6 +154,12 @@ TEST_CASE("further predictors are read beside the pair, and beside a prediction'
   CHECK(pieces_of(fresh.predictors.at(0)) == pieces_of(data.predictors[0]));
   CHECK(pieces_of(fresh.after).empty());
 
+  for (const wide_columns kind : {wide_columns::bins, wide_columns::levels}) {
+    const auto wide = read_text("law,0,1\nx,1,1\ny,1,1\nz,1,3\n",
+                                {.pair = options.pair, .predictors = {"z"}, .wide = kind});
+    CHECK(mean_of(wide.predictors.at(0)) == (kind == wide_columns::bins ? 1.25 : 2));
+  }
+
   options.predictors = {"y"};
   CHECK_THROWS_WITH(read_text(text, options), mentions("has y twice"));
   options.pair = {};

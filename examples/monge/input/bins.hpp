@@ -1,6 +1,7 @@
 // From the bins as they were written to bins in order, each of which ends where it should.
 #pragma once
 
+#include <numeric>
 #include <tuple>
 
 #include "input/gather.hpp"
@@ -83,8 +84,7 @@ class bin_arranger {
       } else if (is_range && bins[1].lower >= 0) {
         refuse(
             "{} the bin {} may be a code or an open bin; rewrite it with --replace, or leave it "
-            "out "
-            "with --skip",
+            "out with --skip",
             at(first), first.lower);
       }
     }
@@ -92,12 +92,9 @@ class bin_arranger {
     if (last.upper == infinity && style_.excluded_starts.contains(last.lower))
       last.lower += style_.overhang;
     if (last.lower == infinity) {  // "Open".
-      const std::size_t size = bins.size();
-      if (size < 2 || !std::isfinite(written_end(bins[size - 2]))) {
-        refuse("{} nothing says where the open bin starts", at(last));
-      }
-      const bin& before = bins[size - 2];
+      const bin& before = bins.size() > 1 ? bins[bins.size() - 2] : last;
       last.lower = written_end(before) + (std::isnan(before.upper) ? 1 : style_.overhang);
+      if (std::isinf(last.lower)) refuse("{} nothing says where the open bin starts", at(last));
     }
   }
 
@@ -110,8 +107,7 @@ class bin_arranger {
 
     // Each bin comes after those that it could hold, and <1 starts where 0-4 does.
     double bottom = 0;
-    for (const bin& each : bins)
-      bottom = std::isinf(each.lower) ? bottom : std::min(bottom, each.lower);
+    for (const bin& each : bins) bottom = std::min(bottom, std::isinf(each.lower) ? 0 : each.lower);
     const auto start = [&](const bin& each) {
       return std::min(std::max(each.lower, bottom), written_end(each));
     };
@@ -143,32 +139,29 @@ class bin_arranger {
 
   /// Drops a total that has a word in place of a bin, or a code such as 999.
   void drop_totals(std::vector<bin>& bins, bool are_rates) {
-    double sum = 0;
-    for (std::size_t i = 0; i + 1 < bins.size(); ++i) sum += bins[i].mass;
-    const bin last = bins.back();
-    bool is_total = false;
-    if (bins.size() > 2 && !(last.upper > last.lower)) {
-      const bin& before = bins[bins.size() - 2];
-      const double gap = last.lower - before.lower;
-      const bool is_code =
-          is_nines(last.lower) && gap > 2 * (before.lower - bins[bins.size() - 3].lower);
-      const bool is_apart =
-          gap > 4 * (before.lower - bins[std::isinf(bins[0].lower) ? 1 : 0].lower);
-      is_total = !are_rates && (is_code || (is_apart && bins.size() > 3)) && is_sum(last.mass, sum);
+    const auto total = [&] {
+      return std::transform_reduce(bins.begin(), bins.end(), 0.0, std::plus(),
+                                   std::mem_fn(&bin::mass));
+    };
+    if (const bin last = bins.back(); bins.size() > 2 && !(last.upper > last.lower)) {
+      const double before = bins[bins.size() - 2].lower;
+      const double gap = last.lower - before;
+      const bool is_code = is_nines(last.lower) && gap > 2 * (before - bins[bins.size() - 3].lower);
+      const bool is_apart = gap > 4 * (before - bins[std::isinf(bins[0].lower) ? 1 : 0].lower);
+      const bool is_total = !are_rates && (is_code || (is_apart && bins.size() > 3)) &&
+                            is_sum(last.mass, total() - last.mass);
       if (!is_total && is_code && is_apart && last.mass > 0) {
         refuse(
-            "{} the bin at {} looks like a code; leave it out with --missing {}, or write it as "
-            "{}+",
-            at(last), last.lower, last.lower, last.lower);
+            "{0} the bin at {1} looks like a code; leave it out with --missing {1}, or write it as "
+            "{1}+",
+            at(last), last.lower);
       }
-      is_total = is_total || (is_code && is_apart);
+      if (is_total || (is_code && is_apart)) {
+        rows_.leave_out(last.line);
+        bins.pop_back();
+      }
     }
-    if (is_total) {
-      rows_.leave_out(last.line);
-      bins.pop_back();
-    } else {
-      sum += last.mass;
-    }
+    const double sum = total();
     for (const unlabeled_row& row : law_->unlabeled) {
       if (row.mass > 0 && !is_sum(row.mass, sum)) refuse("{}", row.error);
       rows_.leave_out(row.line);
@@ -198,8 +191,7 @@ class bin_arranger {
           next.lower - current.upper > 20 * (current.upper - current.lower)) {
         refuse(
             "{} {} lies far beyond the ranges; it may be a code, or a range that a spreadsheet "
-            "made "
-            "a date",
+            "made a date",
             at(next), next.lower);
       }
       if (first_gap_.empty() && !is_point) {

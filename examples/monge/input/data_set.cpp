@@ -1,7 +1,5 @@
 #include "input/data_set.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "input/gather.hpp"
@@ -62,7 +60,7 @@ index_t count_masses(const std::vector<double>& masses, const std::string& place
   if (!std::isfinite(total)) refuse("{} the masses are too large to add up", place);
   constexpr double exact = 0x1p53;  // From here on every double is whole.
   const auto is_whole = [](double mass) { return mass == std::floor(mass); };
-  return total < exact && std::all_of(masses.begin(), masses.end(), is_whole) ? index_t(total) : 0;
+  return total < exact && all_of(masses, is_whole) ? index_t(total) : 0;
 }
 
 data_set read_data_set(const input_options& given, std::istream& standard_input) {
@@ -77,19 +75,20 @@ data_set read_data_set(const input_options& given, std::istream& standard_input)
   choose_units(rows, options, data);
   build_traits(rows, options, data);
 
-  data.predictors.resize(options.predictors.size());
-  for (std::size_t i = 0; i < rows.sides.size(); ++i) {
-    describe(rows.sides[i], rows.sides.size() == 1, options, variable_of(rows, i, data));
-  }
   if (form_of(options) != table_form::samples) {
     data.before.measures = data.after.measures = std::vector<piecewise_measure<double>>();
+  }
+  data.predictors.assign(options.predictors.size(), data.before);
+  for (std::size_t i = 0; i < rows.sides.size(); ++i) {
+    describe(rows.sides[i], rows.sides.size() == 1, options, variable_of(rows, i, data));
   }
   (has_bins(form_of(options)) ? build_from_bins : build_from_values)(rows, options, data);
   // Laws from which a response is to be predicted are taken as they were closed.
   if (data.after.name.empty() && !options.by_is_time) data.known_levels = {0, 1};
   if (!(data.known_levels.width() > 0)) {
+    std::erase_if(data.notes, [](const std::string& note) { return !note.starts_with("Up to"); });
     refuse("{}: no level is known for all the distributions. {} Leave those out with --skip",
-           rows.files.rbegin()->second, data.notes.back());
+           rows.files.rbegin()->second, fmt::join(data.notes, " "));
   }
   const std::vector<std::string> first_notes = row_notes(rows);
   data.notes.insert(data.notes.begin(), first_notes.begin(), first_notes.end());

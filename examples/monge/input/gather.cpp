@@ -15,8 +15,7 @@ class file_gatherer {
   /// Each row holds numbers of all these `sides`; with --pair, side 0 stands for any. The --units
   /// file is a list, and the traits that it has are not looked for in the files after it.
   file_gatherer(const input_file& file, std::istream& standard_input, const input_options& options,
-                gathered_rows& gathered, const std::vector<std::size_t>& sides,
-                bool is_list = false)
+                gathered_rows& gathered, const std::vector<std::size_t>& sides, bool is_list)
       : options_(options),
         gathered_(gathered),
         file_(file),
@@ -64,7 +63,7 @@ class file_gatherer {
     }
     gathered_.listed_columns = fmt::format(". Those of {} are {}", file_.name, columns);
     row_filter remarks({});
-    remarks.start(table_, traits_[0].second);
+    remarks.start(table_, unit_[0]);
     while (table_.next()) {
       if (!remarks.admit(table_) || !read_key()) continue;
       const auto [entry, is_new] = gathered_.listed.try_emplace(clean(key_), new_unit());
@@ -331,8 +330,7 @@ class file_gatherer {
   std::optional<table_column> by_;
   std::vector<std::pair<std::size_t, table_column>> traits_;
   std::vector<slot> slots_;
-  std::map<std::string, bin_label, std::less<>>
-      labels_;  ///< As read with this file's decimal mark.
+  std::map<std::string, bin_label, std::less<>> labels_;  ///< With this file's decimal mark.
   std::string key_;
   std::size_t name_size_ = 0;  ///< The part of the key that names the unit.
   bool is_used_ = false;       ///< Whether the row gave a number.
@@ -359,8 +357,8 @@ gathered_rows gather_rows(const input_options& options, std::istream& standard_i
     return file_gatherer(file, standard_input, options, gathered, held, is_list);
   };
   if (!options.units_file.empty()) open(list_files({options.units_file})[0], {}, true).read_list();
-  std::vector<std::size_t> in_a_row(options.pair.empty() && response_files.empty() ? sides.size()
-                                                                                   : 1);
+  const bool share_rows = options.pair.empty() && response_files.empty();
+  std::vector<std::size_t> in_a_row(share_rows ? sides.size() : 1);
   std::iota(in_a_row.begin(), in_a_row.end(), 0);
   for (const input_file& file : files) open(file, in_a_row, false).read_data();
   for (const input_file& file : response_files) open(file, {1}, false).read_data();

@@ -5,10 +5,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
 #include "input/bins.hpp"
 
 namespace monge::program {
@@ -56,8 +52,6 @@ class histogram_builder {
   }
 
   void finish(data_set& data) const {
-    note_closing(open_.first(), /*is_first=*/true, data.notes);
-    note_closing(open_.last(), /*is_first=*/false, data.notes);
     arranger_.add_notes(data.notes);
     if (cut_life_tables_ > 0) {
       data.notes.push_back(
@@ -68,18 +62,15 @@ class histogram_builder {
     data.known_levels = open_.known_levels();
     if (!ranges_.empty() && std::equal(ranges_.begin() + 1, ranges_.end(), ranges_.begin()))
       data.bin_range = ranges_[0];
-    for (const auto& [which, end] : {std::pair{"first", open_.first()}, {"last", open_.last()}}) {
-      if (end.censored_share() == 0) continue;
-      data.notes.push_back(
-          fmt::format("Up to {:.3g}% of a distribution lies in its open {} bin, where its values "
-                      "are not known.",
-                      100 * end.censored_share(), which));
-    }
+    describe_end(open_.first(), "first", data.notes);
+    describe_end(open_.last(), "last", data.notes);
   }
 
  private:
-  void note_closing(const open_end& end, bool is_first, std::vector<std::string>& notes) const {
+  void describe_end(const open_end& end, std::string_view which,
+                    std::vector<std::string>& notes) const {
     if (end.rules().empty()) return;
+    const bool is_first = which == "first";
     const std::array<std::string, 3> words{
         fmt::format("at the {} of the domain", is_first ? "bottom" : "top"),
         "at zero (--domain sets another start)",
@@ -89,9 +80,13 @@ class histogram_builder {
     for (const bin_closing rule : end.rules()) rules.push_back(words.at(std::size_t(rule)));
     const auto shown = [&](double edge) { return options_.logarithmic ? std::exp(edge) : edge; };
     notes.push_back(fmt::format("The open {} bin was closed {}: it runs{} from {:.12g} to {:.12g}.",
-                                is_first ? "first" : "last", fmt::join(rules, " or "),
+                                which, fmt::join(rules, " or "),
                                 end.varies() ? ", for example," : "", shown(end.example().lower),
                                 shown(end.example().upper)));
+    if (end.censored_share() == 0) return;
+    notes.push_back(fmt::format(
+        "Up to {:.3g}% of a distribution lies in its open {} bin, where its values are not known.",
+        100 * end.censored_share(), which));
   }
 
   /// A bin from zero becomes open below.
@@ -135,7 +130,7 @@ class histogram_builder {
       std::string_view reason = error.what();
       reason.remove_prefix(reason.find(": ") + 2);
       const std::string_view rest = reason.substr(
-          std::min(reason.find_first_of("0123456789", reason.find("age")), reason.size()));
+          std::min(reason.find_first_of(digit_signs, reason.find("age")), reason.size()));
       const double age = parse_plain(rest.substr(0, rest.find_first_of(" ,;")));
       const auto named = std::find_if(bins.begin(), bins.end() - 1,
                                       [&](const bin& each) { return each.upper > age; });

@@ -1,8 +1,7 @@
 #include "input/options.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <string_view>
+#include <set>
 
 #include "errors.hpp"
 #include "input/text.hpp"
@@ -30,15 +29,14 @@ void check_form(const input_options& options) {
   const bool mass = !options.mass.empty();
   const bool rates = !options.rates.empty();
   const bool levels = !options.levels.empty();
-  if (options.wide) {
-    if (values || bins || mass || rates || levels || has_response_columns(options)) {
-      refuse(
-          "--wide takes its columns from the header: leave out --values, --bins, --mass, "
-          "--rates, --levels and the response's columns");
-    }
-    return;
+  const bool response_mass = !options.response_mass.empty();
+  if (options.wide &&
+      (values || bins || mass || rates || levels || has_response_columns(options))) {
+    refuse(
+        "--wide takes its columns from the header: leave out --values, --bins, --mass, "
+        "--rates, --levels and the response's columns");
   }
-  if (values == bins) {
+  if (!options.wide && values == bins) {
     refuse(
         "say what a row holds with one of --values COL (samples), --bins COL --mass COL (a "
         "histogram), --values COL --levels COL (quantiles) or --wide");
@@ -47,20 +45,15 @@ void check_form(const input_options& options) {
   if (bins && levels) refuse("--levels goes with --values, not with --bins");
   if (values && rates) refuse("--rates goes with --bins, not with --values");
   if (levels && mass) refuse("a quantile table has --levels, and no --mass");
-}
-
-void check_responses(const input_options& options) {
+  if (levels && response_mass) refuse("a quantile table has --levels, and no --response-mass");
   if (!options.pair.empty() && (has_response_columns(options) || !options.response_files.empty())) {
     refuse("give either --pair, or the response's own columns or file, and not both");
   }
-  if (!options.response_values.empty() && options.values.empty()) {
+  if (!options.response_values.empty() && !values) {
     refuse("--response-values goes with --values; for bins, give --response-mass");
   }
-  if (!options.response_rates.empty() && (options.bins.empty() || !options.response_mass.empty())) {
+  if (!options.response_rates.empty() && (!bins || response_mass)) {
     refuse("--response-rates goes with --bins, in place of --response-mass");
-  }
-  if (!options.response_mass.empty() && !options.levels.empty()) {
-    refuse("a quantile table has --levels, and no --response-mass");
   }
 }
 
@@ -70,17 +63,14 @@ void check_sides(const input_options& options) {
            options.prediction ? "--select" : "--pair");
   }
   const std::vector<side> sides = sides_of(options);
-  bool has_rates = false;
-  for (auto each = sides.begin(); each != sides.end(); ++each) {
-    has_rates = has_rates || each->form == table_form::rates;
-    const auto is_same = [&](const side& other) {
-      return other.name == each->name && other.position == each->position;
-    };
-    if (std::none_of(sides.begin(), each, is_same)) continue;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const side& each : sides) {
+    if (seen.emplace(each.name, each.position).second) continue;
     if (options.pair.empty()) refuse("the response's columns are the same as the covariate's");
-    refuse("--pair{} different values, but has {} twice",
-           options.predictors.empty() ? " needs two" : ", with --predictor, needs", each->name);
+    refuse("--pair {} different values, but has {} twice",
+           options.predictors.empty() ? "needs two" : "with --predictor needs", each.name);
   }
+  const bool has_rates = form_of(options) == table_form::rates || !options.response_rates.empty();
   if (options.smooth && !has_bins(sides[0].form)) refuse("--smooth applies only to bins");
   if (options.logarithmic && has_rates) refuse("--log does not apply to death rates");
   if (options.rates_per != 1 && !has_rates) refuse("--rates-per applies only to death rates");
@@ -99,7 +89,6 @@ input_options checked(input_options options) {
     options.select.erase(options.select.begin());
   }
   check_form(options);
-  check_responses(options);
   check_sides(options);
   check_domain("--domain", options.domain, options.logarithmic);
   check_domain("--response-domain", options.response_domain, options.logarithmic);
@@ -155,15 +144,12 @@ std::vector<trait> traits_of(const input_options& options) {
                             {trait_use::weight, options.weight, false}};
   std::erase_if(traits, [](const trait& each) { return each.column.empty(); });
   const std::vector<std::string> known = options.prediction.value_or(model_inputs{}).categories;
-  for (const std::string& given : options.covariates) {
-    const std::string name =
-        given.substr(0, given.ends_with(":category") ? given.rfind(':') : given.size());
-    for (const trait& other : traits) {
-      if (other.use == trait_use::covariate && other.column == name)
-        refuse("--covariate has {} twice", quote(name));
-    }
-    const bool is_category = name != given || std::count(known.begin(), known.end(), name) > 0;
-    traits.push_back({trait_use::covariate, name, is_category});
+  std::set<std::string> seen;
+  for (std::string name : options.covariates) {
+    const bool is_marked = name.ends_with(":category");
+    if (is_marked) name.resize(name.rfind(':'));
+    if (!seen.insert(name).second) refuse("--covariate has {} twice", quote(name));
+    traits.push_back({trait_use::covariate, name, is_marked || contains(known, name)});
   }
   return traits;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,10 +29,8 @@ struct replacement {
 
 /// What a saved model needs from new data.
 struct model_inputs {
-  std::vector<std::string>
-      categories{};  ///< The covariates that are categories. The others are numbers.
-  bool has_distribution =
-      true;  ///< If so it is read into `before`; if not, only the covariates are read.
+  std::vector<std::string> categories{};  ///< Among the covariates. The others are numbers.
+  bool has_distribution = true;           ///< If so, it is read into `before`.
 };
 
 /// One member for each input option. An empty string is an option that was not given.

@@ -55,34 +55,35 @@ class text_source {
   /// Appends the next line, with '\n' for any kind of line end. False at the end of the file.
   bool append_line(std::string& to) {
     const std::size_t start = to.size();
-    for (bool has_ended = false; !has_ended;) {
-      if (rest_.empty() && !stream_.good()) {
-        if (to.size() == start) return false;
-        break;
-      }
-      if (rest_.empty()) {
-        read_block();
-        decode_block();
-      }
-      if (!rest_.empty() && std::exchange(after_return_, false) && rest_[0] == '\n')
-        rest_.remove_prefix(1);
-      const auto* end =
-          std::find_if(rest_.begin(), rest_.end(), [](char c) { return c == '\n' || c == '\r'; });
-      to.append(rest_.begin(), end);
-      has_ended = end != rest_.end();
-      if (has_ended) after_return_ = *end++ == '\r';
-      rest_ = {end, rest_.end()};
+    for (bool has_ended = false; !has_ended && has_text();) {
+      if (std::exchange(after_return_, false) && rest_[0] == '\n') rest_.remove_prefix(1);
+      const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+      const std::size_t size = std::find_if(rest_.begin(), rest_.end(), ends_line) - rest_.begin();
+      has_ended = size < rest_.size();
+      after_return_ = has_ended && rest_[size] == '\r';
+      to += rest_.substr(0, size);
+      rest_.remove_prefix(has_ended ? size + 1 : size);
       if (to.size() - start > limits::row_bytes) {
         refuse("{}, line {}: longer than the limit of {} bytes", name_, lines_ + 1,
                limits::row_bytes);
       }
+      if (has_ended) to += '\n';
     }
+    if (to.size() == start) return false;
+    if (to.back() != '\n') to += '\n';
     if (++lines_ > limits::lines) refuse("{}: past the limit of {} lines", name_, limits::lines);
-    to += '\n';
     return true;
   }
 
  private:
+  bool has_text() {
+    while (rest_.empty() && stream_.good()) {
+      read_block();
+      decode_block();
+    }
+    return !rest_.empty();
+  }
+
   void check_size(std::uintmax_t bytes) const {
     if (bytes <= limits::file_bytes) return;
     refuse("{}: larger than the limit of {} bytes", name_, limits::file_bytes);

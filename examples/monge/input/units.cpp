@@ -42,7 +42,7 @@ std::vector<std::string> slip_forms(std::string_view name) {
 
 bool has_numbers(const series& law) {
   const auto is_known = [](const bin& each) { return !std::isnan(each.mass); };
-  return !law.values.empty() || std::any_of(law.bins.begin(), law.bins.end(), is_known);
+  return !law.values.empty() || any_of(law.bins, is_known);
 }
 
 /// The first side that the unit lacks, or the number of sides.
@@ -63,7 +63,7 @@ std::string side_word(const gathered_rows& rows, std::size_t i) {
 /// another side, but for one letter.
 void check_names(const gathered_rows& rows) {
   const auto is_lone = [](const unit_rows& unit) {
-    return !is_whole(unit) && std::any_of(unit.sides.begin(), unit.sides.end(), has_numbers);
+    return !is_whole(unit) && any_of(unit.sides, has_numbers);
   };
   const auto refuse_slip = [&](const unit_rows& lone, const unit_rows& other) {
     refuse(
@@ -165,7 +165,7 @@ void choose_units(gathered_rows& rows, const input_options& options, data_set& d
       lacking[i].push_back(unit.title);
     }
   }
-  if (!std::all_of(units.begin(), units.end(), is_whole)) check_names(rows);
+  if (!all_of(units, is_whole)) check_names(rows);
   check_enough_pairs(rows, lacking);
   for (std::size_t i = 0; i < lacking.size(); ++i) {
     if (lacking[i].empty()) continue;

@@ -48,7 +48,7 @@ class side_values {
     laws.reserve(series_.size());
     for (const series& numbers : series_) laws.push_back(join_quantiles(numbers));
     result_.measures = std::move(laws);
-    return std::any_of(series_.begin(), series_.end(), [](const series& numbers) {
+    return any_of(series_, [](const series& numbers) {
       const auto [low, high] = std::minmax_element(numbers.masses.begin(), numbers.masses.end());
       return *low > 0 || *high < 1;
     });
