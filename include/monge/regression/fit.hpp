@@ -17,6 +17,7 @@
 #include <monge/regression/fit_loss.hpp>
 #include <monge/regression/knots.hpp>
 #include <monge/regression/posterior.hpp>
+#include <monge/regression/series.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -84,11 +85,33 @@ template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure
   return builtin_basis<Real>(splines.degree(), splines.knots());
 }
 
-/// The loss that `fit` uses.
+/// The loss that `fit` uses for one pair of series.
+template <MonotoneBasis Basis, RealNumber Real>
+[[nodiscard]] wasserstein_loss<Basis> make_loss(Basis basis, const long_series<Real>& before,
+                                                const long_series<Real>& after,
+                                                const fit_options& options = {}) {
+  const auto settings = options.for_loss<scalar_t<Basis>>();
+  if (options.learning_rate) return {std::move(basis), before.as_pair(), after.as_pair(), settings};
+  return series_loss(std::move(basis), before, after, split_series(before, after, options.seed),
+                     settings);
+}
+
+/// The loss that `fit` uses. The draws of a single pair of samples have no order, and are taken to
+/// be independent.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 [[nodiscard]] wasserstein_loss<Basis> make_loss(Basis basis, const Before& before,
                                                 const After& after,
                                                 const fit_options& options = {}) {
+  if constexpr (detail::may_be_sample<measure_t<Before>> &&
+                detail::may_be_sample<measure_t<After>>) {
+    if (std::size(before) == 1 && std::size(after) == 1 && !options.learning_rate) {
+      using series = long_series<scalar_t<measure_t<Before>>>;
+      const auto x = as_sample(before[0]);
+      const auto y = as_sample(after[0]);
+      if (x && y && x->has_equal_weights() && y->has_equal_weights())
+        return make_loss(std::move(basis), series(x->values()), series(y->values()), options);
+    }
+  }
   return {std::move(basis), before, after, options.for_loss<scalar_t<Basis>>()};
 }
 
@@ -120,15 +143,15 @@ void check_no_far_response(const After& after, const fit_options& options) {
   }
 }
 
-/// `basis()` gives the basis, which may take long enough to be cancelled.
-template <class Real, class Before, class After, class MakeBasis, class Basis>
-[[nodiscard]] posterior<Basis> fit_pairs(const MakeBasis& basis, const Basis& blank,
+/// `loss()` gives the loss of the pairs, which may take long enough to be cancelled.
+template <class Real, class Before, class After, class MakeLoss, class Basis>
+[[nodiscard]] posterior<Basis> fit_pairs(const MakeLoss& loss, const Basis& blank,
                                          const spike_slab_prior<Real>& prior, const Before& before,
                                          const After& after, const fit_options& options) {
   const map_space<Basis> space = space_for(blank, before, after, options.for_loss<Real>());
   check_no_far_response(after, options);
   try {
-    return fit(make_loss(basis(), before, after, options), prior, options.for_posterior());
+    return fit(loss(), prior, options.for_posterior());
   } catch (const cancelled_error&) {
     return posterior<Basis>::cancelled(space);
   }
@@ -144,7 +167,8 @@ template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
     detail::reject("fit", "degree and basis choose a built-in basis, but a basis is given");
   }
   const spike_slab_prior<scalar_t<Basis>> prior({.inclusion = options.inclusion});
-  return detail::fit_pairs([&] { return basis; }, basis, prior, before, after, options);
+  return detail::fit_pairs([&] { return make_loss(basis, before, after, options); }, basis, prior,
+                           before, after, options);
 }
 
 /// The posterior of the monotone map T for which after[i] is T # before[i], up to noise. Check
@@ -152,15 +176,41 @@ template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure_t<Before>>>
 [[nodiscard]] posterior<builtin_basis<Real>> fit(const Before& before, const After& after,
                                                  const fit_options& options = {}) {
-  return detail::fit_pairs([&] { return make_basis(before, after, options); },
-                           builtin_basis<Real>(1), make_prior<Real>(options), before, after,
-                           options);
+  return detail::fit_pairs(
+      [&] { return make_loss(make_basis(before, after, options), before, after, options); },
+      builtin_basis<Real>(1), make_prior<Real>(options), before, after, options);
 }
 
-/// The same for a matrix with a sample in each row, or a range of ranges of numbers.
+/// The same for one pair of long series, of any two lengths. Their blocks, or else contiguous
+/// stretches, stand in for pairs, so the bands allow for serial dependence.
+template <RealNumber Real>
+[[nodiscard]] posterior<builtin_basis<Real>> fit(const long_series<Real>& before,
+                                                 const long_series<Real>& after,
+                                                 const fit_options& options = {}) {
+  const auto x = before.as_pair();
+  const auto y = after.as_pair();
+  return detail::fit_pairs(
+      [&] { return make_loss(make_basis(x, y, options), before, after, options); },
+      builtin_basis<Real>(1), make_prior<Real>(options), x, y, options);
+}
+
+/// The same for two ranges of numbers in the order of time.
+template <ContiguousNumbers Before, ContiguousNumbers After>
+requires(!SampleRows<Before> && !SampleRows<After>)
+    [[nodiscard]] auto fit(const Before& before, const After& after,
+                           const fit_options& options = {}) {
+  const long_series x(before);
+  return fit(x, decltype(x)(after), options);
+}
+
+/// The same for a matrix with a sample in each row, or a range of ranges of numbers. A single row
+/// on each side, or an Eigen vector, is a series in the order of time.
 template <SampleRows Before, SampleRows After>
 [[nodiscard]] auto fit(const Before& before, const After& after, const fit_options& options = {}) {
-  return fit(samples_of(before), samples_of(after), options);
+  using Real = scalar_t<measure_t<decltype(samples_of(before))>>;
+  const auto x = detail::single_series<Real>(before);
+  const auto y = detail::single_series<Real>(after);
+  return x && y ? fit(*x, *y, options) : fit(samples_of(before), samples_of(after), options);
 }
 
 }  // namespace monge
