@@ -11,6 +11,7 @@
 #include "input/text.hpp"
 #include "limits.hpp"
 #include "option_group.hpp"
+#include "series_options.hpp"
 
 namespace monge::program {
 namespace {
@@ -249,6 +250,7 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
               "map (default) is the Bayesian map; auto predicts best", fit.kind);
   add_model_options(fit_app, fit.model);
   add_calibration_option(fit_app, fit.model);
+  add_block_option(fit_app, fit.input);
 
   validate_command validate{.invocation = fit.invocation};
   CLI::App& validate_app =
@@ -266,6 +268,18 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
       add_command(app, "forecast", "Continue a series of distributions", forecast.out, messages);
   add_input_options(forecast_app, forecast.input, /*has_pairs=*/false);
   add_forecast_options(forecast_app, forecast);
+
+  apply_command apply;
+  CLI::App& apply_app =
+      add_command(app, "apply", "Map a column, row by row, with a saved map", apply.out, messages);
+  add_apply_options(apply_app, apply);
+  add_reading_options(apply_app, apply.input);
+
+  correct_command correct{.invocation = fit.invocation};
+  CLI::App& correct_app = add_command(
+      app, "correct", "Correct a model's series by quantile mapping", correct.out, messages);
+  add_input_options(correct_app, correct.input, /*has_pairs=*/true);
+  add_correct_options(correct_app, correct);
 
   simulate_command simulate{.fit = {.invocation = fit.invocation}};
   CLI::App& simulate_app = add_command(
@@ -301,6 +315,11 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
   }
   if (predict_app.parsed()) return run_predict(predict, messages);
   if (forecast_app.parsed()) return run_forecast(forecast, messages);
+  if (apply_app.parsed()) return run_apply(apply, messages);
+  if (correct_app.parsed()) {
+    require_responses(correct.input);
+    return run_correct(correct, messages);
+  }
   if (simulate_app.parsed()) {
     simulate.fit.input.threads = simulate.fit.model.threads;
     return run_simulate(simulate, messages);

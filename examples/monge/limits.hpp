@@ -14,8 +14,9 @@ inline constexpr std::size_t lines_above_header = 1000;
 inline constexpr int degree = 1000;
 inline constexpr int chains = 256;
 inline constexpr int threads = 1024;
-inline constexpr int draws = 1'000'000;               ///< Of one chain.
-inline constexpr std::int64_t numbers = 200'000'000;  ///< Chains x draws x coefficients.
+inline constexpr int draws = 1'000'000;                    ///< Of one chain.
+inline constexpr std::int64_t numbers = 200'000'000;       ///< Chains x draws x coefficients.
+inline constexpr std::int64_t counted_draws = 10'000'000;  ///< Of one pair's frequency table.
 inline constexpr int simulated_pairs = 100'000;
 
 }  // namespace monge::program::limits

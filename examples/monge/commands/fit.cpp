@@ -185,7 +185,8 @@ exit_status publish_map(const fit_command& command, const data_set& data, output
 
 exit_status run_fit(const fit_command& command, console& messages) {
   output_folder out(command.out, command.input.files);
-  const data_set data = read_data_set(command.input);
+  data_set data = read_data_set(command.input);
+  describe_series(command, data);
   messages.notes(data.notes);
   return publish_map(command, data, out, messages);
 }

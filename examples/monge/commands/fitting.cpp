@@ -26,7 +26,66 @@ void check_calibration(const data_set& data) {
       data.units.size() == 1 ? ", or tell the pairs apart with --unit" : "");
 }
 
+long_series<double> series_of(const variable& side) {
+  return long_series(side.rows[0].values, side.rows[0].blocks);
+}
+
+/// The library makes these checks too, but cannot name the options.
+void check_series(const data_set& data) {
+  for (const variable* side : {&data.before, &data.after}) {
+    const ordered_rows& rows = side->rows[0];
+    if (std::ssize(rows.values) < min_series_length) {
+      refuse(
+          "the bands of one pair take {} values on each side, and {} has {}; give a rate, as in "
+          "--learning-rate 1000, or tell the pairs apart with --unit",
+          min_series_length, side->name, rows.values.size());
+    }
+    const std::set blocks(rows.blocks.begin(), rows.blocks.end());
+    if (!blocks.empty() && std::ssize(blocks) < min_calibration_groups) {
+      refuse(
+          "the bands of one pair take {} blocks on each side, and {} has {}; leave out --block, "
+          "or name shorter blocks",
+          min_calibration_groups, side->name, blocks.size());
+    }
+  }
+}
+
 }  // namespace
+
+void describe_series(const fit_command& command, data_set& data) {
+  const std::string& block = command.input.block;
+  if (!is_one_series(data) || command.model.learning_rate) {
+    if (block.empty()) return;
+    refuse(
+        "--block sets the bands of one pair of samples, in place of --learning-rate; for several "
+        "units that depend on each other, give --group");
+  }
+  check_series(data);
+  const series_parts parts =
+      split_series(series_of(data.before), series_of(data.after), command.model.seed);
+  if (!block.empty()) {
+    data.notes.push_back(
+        fmt::format("There is one pair, so the map's bands come from {} parts of it, each of whole "
+                    "blocks of {}.",
+                    parts.count, quote(block)));
+    return;
+  }
+  data.notes.push_back(fmt::format(
+      "There is one pair, so the map's bands come from {} {}. If the rows belong to several units, "
+      "name them with --unit.",
+      parts.count, parts.sorted ? "parts of it" : "stretches of its rows"));
+  if (parts.sorted) {
+    data.notes.emplace_back(
+        "The rows are sorted by value, so they were taken for independent draws. If they are a "
+        "series "
+        "in time, the bands may be too narrow: keep the order of time, or give --block.");
+  }
+  if (parts.dependent) {
+    data.notes.emplace_back(
+        "The series has a trend, or a memory that is long for its length, so the bands may be too "
+        "narrow.");
+  }
+}
 
 fit_options to_fit_options(const model_settings& model, const data_set& data, console& messages) {
   fit_options options;
@@ -66,7 +125,8 @@ map_posterior fit_map(const data_set& data, const fit_options& options,
     refuse(
         "--calibration bootstrap has no prior and no sampler; leave out --inclusion and --sampler");
   }
-  if (!options.learning_rate) check_calibration(data);
+  const bool is_series = is_one_series(data) && !options.learning_rate;
+  if (!options.learning_rate) is_series ? check_series(data) : check_calibration(data);
   const auto loss = visit_pairs(data, [&](const auto& before, const auto& after) {
     // The domains hold the censored levels too, so that a saved map takes whole laws.
     fit_options whole = options;
@@ -74,7 +134,9 @@ map_posterior fit_map(const data_set& data, const fit_options& options,
       whole.response_domain =
           options.domain ? options.domain : domain_of(after, "after", options.weights);
     if (!whole.domain) whole.domain = domain_of(before, "before", options.weights);
-    return make_loss(make_basis(before, after, whole), before, after, whole);
+    const auto basis = make_basis(before, after, whole);
+    return is_series ? make_loss(basis, series_of(data.before), series_of(data.after), whole)
+                     : make_loss(basis, before, after, whole);
   });
   if (calibration == "bootstrap") {
     return fit_loss_bootstrap(

@@ -19,6 +19,15 @@ using map_posterior = posterior<builtin_basis<double>>;
 [[nodiscard]] fit_options to_fit_options(const model_settings& model, const data_set& data,
                                          console& messages);
 
+/// Whether the data are one pair of samples, whose parts stand in for pairs.
+[[nodiscard]] inline bool is_one_series(const data_set& data) {
+  return data.before.rows.size() == 1 && data.after.rows.size() == 1 && data.units.size() == 1;
+}
+
+/// Adds notes on how the bands of one pair are found, and whether they may be too narrow. Refuses
+/// a --block that would have no effect.
+void describe_series(const fit_command& command, data_set& data);
+
 [[nodiscard]] map_posterior fit_map(const data_set& data, const fit_options& options,
                                     std::string_view calibration = "sandwich");
 

@@ -72,6 +72,8 @@ data_set read_data_set(const input_options& given, std::istream& standard_input)
   data.logarithmic = options.logarithmic;
   data.same_units = have_same_units(options.label, options.response_label);
   data.missing_values = rows.missing.count;
+  data.seasons = rows.seasons.names();
+  data.seasons_are_ordered = rows.seasons.are_ordered();
   choose_units(rows, options, data);
   build_traits(rows, options, data);
 

@@ -19,6 +19,13 @@ namespace monge::program {
 using distributions =
     std::variant<std::vector<empirical_measure<double>>, std::vector<piecewise_measure<double>>>;
 
+/// A sample in the order of its rows.
+struct ordered_rows {
+  std::vector<double> values;
+  std::vector<index_t> blocks;   ///< In the order of time; empty without --block.
+  std::vector<index_t> seasons;  ///< Indices into `data_set::seasons`; empty without --season.
+};
+
 /// The covariates or the responses.
 struct variable {
   std::string name;  ///< For an axis: --label, or else such as "age (1983)".
@@ -26,7 +33,9 @@ struct variable {
   std::optional<interval<double>> domain;  ///< As given by the user; it holds all the data.
   /// For each law, the number of observations that its masses count, or 0 where they are not
   /// counts. Empty for samples without masses and for quantile tables.
-  std::vector<index_t> counts;
+  std::vector<index_t> counts{};
+  /// For each unit, if there is only one or `keeps_order` is set, and the laws are draws.
+  std::vector<ordered_rows> rows{};
 };
 
 /// A number or a category for each pair.
@@ -52,6 +61,8 @@ struct data_set {
   std::optional<unit_column> by;     ///< Always a category.
   std::vector<unit_time> times;      ///< With --time, in place of `by`.
   std::vector<unit_column> covariates;
+  std::vector<std::string> seasons;  ///< The labels of --season,
+  bool seasons_are_ordered = false;  ///< and whether their order is that of time.
   /// A number from 0 that the pairs of one --group share or, with --by, the pairs of one unit.
   /// Empty without either option.
   std::vector<index_t> groups;

@@ -32,6 +32,8 @@ class file_gatherer {
       traits_.emplace_back(i, each.is_text ? column : table_.number_column(column));
       if (each.use == trait_use::by && !is_list) by_ = column;
     }
+    if (!is_list && !options.block.empty()) block_ = header.find(options.block);
+    if (!is_list && !options.season.empty()) season_ = season_column(header, options.season);
     for (const std::size_t i : sides) options.wide ? add_wide_slots(i) : add_slot(i);
   }
 
@@ -99,6 +101,7 @@ class file_gatherer {
   [[nodiscard]] wanted_header header_for(const std::vector<std::size_t>& sides) const {
     std::vector<std::string> names = options_.unit;
     row_filter::add_columns(options_, names);
+    names.insert(names.end(), {options_.block, options_.season});
     for (const std::size_t i : sides) {
       const side& each = gathered_.sides[i];
       names.insert(names.end(), {each.position, each.upper, each.mass});
@@ -262,6 +265,8 @@ class file_gatherer {
       if (std::isnan(mass)) return note_hole(to, *from.mass);
       to.masses.push_back(mass);
     }
+    if (block_) to.blocks.push_back(gathered_.blocks.read(table_, *block_));
+    if (season_) to.seasons.push_back(gathered_.seasons.read(table_, *season_));
     add_value(value, to);
   }
 
@@ -328,6 +333,8 @@ class file_gatherer {
   table table_;
   std::vector<table_column> unit_;
   std::optional<table_column> by_;
+  std::optional<table_column> block_;
+  std::optional<table_column> season_;
   std::vector<std::pair<std::size_t, table_column>> traits_;
   std::vector<slot> slots_;
   std::map<std::string, bin_label, std::less<>> labels_;  ///< With this file's decimal mark.

@@ -6,6 +6,7 @@
 #include "input/data_set.hpp"
 #include "input/labels.hpp"
 #include "input/row_filter.hpp"
+#include "input/time_labels.hpp"
 
 namespace monge::program {
 
@@ -32,6 +33,8 @@ struct series {
   std::vector<double> values{};
   std::vector<double> masses{};  ///< Of the values, or their levels, if there are any.
   std::vector<line_number> lines{};
+  std::vector<index_t> blocks{};  ///< Of the sample values, if there are any.
+  std::vector<index_t> seasons{};
   std::vector<bin> bins{};
   std::vector<unlabeled_row> unlabeled{};
   double sum = 0;                ///< Of the sample values.
@@ -73,6 +76,8 @@ struct gathered_rows {
   occurrences missing{};                                 ///< The sample values that were skipped.
   std::map<std::string, bin_label> labels{};             ///< Those that are more than a number.
   std::set<std::string> ignored_columns{};
+  time_labels blocks{};
+  time_labels seasons{};
   std::map<std::size_t, std::string> files{};  ///< By their first lines.
   std::size_t lines = 0;                       ///< Of the files that are finished.
 

@@ -57,6 +57,10 @@ struct input_options {
   bool by_is_time = false;  ///< Whether `by` is the column of --time, which makes units series.
   std::vector<std::string> covariates{};
   std::string units_file{};
+  std::string block{};
+  std::string season{};
+  bool keeps_order =
+      false;  ///< Whether `variable::rows` is wanted also if there are several units.
   std::optional<model_inputs> prediction{};  ///< Set by a command that applies a saved model.
 
   std::string values{};

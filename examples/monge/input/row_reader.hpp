@@ -26,6 +26,7 @@ class row_reader {
 
   /// Moves to the next row that has some text.
   [[nodiscard]] bool next() {
+    empty_rows_ = 0;
     do {
       start_row(separator_, lenient);
       text_.clear();
@@ -38,6 +39,7 @@ class row_reader {
       // the rows between them, so a row of several lines has to follow the rules of CSV to the
       // letter.
       if (next_line_ > line_ + 1) parse_again(text_, separator_, lenient | CSV_STRICT);
+      if (width() == 0 && text_.find_first_not_of(" \n") != std::string::npos) ++empty_rows_;
     } while (complete_ && width() == 0);
     return true;
   }
@@ -67,6 +69,9 @@ class row_reader {
     while (count > 0 && (*this)[count - 1].empty()) --count;
     return count;
   }
+
+  /// The rows of empty cells, other than blank lines, that the last `next` passed over.
+  [[nodiscard]] std::size_t empty_rows() const { return empty_rows_; }
 
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
   [[nodiscard]] std::size_t line() const { return line_; }
@@ -121,6 +126,7 @@ class row_reader {
   std::string text_;
   std::size_t line_ = 0;
   std::size_t next_line_;
+  std::size_t empty_rows_ = 0;
   std::string cells_;                   ///< One after another.
   std::vector<std::size_t> starts_{0};  ///< Where each cell starts, and where the last ends.
   bool complete_ = false;

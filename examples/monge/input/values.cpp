@@ -42,6 +42,7 @@ class side_values {
     if (side_.form == table_form::samples) {
       if (!data_.after.name.empty()) find_censoring(samples);
       result_.measures = std::move(samples);
+      if (series_.size() == 1 || options_.keeps_order) keep_rows();
       return false;
     }
     std::vector<piecewise_measure<double>> laws;
@@ -132,6 +133,29 @@ class side_values {
     numbers.values.erase(numbers.values.begin() + i);
     numbers.lines.erase(numbers.lines.begin() + i);
     if (is_weighted_) masses.erase(masses.begin() + i);
+    for (std::vector<index_t>* labels : {&numbers.blocks, &numbers.seasons}) {
+      if (!labels->empty()) labels->erase(labels->begin() + i);
+    }
+  }
+
+  /// A table of frequencies is written out as its draws, which without blocks have no order.
+  void keep_rows() {
+    const auto is_drawn = [](index_t count) { return count > 0 && count <= limits::counted_draws; };
+    if (!std::all_of(result_.counts.begin(), result_.counts.end(), is_drawn)) return;
+    const std::vector<index_t> blocks = rows_.blocks.places();
+    const std::vector<index_t> seasons = rows_.seasons.places();
+    for (const series& numbers : series_) {
+      ordered_rows& kept = result_.rows.emplace_back();
+      for (std::size_t i = 0; i < numbers.values.size(); ++i) {
+        const auto copies = static_cast<std::size_t>(is_weighted_ ? numbers.masses[i] : 1);
+        kept.values.insert(kept.values.end(), copies, numbers.values[i]);
+        if (!blocks.empty())
+          kept.blocks.insert(kept.blocks.end(), copies, blocks[numbers.blocks[i]]);
+        if (!seasons.empty())
+          kept.seasons.insert(kept.seasons.end(), copies, seasons[numbers.seasons[i]]);
+      }
+      if (is_weighted_ && blocks.empty() && seasons.empty()) sort_values(std::span(kept.values));
+    }
   }
 
   /// Values that pile up at the top are censored, unless the user says that the domain ends there.

@@ -28,7 +28,10 @@ csv_writer::csv_writer(std::initializer_list<std::string_view> header) {
 }
 
 csv_writer& csv_writer::text(std::string_view value) {
-  const std::string cell = (is_formula(value) ? "'" : "") + std::string(value);
+  return is_formula(value) ? verbatim("'" + std::string(value)) : verbatim(value);
+}
+
+csv_writer& csv_writer::verbatim(std::string_view cell) {
   // Spreadsheets in many countries split at semicolons, and pandas can take # for a comment.
   if (cell.find_first_of(",;\t\"\r\n#") == std::string::npos) {
     content_ += cell;

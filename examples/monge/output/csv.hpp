@@ -19,6 +19,9 @@ class csv_writer {
   /// Quoted where needed. Text that a spreadsheet would run as a formula gets a leading apostrophe.
   csv_writer& text(std::string_view value);
 
+  /// The same without an apostrophe, for text that is known to be no formula.
+  csv_writer& verbatim(std::string_view cell);
+
   /// A cell with nothing in it.
   csv_writer& empty();
 
@@ -32,6 +35,7 @@ class csv_writer {
 
   void end_row();
 
+  [[nodiscard]] std::size_t size() const { return content_.size(); }
   void reserve(std::size_t bytes) { content_.reserve(bytes); }
 
   [[nodiscard]] std::string finish() && { return std::move(content_); }

@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <fstream>
 #include <set>
-#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -28,16 +27,29 @@ constexpr const char* list_of_results = ".monge-results";
 /// The fingerprints of one run's results, by their names.
 using run_results = std::map<fs::path, std::string>;
 
-std::string fingerprint(std::string_view content) {
-  const auto* bytes = reinterpret_cast<const Bytef*>(content.data());
-  return fmt::format("{} {:08x}", content.size(), crc32_z(0, bytes, content.size()));
-}
+/// The size and checksum of a text that comes in pieces.
+class fingerprint {
+ public:
+  void add(std::string_view piece) {
+    size_ += piece.size();
+    sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+  }
+  [[nodiscard]] std::string text() const { return fmt::format("{} {:08x}", size_, sum_); }
+
+ private:
+  std::size_t size_ = 0;
+  uLong sum_ = 0;
+};
 
 bool has_fingerprint(const fs::path& file, const std::string& expected) {
   if (!expected.starts_with(fmt::format("{} ", fs::file_size(file)))) return false;
-  std::ostringstream content;
-  content << std::ifstream(file, std::ios::binary).rdbuf();
-  return fingerprint(content.str()) == expected;
+  fingerprint found;
+  std::string block(1 << 16, '\0');
+  for (std::ifstream stream(file, std::ios::binary); stream;) {
+    stream.read(block.data(), std::ssize(block));
+    found.add({block.data(), static_cast<std::size_t>(stream.gcount())});
+  }
+  return found.text() == expected;
 }
 
 std::vector<run_results> read_list(const fs::path& folder) {
@@ -114,16 +126,17 @@ output_folder::output_folder(fs::path path, std::vector<std::string> inputs)
     const std::string reason = std::generic_category().message(errno);
     refuse("--out: cannot write in {}: {}", clean(existing.string()), reason);
   }
+  existing_ = std::move(existing);
 }
 
-void output_folder::add(const fs::path& name, std::string content) {
+void output_folder::add(const fs::path& name, result_text content) {
   const fs::path file = path_ / name;
   std::error_code error;
   if (fs::is_directory(file, error)) refuse("--out: {} is a folder", clean(file.string()));
   if (is_input(name)) {
     refuse("the results would replace the input {}; choose another --out", clean(file.string()));
   }
-  files_[name] = std::move(content);
+  files_.insert_or_assign(name, std::move(content));
 }
 
 bool output_folder::is_input(const fs::path& name) const {
@@ -179,7 +192,9 @@ void output_folder::commit() {
   run_results written;
   for (const auto& [name, content] : files_) {
     change.draft(name, content);
-    written[name] = fingerprint(content);
+    fingerprint print;
+    read_result(content, [&print](std::string_view piece) { print.add(piece); });
+    written[name] = print.text();
   }
   change.draft(list_of_results, earlier.list + list_text(written));
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "output/spool.hpp"
+
 namespace monge::program {
 
 /// Holds files in memory until `commit`, so that an error or Ctrl-C before then changes nothing.
@@ -16,7 +18,10 @@ class output_folder {
   explicit output_folder(std::filesystem::path path, std::vector<std::string> inputs = {});
 
   /// `name` is relative to the folder, and may lie in a subfolder: "figures/map.svg".
-  void add(const std::filesystem::path& name, std::string content);
+  void add(const std::filesystem::path& name, result_text content);
+
+  /// For a file that may be too long for memory. Write to it, and then `add` it.
+  [[nodiscard]] spool start_spool() const { return spool(existing_); }
 
   /// Puts all the files in place or, if anything fails, leaves the folder as it was. Runs into one
   /// folder take turns, and Ctrl-C takes effect afterwards.
@@ -36,8 +41,9 @@ class output_folder {
   [[nodiscard]] plan make_plan() const;
 
   std::filesystem::path path_;
+  std::filesystem::path existing_;  ///< The folder, or the nearest above it that exists.
   std::vector<std::string> inputs_;
-  std::map<std::filesystem::path, std::string> files_;  ///< By their names within the folder.
+  std::map<std::filesystem::path, result_text> files_;  ///< By their names within the folder.
   std::string moved_;                                   ///< Sentences on what `commit` moved.
 };
 

@@ -52,11 +52,11 @@ folder_transaction::~folder_transaction() {
   pthread_sigmask(SIG_SETMASK, &signals_before_, nullptr);
 }
 
-void folder_transaction::draft(const fs::path& name, const std::string& content) {
+void folder_transaction::draft(const fs::path& name, const result_text& content) {
   const fs::path file = folder_ / workspace / "new" / name;
   fs::create_directories(file.parent_path());
   std::ofstream stream(file, std::ios::binary);
-  stream.write(content.data(), static_cast<std::streamsize>(content.size()));
+  read_result(content, [&](std::string_view piece) { stream << piece; });
   stream.close();
   if (stream) return;
   const int reason = errno;

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "output/spool.hpp"
+
 namespace monge::program {
 
 /// While it lives, no other run changes the folder, and the signals that end a program wait. Unless
@@ -20,7 +22,7 @@ class folder_transaction {
   ~folder_transaction();
 
   /// Writes a file out of sight, until `publish` moves it into place.
-  void draft(const std::filesystem::path& name, const std::string& content);
+  void draft(const std::filesystem::path& name, const result_text& content);
   void publish(const std::filesystem::path& name);
 
   void move(const std::filesystem::path& from, const std::filesystem::path& to);

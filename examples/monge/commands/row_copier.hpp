@@ -1,0 +1,41 @@
+// Reading a table in order to write it again with further columns.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "input/options.hpp"
+#include "input/table.hpp"
+#include "output/csv.hpp"
+
+namespace monge::program {
+
+/// Steps through all the rows of one file, those without any text too.
+class row_copier {
+ public:
+  /// `options` must outlive it. `columns` are those that the header must have.
+  row_copier(const std::string& path, std::vector<std::string> columns,
+             const input_options& options);
+
+  [[nodiscard]] table& rows() { return table_; }
+
+  /// The header with a column for each of `suffixes`, named after the column `stem`.
+  void write_header(csv_writer& csv, table_column stem,
+                    const std::vector<std::string>& suffixes) const;
+
+  [[nodiscard]] bool next();
+
+  /// Whether the row has no text, in which case `rows()` is not at it.
+  [[nodiscard]] bool is_empty() const { return empty_rows_ > 0; }
+
+  /// The row's cells, as many as the header has.
+  void write_cells(csv_writer& csv) const;
+
+ private:
+  table table_;
+  std::size_t empty_rows_ = 0;  ///< Those before the table's row, counting the present one.
+  bool has_row_ = true;
+};
+
+}  // namespace monge::program
