@@ -8,6 +8,7 @@
 #include <monge/core/progress.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
+#include <monge/inference/law_profile.hpp>
 #include <monge/inference/multiplier_bands.hpp>
 #include <monge/inference/sign_flips.hpp>
 #include <monge/inference/thinning.hpp>
@@ -79,71 +80,144 @@ struct change_estimate {
 
 namespace detail {
 
-/// The size at which two laws are compared, or 0 to take both whole. The bias of m draws is like a
-/// shift of 1 / (2 m) in level, which past `most_counted` is under 1% of the step between per
-/// cents. Thinning a table costs time for every draw, so larger ones are left alone.
+/// The size at which two laws are compared, or 0 to take both whole.
 [[nodiscard]] inline index_t common_size(index_t first, index_t second, bool counted) {
-  constexpr index_t most_counted = 5000;
   const index_t size = std::min(first, second);
   return first == second || (counted && size > most_counted) ? 0 : size;
 }
 
-/// The mean of Q - `origin` over a range of levels: exact for a law of straight pieces, and
-/// otherwise by the midpoint rule.
-template <class Real, Measure M>
-[[nodiscard]] Real mean_quantile(const M& m, const interval<Real>& range, const Real& origin) {
-  Real sum = 0;
-  if constexpr (PiecewiseLinearMeasure<M>) {
-    for (index_t i = locate(m, range.lower).piece; i < m.size(); ++i) {
-      const interval<Real> piece{Real(start_level(m, i)), Real(m.level(i))};
-      if (piece.lower >= range.upper) break;
-      const interval<Real> part{std::max(piece.lower, range.lower),
-                                std::min(piece.upper, range.upper)};
-      if (!(part.width() > 0)) continue;
-      const interval<Real> values{Real(m.lower(i)) - origin, Real(m.upper(i)) - origin};
-      sum += part.width() * values.from_unit(piece.to_unit(part.from_unit(Real(0.5))));
-    }
-    return sum / range.width();
-  } else {
-    constexpr int points = 256;
-    for (int k = 0; k < points; ++k) {
-      sum += Real(quantile(m, scalar_t<M>(range.from_unit(Real(k + 0.5) / points)))) - origin;
-    }
-    return sum / points;
+/// Checks the options for so many pairs, and returns the levels.
+template <class Real>
+[[nodiscard]] vector<Real> checked_levels(std::string_view name, const change_options& options,
+                                          std::size_t pairs) {
+  check_fraction(name, "level", options.level);
+  check_between(name, "resamples", options.resamples, 100, 100'000);
+  check_known_levels(name, options.known_levels);
+  const interval<Real> known = options.known_levels.cast<Real>();
+  vector<Real> levels = to_vector<Real>(
+      options.levels.empty() ? known_percents(options.known_levels) : options.levels);
+  if (levels.size() == 0) reject(name, "known_levels holds no whole per cent; give levels");
+  for (const Real& p : levels) check_between(name, "levels", p, known.lower, known.upper);
+  for (const std::vector<index_t>* counts : {&options.before_counts, &options.after_counts}) {
+    const std::string_view side =
+        counts == &options.before_counts ? "before_counts" : "after_counts";
+    if (!counts->empty()) check_size(name, side, counts->size(), pairs);
+    for (const index_t total : *counts) check_non_negative(name, side, total);
   }
-}
-
-/// What is compared of each law: its quantiles at `levels`, its mean, its spread, and its quantiles
-/// less its mean. The last two let a change of shape be seen where units also shift at random.
-template <class Real, Measure M>
-[[nodiscard]] vector<Real> law_profile(const M& m, const vector<Real>& levels,
-                                       const interval<Real>& known) {
-  const Real middle = known.from_unit(Real(0.5));
-  const Real median(quantile(m, scalar_t<M>(middle)));
-  const Real below = mean_quantile(m, {known.lower, middle}, median);
-  const Real above = mean_quantile(m, {middle, known.upper}, median);
-  const Real mean = median + (above + below) / 2;
-  const vector<Real> curve = quantiles(m, levels).template cast<Real>();
-  vector<Real> profile(2 * levels.size() + 2);
-  profile << curve, mean, (above - below) / 2, curve.array() - mean;
-  return profile;
+  return levels;
 }
 
 /// The weighted mean of the units' values, from the sum of share times value in each group (the
-/// rows) and the groups' shares w. The pulls are the jackknife's. With unequal shares the variance
-/// rests on few groups, so its degrees of freedom are Satterthwaite's, (sum a)^2 / sum a^2 - 1 for
-/// the parts a = w^2 / (1 - w) that groups of equal noise have in it.
+/// rows) and the groups' shares w, of which some may be zero. The pulls are the jackknife's. With
+/// unequal shares the variance rests on few groups: those of equal noise have the parts
+/// w^2 / (1 - w) in it.
 template <class Real>
 [[nodiscard]] linear_estimate<Real> weighted_mean(const matrix<Real>& sums,
                                                   const vector<Real>& shares) {
   using std::sqrt;
-  const Real groups(sums.rows());
+  const Real groups((shares.array() > 0).count());
   const vector<Real> mean = sums.colwise().sum();
   const vector<Real> rest = (1 - shares.array()).max(epsilon<Real>());
   const vector<Real> parts = shares.array().square() / rest.array();
   const matrix<Real> residuals = sums - product(shares, mean.transpose());
   return {mean, Real(sqrt((groups - 1) / groups)) * rest.cwiseInverse().asDiagonal() * residuals,
-          std::max<Real>(1, square(parts.sum()) / parts.squaredNorm() - 1)};
+          vector<Real>::Constant(mean.size(), satterthwaite_freedom(parts)),
+          vector<Real>::Zero(mean.size())};
+}
+
+/// A change in the profile of a law: `all` holds its bands, and `p` its p-values.
+template <class Real>
+[[nodiscard]] change_estimate<Real> profile_change(const vector<Real>& levels,
+                                                   const vector<Real>& baseline,
+                                                   const curve_bands<Real>& all,
+                                                   const vector<double>& p, index_t groups) {
+  const index_t count = levels.size();
+  const auto summary = [&](index_t j) -> summary_change<Real> {
+    return {baseline[j], all.mean[j], {all.lower[j], all.upper[j]}, p[j]};
+  };
+  return {.levels = levels,
+          .before = baseline.head(count),
+          .bands = first_points(all, count),
+          .p_values = p.head(count),
+          .mean = summary(count),
+          .spread = summary(count + 1),
+          .shape_p_value = p.tail(count).minCoeff(),
+          .p_value = p.minCoeff(),
+          .groups = groups,
+          .status = solver_status::converged};
+}
+
+/// Each group's sums of share times profile, in its row.
+template <class Real>
+struct change_sums {
+  matrix<Real> baselines;    ///< Of the covariates.
+  matrix<Real> differences;  ///< Of the responses less the covariates.
+  vector<Real> shares;
+  index_t thinned_pairs = 0;
+};
+
+template <class Real, class Before, class After>
+[[nodiscard]] change_sums<Real> sum_changes(std::string_view name, const Before& before,
+                                            const After& after, const grouped_units& units,
+                                            const vector<Real>& levels,
+                                            const change_options& options) {
+  const interval<Real> known = options.known_levels.cast<Real>();
+  const index_t groups = std::ssize(units.members);
+  matrix<Real> baselines = matrix<Real>::Zero(2 * levels.size() + 2, groups);
+  matrix<Real> differences = baselines;
+  vector<Real> shares = vector<Real>::Zero(groups);
+  const Real rounding = 16 * std::max(Real(epsilon<scalar_t<measure_t<Before>>>()),
+                                      Real(epsilon<scalar_t<measure_t<After>>>()));
+  std::atomic<index_t> thinned_pairs = 0;
+  progress_meter meter(options.progress, "change", units.units);
+  parallel_for(groups, options.threads, [&](index_t g, int /*worker*/) {
+    for (const index_t i : units.members[g]) {
+      meter.advance_or_throw();
+      const auto& first = before[i];
+      const auto& second = after[i];
+      const index_t first_count = options.before_counts.empty() ? 0 : options.before_counts[i];
+      const index_t second_count = options.after_counts.empty() ? 0 : options.after_counts[i];
+      const index_t size = common_size(first_count > 0 ? first_count : sample_size(first),
+                                       second_count > 0 ? second_count : sample_size(second),
+                                       first_count > 0 || second_count > 0);
+      thinned_pairs += size > 0 ? 1 : 0;
+      random_engine rng(options.seed, static_cast<std::uint64_t>(i) + 1);
+      const vector<Real> x = thinned_profile(rng, first, first_count, size, levels, known);
+      const vector<Real> y = thinned_profile(rng, second, second_count, size, levels, known);
+      if (!(y - x).allFinite()) reject(name, "pair ", i, " has an infinite quantile");
+      // Rounding that is alike in all units would be a significant change.
+      const Real noise = rounding * std::max(x.cwiseAbs().maxCoeff(), y.cwiseAbs().maxCoeff());
+      const Real share(units.shares[i]);
+      baselines.col(g) += share * x;
+      differences.col(g) += share * ((y - x).array().abs() > noise).select(y - x, Real(0));
+      shares[g] += share;
+    }
+  });
+  return {baselines.transpose(), differences.transpose(), shares, thinned_pairs};
+}
+
+/// The change of `groups` independent groups, with its bands and its test by signs.
+template <class Real>
+[[nodiscard]] change_estimate<Real> judge_change(const change_sums<Real>& sums, index_t groups,
+                                                 const vector<Real>& levels,
+                                                 const change_options& options) {
+  std::vector<index_t> present;
+  for (index_t g = 0; g < sums.shares.size(); ++g) {
+    if (sums.shares[g] > 0) present.push_back(g);
+  }
+  const index_t count = levels.size();
+  const matrix<Real> scores = sums.differences(present, Eigen::indexing::all);
+  random_engine rng(options.seed);
+  const vector<double> p =
+      sign_flip_p_values(rng, scores, profile_families(count), options.resamples);
+  const auto mean = weighted_mean<Real>(scores.leftCols(count + 2), sums.shares(present));
+  const vector<Real> cosines = random_directions<Real>(rng, scores.rows(), options.resamples)
+                                   .largest_cosines(mean.pulls.leftCols(count));
+  change_estimate<Real> change =
+      profile_change<Real>(levels, sums.baselines.colwise().sum(),
+                           multiplier_bands(mean, count, cosines, options.level), p, groups);
+  change.thinned_pairs = sums.thinned_pairs;
+  return change;
 }
 
 }  // namespace detail
@@ -160,88 +234,15 @@ template <MeasureRange Before, MeasureRange After,
                                                     const change_options& options = {}) {
   constexpr std::string_view name = "estimate_change";
   detail::check_size(name, "after", std::size(after), std::size(before));
-  detail::check_fraction(name, "level", options.level);
-  detail::check_between(name, "resamples", options.resamples, 100, 100'000);
-  detail::check_known_levels(name, options.known_levels);
-  const interval<Real> known = options.known_levels.cast<Real>();
-  const vector<Real> levels = detail::to_vector<Real>(
-      options.levels.empty() ? known_percents(options.known_levels) : options.levels);
-  if (levels.size() == 0) detail::reject(name, "known_levels holds no whole per cent; give levels");
-  for (const Real& p : levels) detail::check_between(name, "levels", p, known.lower, known.upper);
-  for (const std::vector<index_t>* counts : {&options.before_counts, &options.after_counts}) {
-    const std::string_view side =
-        counts == &options.before_counts ? "before_counts" : "after_counts";
-    if (!counts->empty()) detail::check_size(name, side, counts->size(), std::size(before));
-    for (const index_t total : *counts) detail::check_non_negative(name, side, total);
-  }
+  const vector<Real> levels = detail::checked_levels<Real>(name, options, std::size(before));
   const detail::grouped_units units(name, static_cast<index_t>(std::size(before)), options.weights,
                                     options.groups);
-
-  // Each group's sums of share times profile: of the covariates, and of the differences.
-  const index_t count = levels.size();
-  const index_t groups = std::ssize(units.members);
-  matrix<Real> baselines = matrix<Real>::Zero(2 * count + 2, groups);
-  matrix<Real> differences = baselines;
-  vector<Real> shares = vector<Real>::Zero(groups);
-  const Real rounding = 16 * std::max(Real(detail::epsilon<scalar_t<measure_t<Before>>>()),
-                                      Real(detail::epsilon<scalar_t<measure_t<After>>>()));
-  std::atomic<index_t> thinned_pairs = 0;
-  detail::progress_meter meter(options.progress, "change", units.units);
-  parallel_for(groups, options.threads, [&](index_t g, int /*worker*/) {
-    for (const index_t i : units.members[g]) {
-      if (!meter.advance()) return;
-      const auto& first = before[i];
-      const auto& second = after[i];
-      const index_t first_count = options.before_counts.empty() ? 0 : options.before_counts[i];
-      const index_t second_count = options.after_counts.empty() ? 0 : options.after_counts[i];
-      const index_t size =
-          detail::common_size(first_count > 0 ? first_count : detail::sample_size(first),
-                              second_count > 0 ? second_count : detail::sample_size(second),
-                              first_count > 0 || second_count > 0);
-      thinned_pairs += size > 0 ? 1 : 0;
-      random_engine rng(options.seed, static_cast<std::uint64_t>(i) + 1);
-      const auto profile = [&](const auto& law, index_t total) {
-        if (size == 0 || size == total) return detail::law_profile(law, levels, known);
-        return detail::law_profile(total > 0 ? detail::thinned_table(rng, law, total, size)
-                                             : detail::thinned(rng, law, size),
-                                   levels, known);
-      };
-      const vector<Real> x = profile(first, first_count);
-      const vector<Real> y = profile(second, second_count);
-      if (!(y - x).allFinite()) detail::reject(name, "pair ", i, " has an infinite quantile");
-      // Rounding that is alike in all units would be a significant change.
-      const Real noise = rounding * std::max(x.cwiseAbs().maxCoeff(), y.cwiseAbs().maxCoeff());
-      const Real share(units.shares[i]);
-      baselines.col(g) += share * x;
-      differences.col(g) += share * ((y - x).array().abs() > noise).select(y - x, Real(0));
-      shares[g] += share;
-    }
-  });
-  if (meter.cancelled()) return {.status = solver_status::cancelled};
-
-  random_engine rng(options.seed);
-  const matrix<Real> scores = differences.transpose();
-  const vector<double> p =
-      detail::sign_flip_p_values(rng, scores, {count, 1, 1, count}, options.resamples);
-  const curve_bands<Real> all =
-      detail::multiplier_bands(rng, detail::weighted_mean<Real>(scores.leftCols(count + 2), shares),
-                               count, options.level, options.resamples);
-  const vector<Real> baseline = baselines.rowwise().sum();
-  const auto summary = [&](index_t j) -> summary_change<Real> {
-    return {baseline[j], all.mean[j], {all.lower[j], all.upper[j]}, p[j]};
-  };
-  return {.levels = levels,
-          .before = baseline.head(count),
-          .bands = {all.mean.head(count), all.lower.head(count), all.upper.head(count),
-                    all.simultaneous_lower.head(count), all.simultaneous_upper.head(count)},
-          .p_values = p.head(count),
-          .mean = summary(count),
-          .spread = summary(count + 1),
-          .shape_p_value = p.tail(count).minCoeff(),
-          .p_value = p.minCoeff(),
-          .groups = units.groups,
-          .thinned_pairs = thinned_pairs,
-          .status = solver_status::converged};
+  try {
+    return detail::judge_change(detail::sum_changes(name, before, after, units, levels, options),
+                                units.groups, levels, options);
+  } catch (const cancelled_error&) {
+    return {.status = solver_status::cancelled};
+  }
 }
 
 }  // namespace monge

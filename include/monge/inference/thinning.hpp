@@ -15,6 +15,11 @@
 
 namespace monge::detail {
 
+/// The bias of m draws is like a shift of 1 / (2 m) in level, which past so many is under 1% of the
+/// step between per cents. Thinning a table costs time for every draw, so larger ones are left
+/// alone.
+inline constexpr index_t most_counted = 5000;
+
 /// The number of values in a sample, or 0 if the law is not known to be one. Weighted values among
 /// which one weighs ten times the average, as the dry days in a table of counts, are none: no part
 /// of them stands for the whole.
@@ -70,7 +75,7 @@ template <Measure M>
       return histogram(lower, each([&](index_t i) { return m.upper(i); }), counts);
     }
   } else {
-    reject("estimate_change", "counts go only with an empirical_measure or a piecewise_measure");
+    reject("change_options", "counts go only with an empirical_measure or a piecewise_measure");
   }
 }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace monge::detail {
@@ -19,13 +20,15 @@ inline constexpr index_t most_score_groups = 256;
 struct grouped_units {
   vector<double> shares;                      ///< The weights, scaled to total 1.
   std::vector<std::vector<index_t>> members;  ///< Of each pool. Units of no weight are in none.
+  std::vector<index_t> group_of;              ///< Before pooling; -1 for a unit of no weight.
   index_t groups = 0;                         ///< Before pooling.
   index_t units = 0;                          ///< Of positive weight.
 
   /// Empty `weights` are all 1, and with empty `labels` each unit is a group.
   grouped_units(std::string_view function, index_t count, const std::vector<double>& weights,
                 const std::vector<index_t>& labels)
-      : shares(weights.empty() ? vector<double>::Ones(count) : to_vector<double>(weights)) {
+      : shares(weights.empty() ? vector<double>::Ones(count) : to_vector<double>(weights)),
+        group_of(static_cast<std::size_t>(count), -1) {
     if (count == 0) reject(function, "before is empty");
     check_size(function, "weights", shares.size(), count);
     if (!labels.empty()) check_size(function, "groups", labels.size(), count);
@@ -38,8 +41,32 @@ struct grouped_units {
       groups = std::max(groups, group + 1);
       members.resize(static_cast<std::size_t>(std::min(groups, most_score_groups)));
       members[group % most_score_groups].push_back(i);
+      group_of[i] = group;
       ++units;
     }
+  }
+
+  /// The units for which `is_kept(i)` holds, in the same pools, some of which are then empty.
+  template <class Predicate>
+  [[nodiscard]] grouped_units only(const Predicate& is_kept) const {
+    grouped_units part = *this;
+    std::unordered_set<index_t> seen;
+    part.units = 0;
+    for (std::vector<index_t>& pool : part.members) {
+      for (const index_t i : pool) {
+        if (is_kept(i)) {
+          seen.insert(group_of[i]);
+        } else {
+          part.shares[i] = 0;
+          part.group_of[i] = -1;
+        }
+      }
+      std::erase_if(pool, [&](index_t i) { return part.group_of[i] < 0; });
+      part.units += std::ssize(pool);
+    }
+    part.groups = std::ssize(seen);
+    if (part.units > 0) part.shares /= part.shares.sum();
+    return part;
   }
 };
 

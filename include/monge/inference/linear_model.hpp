@@ -1,0 +1,126 @@
+// Weighted least squares, with the jackknife over independent groups in closed form.
+#pragma once
+
+#include <monge/core/types.hpp>
+#include <monge/inference/multiplier_bands.hpp>
+#include <monge/inference/units.hpp>
+
+#include <Eigen/Cholesky>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace monge::detail {
+
+/// A design X that grows a column at a time, so that one which adds nothing can be named, and each
+/// level can have a column of its own. It starts as the intercept. Rows are units, and are held
+/// multiplied by the roots of their shares.
+template <class Real>
+class linear_model {
+ public:
+  /// `units` must outlive this.
+  explicit linear_model(const grouped_units& units)
+      : units_(&units),
+        roots_(units.shares.cast<Real>().cwiseSqrt()),
+        basis_(roots_),
+        solver_(roots_.size(), 0) {}
+
+  [[nodiscard]] index_t rank() const { return basis_.cols(); }
+
+  /// The columns of X (X'X)^-1 that belong to the columns added with `add_term`. The coefficients
+  /// are their products with a response.
+  [[nodiscard]] const matrix<Real>& solver() const { return solver_; }
+
+  /// Less their weighted means, in the rows' scale.
+  [[nodiscard]] matrix<Real> centered(const matrix<Real>& columns) const {
+    const matrix<Real> means = product(roots_.cwiseAbs2().transpose(), columns);
+    return roots_.asDiagonal() * (columns.rowwise() - means.row(0));
+  }
+
+  /// (I - H) y, for columns that are `centered`.
+  [[nodiscard]] matrix<Real> residuals(const matrix<Real>& columns) const {
+    return columns - product(basis_, product(columns.transpose(), basis_).transpose());
+  }
+
+  /// Adds a column whose coefficient is not wanted, unless the others account for all of it but
+  /// `noise`, or a millionth. With r its residual, the solver A becomes A - r z'A / r'r (Frisch and
+  /// Waugh).
+  bool adjust_for(const vector<Real>& column, const Real& noise) {
+    const vector<Real> z = centered(column);
+    const vector<Real> r = residuals(residuals(z));  // Twice, against cancellation.
+    length_ = r.stableNorm();
+    if (!(length_ > std::max<Real>(noise, z.stableNorm() / 1'000'000))) return false;
+    basis_.conservativeResize(Eigen::NoChange, rank() + 1);
+    basis_.rightCols(1) = r / length_;
+    solver_ -= product(basis_.rightCols(1), product(z.transpose() / length_, solver_));
+    return true;
+  }
+
+  /// The same for a column whose coefficient is wanted.
+  bool add_term(const vector<Real>& column, const Real& noise) {
+    if (!adjust_for(column, noise)) return false;
+    solver_.conservativeResize(Eigen::NoChange, solver_.cols() + 1);
+    solver_.rightCols(1) = basis_.rightCols(1) / length_;
+    return true;
+  }
+
+  /// For estimates a'y, the weights b with which leaving out group g moves them by -b_g' e_g:
+  /// b_g = (I - H_gg)^-1 a_g, where H_gg = Q_g Q_g'. The smaller of two equal forms is solved.
+  [[nodiscard]] matrix<Real> leave_out_weights(matrix<Real> weights) const {
+    // A group that alone decides some direction has no residual along it.
+    const Real one = 1 + 1000 * epsilon<Real>();
+    for (const std::vector<index_t>& rows : units_->members) {
+      if (rows.size() == 1) {
+        weights.row(rows[0]) /= one - basis_.row(rows[0]).squaredNorm();
+        continue;
+      }
+      const matrix<Real> q = basis_(rows, Eigen::indexing::all);
+      const matrix<Real> a = weights(rows, Eigen::indexing::all);
+      const auto solve = [&](const matrix<Real>& part, const matrix<Real>& right) -> matrix<Real> {
+        const matrix<Real> rest = one * matrix<Real>::Identity(part.rows(), part.rows()) - part;
+        return rest.llt().solve(right);
+      };
+      weights(rows, Eigen::indexing::all) =
+          q.rows() <= q.cols() ? solve(product(q, q.transpose()), a)
+                               : matrix<Real>(a + product(q, solve(product(q.transpose(), q),
+                                                                   product(q.transpose(), a))));
+    }
+    return weights;
+  }
+
+  /// The sums of the rows of each group.
+  [[nodiscard]] matrix<Real> by_group(const matrix<Real>& rows) const {
+    matrix<Real> sums = matrix<Real>::Zero(groups(), rows.cols());
+    for (index_t g = 0; g < groups(); ++g) {
+      for (const index_t i : units_->members[g]) sums.row(g) += rows.row(i);
+    }
+    return sums;
+  }
+
+  /// The jackknife's pulls of each group (the rows) on each estimate, for one response.
+  [[nodiscard]] matrix<Real> pulls(const matrix<Real>& leave_out,
+                                   const vector<Real>& residual) const {
+    using std::sqrt;
+    return Real(sqrt(1 - 1 / Real(groups()))) * by_group(residual.asDiagonal() * leave_out);
+  }
+
+  /// Of the variance of an estimate with these `leave_out_weights`, if all units are equally noisy.
+  [[nodiscard]] Real freedom(const vector<Real>& leave_out) const {
+    const vector<Real> parts =
+        by_group(leave_out.cwiseProduct(roots_).stableNormalized().cwiseAbs2());
+    return std::min(satterthwaite_freedom(parts),
+                    Real(std::max<index_t>(1, units_->units - rank())));
+  }
+
+ private:
+  [[nodiscard]] index_t groups() const { return std::ssize(units_->members); }
+
+  const grouped_units* units_;
+  vector<Real> roots_;
+  matrix<Real> basis_;  ///< Q: orthonormal columns that span X.
+  matrix<Real> solver_;
+  Real length_ = 0;  ///< Of the last residual.
+};
+
+}  // namespace monge::detail
