@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "commands/commands.hpp"
+#include "commands/comparison.hpp"
+#include "covariate_options.hpp"
 #include "forecast_options.hpp"
 #include "input/text.hpp"
 #include "limits.hpp"
@@ -150,6 +152,13 @@ void check_storage(const model_settings& model) {
          limits::numbers);
 }
 
+void add_run_options(option_group options, model_settings& model) {
+  options.whole("--threads", "No effect on the results (default: 0, one per processor)",
+                model.threads, 0, limits::threads);
+  options.whole("--seed", "Default: 1", model.seed, std::uint64_t{0},
+                std::numeric_limits<std::uint64_t>::max());
+}
+
 void add_model_options(CLI::App& command, model_settings& model) {
   option_group map(command, "Model");
   map.whole("--degree", "The number of basis functions, less one (default: 50)", model.degree, 1,
@@ -177,10 +186,7 @@ void add_model_options(CLI::App& command, model_settings& model) {
   sampling.whole("--draws",
                  "Kept for each chain, which runs until it has converged (default: 1000)",
                  model.draws, 1, limits::draws);
-  sampling.whole("--threads", "No effect on the results (default: 0, one per processor)",
-                 model.threads, 0, limits::threads);
-  sampling.whole("--seed", "Default: 1", model.seed, std::uint64_t{0},
-                 std::numeric_limits<std::uint64_t>::max());
+  add_run_options(sampling, model);
   command.final_callback([&model] { check_storage(model); });
 }
 
@@ -251,6 +257,14 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
   add_model_options(fit_app, fit.model);
   add_calibration_option(fit_app, fit.model);
   add_block_option(fit_app, fit.input);
+  add_by_option(fit_app, fit.input);
+
+  fit_command effects{.invocation = fit.invocation};
+  CLI::App& effects_app = add_command(
+      app, "effects", "Estimate what covariates do to every quantile", effects.out, messages);
+  add_input_options(effects_app, effects.input, /*has_pairs=*/true);
+  add_covariate_option(effects_app, effects.input);
+  add_run_options(option_group(effects_app, "Options"), effects.model);
 
   validate_command validate{.invocation = fit.invocation};
   CLI::App& validate_app =
@@ -303,7 +317,12 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
            chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
 
+  if (effects_app.parsed()) {
+    effects.input.threads = effects.model.threads;
+    return run_effects(effects, messages);
+  }
   if (fit_app.parsed()) {
+    check_by_options(fit);
     require_responses(fit.input);
     fit.input.threads = fit.model.threads;
     return fit.kind == "map" ? run_fit(fit, messages) : run_fit_model(fit, messages);

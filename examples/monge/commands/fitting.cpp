@@ -116,6 +116,17 @@ fit_options to_fit_options(const model_settings& model, const data_set& data, co
   return options;
 }
 
+fit_options with_domains(const data_set& data, fit_options options) {
+  visit_pairs(data, [&](const auto& before, const auto& after) {
+    if (!options.response_domain) {
+      options.response_domain =
+          options.domain ? options.domain : domain_of(after, "after", options.weights);
+    }
+    if (!options.domain) options.domain = domain_of(before, "before", options.weights);
+  });
+  return options;
+}
+
 map_posterior fit_map(const data_set& data, const fit_options& options,
                       std::string_view calibration) {
   if (options.learning_rate && calibration != "sandwich") {
@@ -127,13 +138,8 @@ map_posterior fit_map(const data_set& data, const fit_options& options,
   }
   const bool is_series = is_one_series(data) && !options.learning_rate;
   if (!options.learning_rate) is_series ? check_series(data) : check_calibration(data);
+  const fit_options whole = with_domains(data, options);
   const auto loss = visit_pairs(data, [&](const auto& before, const auto& after) {
-    // The domains hold the censored levels too, so that a saved map takes whole laws.
-    fit_options whole = options;
-    if (!whole.response_domain)
-      whole.response_domain =
-          options.domain ? options.domain : domain_of(after, "after", options.weights);
-    if (!whole.domain) whole.domain = domain_of(before, "before", options.weights);
     const auto basis = make_basis(before, after, whole);
     return is_series ? make_loss(basis, series_of(data.before), series_of(data.after), whole)
                      : make_loss(basis, before, after, whole);

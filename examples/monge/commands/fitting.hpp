@@ -28,6 +28,9 @@ using map_posterior = posterior<builtin_basis<double>>;
 /// a --block that would have no effect.
 void describe_series(const fit_command& command, data_set& data);
 
+/// Domains that are not given hold the censored levels too, so that a saved map takes whole laws.
+[[nodiscard]] fit_options with_domains(const data_set& data, fit_options options);
+
 [[nodiscard]] map_posterior fit_map(const data_set& data, const fit_options& options,
                                     std::string_view calibration = "sandwich");
 

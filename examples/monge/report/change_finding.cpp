@@ -7,59 +7,14 @@
 #include <cmath>
 #include <string_view>
 
+#include "report/change_wording.hpp"
 #include "report/drawing.hpp"
 
 namespace monge::program {
 namespace {
 
-constexpr double significance = 0.05;
-
 /// The fewest whose signs can give a p-value of 5%: 2^(1 - 6) = 0.031.
 constexpr index_t fewest_tested_groups = 6;
-
-/// Rounded up, so that a p-value never seems to pass a limit that it misses.
-std::string p_digits(double p) {
-  if (p < 0.001) return "<0.001";
-  const double scale = p < 0.1 ? 1000 : 100;
-  return rounding(1 / scale)(std::ceil(scale * p - 1e-9) / scale);
-}
-
-std::string p_phrase(double p) { return p < 0.001 ? "p < 0.001" : "p = " + p_digits(p); }
-
-/// A difference as it is told: one of logarithms becomes a percentage.
-double as_told(const study& about, double difference) {
-  return about.data->logarithmic ? 100 * std::expm1(difference) : difference;
-}
-
-/// Writes a change, and others of its size, with the digits that its interval warrants.
-class change_digits {
- public:
-  change_digits(const study& about, const summary_change<double>& typical)
-      : about_(&about), digits_(resolution(about, typical)) {}
-
-  [[nodiscard]] std::string size(double change) const {
-    return digits_(std::abs(as_told(*about_, change))) + unit();
-  }
-  [[nodiscard]] std::string with_sign(double change) const {
-    return digits_.with_sign(as_told(*about_, change)) + unit();
-  }
-  [[nodiscard]] std::string range(const interval<double>& band) const {
-    if (!std::isfinite(band.width())) return "–";
-    return with_sign(band.lower) + " to " + with_sign(band.upper);
-  }
-
- private:
-  static double resolution(const study& about, const summary_change<double>& at) {
-    const double size = std::abs(as_told(about, at.change));
-    const double width = as_told(about, at.band.upper) - as_told(about, at.band.lower);
-    const bool is_measured = std::isfinite(width) && width > 1e-9 * size;
-    return is_measured ? std::max(width / 10, size / 1e6) : size / 100;
-  }
-  [[nodiscard]] const char* unit() const { return about_->data->logarithmic ? "%" : ""; }
-
-  const study* about_;
-  rounding digits_;
-};
 
 /// "The mean rose by 2.1 (95% interval +1.5 to +2.7).", or that it did not clearly do so.
 std::string summary_sentence(const study& about, std::string_view subject,
@@ -71,8 +26,7 @@ std::string summary_sentence(const study& about, std::string_view subject,
     return fmt::format("The difference in the {} is not clear: {} (95% interval {}).", subject,
                        digits.with_sign(at.change), digits.range(at.band));
   }
-  return fmt::format("The {} {} by {} (95% interval {}).", subject, at.change > 0 ? up : down,
-                     digits.size(at.change), digits.range(at.band));
+  return fmt::format("The {} {}.", subject, by_how_much(about, at, up, down));
 }
 
 }  // namespace
@@ -80,8 +34,7 @@ std::string summary_sentence(const study& about, std::string_view subject,
 bool change_finding::testable() const { return change_->groups >= fewest_tested_groups; }
 
 std::string change_finding::mean_sentence() const {
-  return summary_sentence(*about_, about_->data->logarithmic ? "geometric mean" : "mean",
-                          change_->mean, "rose", "fell");
+  return summary_sentence(*about_, mean_name(*about_), change_->mean, "rose", "fell");
 }
 
 std::string change_finding::spread_sentence() const {
@@ -92,34 +45,9 @@ std::string change_finding::spread_sentence() const {
                           change_->spread, "grew", "shrank");
 }
 
-std::string change_finding::percentiles_that_moved(double direction) const {
-  const vector<double> percentiles = 100 * change_->levels;
-  const auto moved = [&](index_t j) {
-    return j >= 0 && j < percentiles.size() && change_->p_values[j] <= significance &&
-           direction * change_->bands.mean[j] > 0;
-  };
-  std::vector<index_t> all;
-  std::vector<std::string> runs;
-  for (index_t j = 0; j < percentiles.size(); ++j) {
-    if (!moved(j)) continue;
-    all.push_back(j);
-    if (!moved(j - 1)) {
-      runs.push_back(fmt::format("{:.0f}", percentiles[j]));
-    } else if (!moved(j + 1)) {
-      runs.back() += fmt::format(" to {:.0f}", percentiles[j]);
-    }
-  }
-  if (all.empty()) return "";
-  if (runs.size() <= 3) {
-    return fmt::format("at percentile{} {}", all.size() > 1 ? "s" : "", joined(runs, "and"));
-  }
-  return fmt::format("at {} of the percentiles from {:.0f} to {:.0f}", all.size(),
-                     percentiles[all.front()], percentiles[all.back()]);
-}
-
 std::string change_finding::levels_sentence() const {
-  const std::string up = percentiles_that_moved(1);
-  const std::string down = percentiles_that_moved(-1);
+  const std::string up = percentiles_that_moved(*change_, 1);
+  const std::string down = percentiles_that_moved(*change_, -1);
   if (up.empty() && down.empty()) {
     return change_->shape_p_value <= significance
                ? "The shape is different, although no single percentile clearly moved."
@@ -158,31 +86,13 @@ std::vector<std::string> change_finding::details() const {
 }
 
 page_table change_finding::table() const {
-  struct row {
-    std::string name;
-    summary_change<double> at;
-  };
-  std::vector<row> rows;
-  for (index_t j = 0; j < change_->levels.size(); ++j) {
-    const long percentile = std::lround(100 * change_->levels[j]);
-    if (std::ranges::count(table_percentiles, percentile) == 0) continue;
-    const curve_bands<double>& bands = change_->bands;
-    rows.push_back({fmt::format("{}th", percentile),
-                    {change_->before[j],
-                     bands.mean[j],
-                     {bands.lower[j], bands.upper[j]},
-                     change_->p_values[j]}});
-  }
-  if (!about_->censored()) {
-    rows.push_back({about_->data->logarithmic ? "Geometric mean" : "Mean", change_->mean});
-  }
-
+  const std::vector<change_row> rows = change_rows(*about_, *change_);
   std::vector<double> baselines;
   baselines.reserve(rows.size());
-  for (const row& each : rows) baselines.push_back(about_->in_own_units(each.at.before));
+  for (const change_row& each : rows) baselines.push_back(about_->in_own_units(each.at.before));
   const rounding baseline_digits = rounding::to_tell_apart(baselines);
   page_table table{.header = {"Percentile", about_->covariate, "Change", "95% interval", "p"}};
-  for (const row& each : rows) {
+  for (const change_row& each : rows) {
     const change_digits digits(*about_, each.at);
     table.rows.push_back({each.name, baseline_digits(about_->in_own_units(each.at.before)),
                           digits.with_sign(each.at.change), digits.range(each.at.band),
@@ -194,21 +104,17 @@ page_table change_finding::table() const {
 void change_finding::add_figure(page& report) const {
   const vector<double> percentiles = 100 * change_->levels;
   const curve_bands<double>& bands = change_->bands;
-  const auto told = [&](const vector<double>& differences) -> vector<double> {
-    return differences.unaryExpr([&](double each) { return as_told(*about_, each); });
-  };
-  const plot::axis along{.label = "Percentile", .lower = 0, .upper = 100};
   plot::figure figure = wide_figure("The change at each percentile", 320);
-  plot::panel& change = figure.add(
+  add_difference_panel(
+      figure,
       {.title = about_->data->logarithmic ? "Response over covariate" : "Response less covariate",
-       .x = along,
-       .y = {.label =
-                 "Change in " + about_->quantity() + (about_->data->logarithmic ? ", %" : "")}});
-  draw_bands(change, percentiles, bands, told, "Mean change");
-  change.horizontal_line(0, {.label = "No change", .color = plot::black, .width = 1});
+       .x = percentile_axis(),
+       .y = {.label = "Change in " + about_->quantity()}},
+      *about_, percentiles, bands, "Mean change", "No change");
 
-  plot::panel& sides = figure.add(
-      {.title = "The average distributions", .x = along, .y = about_->axis(about_->quantity())});
+  plot::panel& sides = figure.add({.title = "The average distributions",
+                                   .x = percentile_axis(),
+                                   .y = about_->axis(about_->quantity())});
   sides.line(percentiles, about_->in_own_units(change_->before),
              {.label = about_->covariate, .color = covariate_color});
   sides.line(percentiles, about_->in_own_units(change_->before + bands.mean),
@@ -238,12 +144,7 @@ void change_finding::add_section(page& report) const {
       "and the shape, and a change is stated only where p is at most 0.05. So only one report in "
       "twenty states a change that is not there, and an interval may just miss zero where none is "
       "stated.");
-  if (change_->thinned_pairs > 0) {
-    report.note(fmt::format(
-        "In {}, the two samples differ in size, which alone would make their percentiles differ. "
-        "There the larger was thinned at random to the size of the smaller.",
-        count_of(static_cast<std::size_t>(change_->thinned_pairs), "pair")));
-  }
+  if (change_->thinned_pairs > 0) report.note(thinning_note(change_->thinned_pairs));
 }
 
 }  // namespace monge::program

@@ -33,7 +33,6 @@ class change_finding {
   [[nodiscard]] std::string mean_sentence() const;
   [[nodiscard]] std::string spread_sentence() const;
   [[nodiscard]] std::string levels_sentence() const;
-  [[nodiscard]] std::string percentiles_that_moved(double direction) const;
   void add_figure(page& report) const;
 
   const study* about_;

@@ -12,6 +12,7 @@
 #include "report/agreement.hpp"
 #include "report/chains.hpp"
 #include "report/change_finding.hpp"
+#include "report/change_wording.hpp"
 #include "report/covariate_mass.hpp"
 #include "report/drawing.hpp"
 #include "report/in_sample.hpp"
@@ -205,25 +206,6 @@ verdict fit_verdict(const posterior<builtin_basis<double>>& fitted, const model_
   return chains_verdict(fitted.converged(), found.rhat_max, found.ess_min);
 }
 
-/// What took no part in the fit or in the change, beyond what the reader of the input noted.
-std::vector<std::string> omissions(const study& about) {
-  std::vector<std::string> sentences;
-  if (const auto weightless = std::ranges::count(about.data->weights, 0.0); weightless > 0) {
-    sentences.push_back(fmt::format("Left out for a weight of zero: {}.",
-                                    count_of(static_cast<std::size_t>(weightless), "unit")));
-  }
-  if (about.censored()) {
-    const interval<double>& known = about.data->known_levels;
-    sentences.push_back(fmt::format(
-        "Only percentiles {:.3g} to {:.3g} are used, and no mean is given. Beyond them some "
-        "distributions are censored, by an open bin or a top code.",
-        100 * known.lower, 100 * known.upper));
-  }
-  if (!about.comparable())
-    sentences.emplace_back("No change is estimated, as the two sides are in different units.");
-  return sentences;
-}
-
 }  // namespace
 
 fit_digest add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
@@ -245,6 +227,7 @@ fit_digest add_fit_report(output_folder& out, const fit_command& command, const 
     digest.change_table = change->table();
   }
   digest.map = omissions(about);
+  if (!about.comparable()) digest.map.emplace_back(no_change_estimated);
   digest.map.insert(digest.map.begin(), map.headline());
   digest.map.push_back(map.gaps());
   if (simulated) digest.map.push_back(truth_sentence(results.bands, results.truth));

@@ -3,7 +3,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/types.hpp>
-#include <monge/inference/linear_model.hpp>
+#include <monge/inference/growing_design.hpp>
 #include <monge/inference/thinning.hpp>
 #include <monge/inference/unit_variable.hpp>
 #include <monge/inference/units.hpp>
@@ -67,7 +67,7 @@ class effect_design {
 
   [[nodiscard]] const grouped_units& units() const { return *units_; }
   [[nodiscard]] const matrix<Real>& columns() const { return columns_; }
-  [[nodiscard]] const linear_model<Real>& model() const { return model_; }
+  [[nodiscard]] const growing_design<Real>& model() const { return model_; }
   [[nodiscard]] index_t coefficients() const { return coefficients_; }
 
   /// The size to which samples of these `sizes` (0 for a law that is none) must be thinned so that
@@ -155,7 +155,7 @@ class effect_design {
   }
 
   const grouped_units* units_;
-  linear_model<Real> model_;
+  growing_design<Real> model_;
   index_t coefficients_;
   matrix<Real> columns_;
   std::vector<std::string> names_;

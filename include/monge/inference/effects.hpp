@@ -9,9 +9,9 @@
 #include <monge/core/types.hpp>
 #include <monge/inference/change.hpp>
 #include <monge/inference/effect_design.hpp>
+#include <monge/inference/growing_design.hpp>
 #include <monge/inference/joint_test.hpp>
 #include <monge/inference/law_profile.hpp>
-#include <monge/inference/linear_model.hpp>
 #include <monge/inference/unit_variable.hpp>
 #include <monge/measure/concepts.hpp>
 
@@ -87,8 +87,8 @@ class profile_regression {
                      const change_options& options) {
     const index_t count = responses.cols() / 2 - 1;
     const index_t columns = design.columns().cols();
-    linear_model<Real> common = design.model();
-    linear_model<Real> without_terms(design.units());
+    growing_design<Real> common = design.model();
+    growing_design<Real> without_terms(design.units());
     const bool has_baseline = baselines.size() > 0;
     const Real baseline_noise = has_baseline ? rounding * baselines.cwiseAbs().maxCoeff() : Real(0);
     for (index_t j = count; has_baseline && j < count + 2; ++j) {
@@ -105,7 +105,7 @@ class profile_regression {
         static_cast<std::size_t>(2 * columns),
         {blank, matrix<Real>(std::ssize(design.units().members), y.cols()), blank, blank});
     // Returns the sum of squared residuals of the first of `places`.
-    const auto solve = [&](const linear_model<Real>& model, std::array<index_t, 2> places) {
+    const auto solve = [&](const growing_design<Real>& model, std::array<index_t, 2> places) {
       matrix<Real> weights(y.rows(), 2 * columns);
       weights << model.solver(), product(model.solver(), covariance);
       const matrix<Real> leave_out = model.leave_out_weights(weights);
@@ -130,8 +130,8 @@ class profile_regression {
     progress_meter meter(options.progress, "least squares", count);
     parallel_for(count, options.threads, [&](index_t j, int /*worker*/) {
       meter.advance_or_throw();
-      linear_model<Real> model = common;
-      linear_model<Real> reduced = without_terms;
+      growing_design<Real> model = common;
+      growing_design<Real> reduced = without_terms;
       if (has_baseline) {
         model.adjust_for(baselines.col(j), baseline_noise);
         reduced.adjust_for(baselines.col(j), baseline_noise);

@@ -17,10 +17,10 @@ namespace monge::detail {
 /// level can have a column of its own. It starts as the intercept. Rows are units, and are held
 /// multiplied by the roots of their shares.
 template <class Real>
-class linear_model {
+class growing_design {
  public:
   /// `units` must outlive this.
-  explicit linear_model(const grouped_units& units)
+  explicit growing_design(const grouped_units& units)
       : units_(&units),
         roots_(units.shares.cast<Real>().cwiseSqrt()),
         basis_(roots_),
