@@ -52,7 +52,7 @@ template <class Real>
   const draw_moments<Real> moments(draws);
   const matrix<Real> moves =
       heights_of<Real>(errors.jackknife(moments, rate, progress).transpose());
-  const auto [systematic, freedom] = errors.errors_of_heights(moments.mean);
+  const auto [systematic, from_samples, freedom] = errors.errors_of_heights(moments.mean);
   const matrix<Real> heights = heights_of(draws);
 
   // Where two heights cross, the less certain one gives way.

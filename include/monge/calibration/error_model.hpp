@@ -142,6 +142,7 @@ class error_model {
   /// points: T is the sum of height_k B_k, with B_k = G_k - G_(k+1).
   struct height_errors {
     vector<Real> systematic;  ///< (C4) The scale of the error that more pairs would not remove.
+    vector<Real> sampling;    ///< The same from what is left of the samples' bias alone.
     vector<double> freedom;   ///< (C5) The effective number of groups under B_k, less 1.
   };
 
@@ -158,11 +159,15 @@ class error_model {
     const index_t count = design().cols() - 1;
     const matrix<Real> bumps = (design().leftCols(count) - design().rightCols(count)).cwiseAbs();
     const matrix<Real> masses = detail::product(local_covariate_.transpose(), bumps);
-    height_errors errors{vector<Real>::Zero(count), vector<double>::Constant(count, groups_ - 1)};
+    height_errors errors{vector<Real>::Zero(count), vector<Real>::Zero(count),
+                         vector<double>::Constant(count, groups_ - 1)};
     for (index_t k = 0; k < count; ++k) {
       if (!(masses.col(k).sum() > 0)) continue;
-      errors.systematic[k] =
-          sqrt(bumps.col(k).cwiseProduct(squares).maxCoeff() / bumps.col(k).maxCoeff());
+      const auto largest_under = [&](const vector<Real>& at_nodes) -> Real {
+        return sqrt(bumps.col(k).cwiseProduct(at_nodes).maxCoeff() / bumps.col(k).maxCoeff());
+      };
+      errors.systematic[k] = largest_under(squares);
+      errors.sampling[k] = largest_under(remainder_);
       const auto effective =
           static_cast<double>(detail::square(masses.col(k).sum()) / masses.col(k).squaredNorm());
       errors.freedom[k] = std::clamp(effective - 1, constant::least_freedom, groups_ - 1);

@@ -64,6 +64,8 @@ class arm_map {
         // A group pulls the estimate the other way than leaving it out moves it.
         pulls_(-errors.jackknife(moments_, map_.info().learning_rate.value_or(0), progress) *
                (group_weights.array() > 0).template cast<Real>().matrix().asDiagonal()),
+        correction_(Real(map_.info().learning_rate.value_or(0)) * moments_.covariance *
+                    errors.tilt()),
         heights_(errors.errors_of_heights(moments_.mean)),
         covariates_(std::move(covariates)) {}
 
@@ -79,10 +81,16 @@ class arm_map {
                Real(1.01 * calibration::least_freedom);
   }
 
+  /// How far the removal of the bias of finite samples moved T at x, on the unit interval.
+  [[nodiscard]] vector<Real> correction(const vector<Real>& x) const {
+    return design(x) * correction_;
+  }
+
   /// T at x, then its mean with these `shares`, then T less that mean. The allowance is the
-  /// posterior's own spread, with (C4) the error that more pairs would not remove.
-  [[nodiscard]] linear_estimate<Real> profile(const vector<Real>& x,
-                                              const vector<Real>& shares) const {
+  /// posterior's own spread, with (C4) the error that more pairs would not remove. Of what may be
+  /// left of the samples' bias, the share `cancelled` of the square is taken out.
+  [[nodiscard]] linear_estimate<Real> profile(const vector<Real>& x, const vector<Real>& shares,
+                                              const Real& cancelled) const {
     const matrix<Real> at = design(x);
     const matrix<Real> rows = with_mean(at, shares);
     const vector<Real> values =
@@ -94,7 +102,10 @@ class arm_map {
       all << curve, curve.dot(shares), curve;
       return all;
     };
-    const vector<Real> systematic = repeated(bumps(at) * heights_.systematic);
+    const vector<Real> squares =
+        heights_.systematic.cwiseAbs2() - cancelled * heights_.sampling.cwiseAbs2();
+    const vector<Real> systematic =
+        repeated(bumps(at) * vector<Real>(squares.cwiseMax(Real(0)).cwiseSqrt()));
     const Real width(map_.space().response_domain().width());
     return {with_mean(values, shares), width * product(rows, pulls_).transpose(),
             repeated(freedom(bumps(at))),
@@ -130,7 +141,8 @@ class arm_map {
 
   map_type map_;
   draw_moments<Real> moments_;
-  matrix<Real> pulls_;  ///< On the coefficients, with a column for each group.
+  matrix<Real> pulls_;       ///< On the coefficients, with a column for each group.
+  vector<Real> correction_;  ///< How far (C1) moved the coefficients.
   typename error_model<Real>::height_errors heights_;
   empirical_measure<double> covariates_;  ///< Pooled.
 };
@@ -201,6 +213,16 @@ template <class Scalar, class Real = accumulator_t<Scalar>>
   return {to_vector<Real>(points), shares / shares.sum()};
 }
 
+/// What is left of the bias of finite samples goes with the bias itself, and so cancels between
+/// arms as far as their corrections c and d agree: |c - d|^2 is |c|^2 + |d|^2 times 1 less this. It
+/// is near 1 for arms of one design, 0 if only one has small samples, and negative where they are
+/// biased in opposite ways.
+template <class Real>
+[[nodiscard]] Real shared_bias(const vector<Real>& c, const vector<Real>& d) {
+  const Real total = c.squaredNorm() + d.squaredNorm();
+  return total > 0 ? Real(2 * c.dot(d) / total) : Real(0);
+}
+
 }  // namespace detail
 
 /// `fit` for the pairs of each category of `by`, on common domains, with the differences between
@@ -250,9 +272,11 @@ template <MeasureRange Before, MeasureRange After, class Scalar = scalar_t<measu
         if (points == 0) continue;
         overlaps[value] = overlaps[against] = true;
         tested.push_back(found.differences.size() - 1);
-        const auto earlier = arms[against].profile(x, shares);
+        const Real cancelled =
+            detail::shared_bias(arms[value].correction(x), arms[against].correction(x));
+        const auto earlier = arms[against].profile(x, shares, cancelled);
         const curve_bands<Real> all =
-            test.add(detail::difference_of(arms[value].profile(x, shares), earlier),
+            test.add(detail::difference_of(arms[value].profile(x, shares, cancelled), earlier),
                      {points, 1, points}, standard.level);
         each.bands = detail::first_points(all, points);
         each.mean = {
