@@ -65,9 +65,9 @@ TEST_CASE("fit --by states a difference between arms, and writes it") {
   REQUIRE(done.status == 0);
   const std::string report = folder.read("out/report.html");
   CHECK_THAT(report, mentions("The maps differ between “a” and “b”"));
-  CHECK_THAT(report, mentions("in “b” is higher on average than in “a”"));
+  CHECK_THAT(report, mentions("y (1) in “b” is higher by "));
   CHECK_THAT(report, mentions("The distributions changed from y (0) to y (1) in “b”."));
-  CHECK_THAT(report, mentions(crossover ? "40 are in more than one group" : "Each unit is in one"));
+  CHECK_THAT(report, mentions(crossover ? "as in a crossover" : "Each unit is in one"));
   const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
   CHECK(summary["difference_p_value"] < 0.01);
   CHECK(summary["change_difference_p_value"] < 0.01);

@@ -112,7 +112,7 @@ std::string clear_differences(const study& about, const change_estimate<double>&
   for (const double direction : {1, -1}) {
     const std::string where = percentiles_that_moved(difference, direction);
     if (where.empty()) continue;
-    clauses.push_back(fmt::format("{}values {} {} {}", of, of.empty() ? "are" : "is",
+    clauses.push_back(fmt::format("{} {} {}", of.empty() ? "values are" : "the change is",
                                   direction > 0 ? "higher" : "lower", where));
   }
   if (!clauses.empty()) return fmt::to_string(fmt::join(clauses, "; "));

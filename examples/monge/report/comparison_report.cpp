@@ -65,8 +65,11 @@ class comparison {
     if (!results_->changes) return {about_->comparable() ? "" : std::string(no_change_estimated)};
     const change_comparison<double>& found = *results_->changes;
     std::vector<std::string> changed;
+    std::vector<std::string> untestable;
     for (index_t k = 0; k < std::ssize(found.changes); ++k) {
       if (found.changes[k].p_value <= significance) changed.push_back(name(k));
+      const double least_p = std::pow(0.5, double(found.changes[k].groups - 1));
+      if (least_p * double(found.changes.size()) > significance) untestable.push_back(name(k));
     }
     std::vector<std::string> sentences;
     for (const change_difference<double>& each : found.differences) {
@@ -86,6 +89,11 @@ class comparison {
          fmt::format("The change {} between the groups ({}).",
                      found.p_value <= significance ? "differs" : "shows no clear difference",
                      p_phrase(found.p_value))});
+    if (!untestable.empty()) {
+      sentences.push_back(
+          fmt::format("There are too few units in {} for any change there to be clear.",
+                      joined(untestable, "and")));
+    }
     if (about_->units == common_units::presumably)
       sentences.emplace_back("The changes presume that both sides are in the same units.");
     return sentences;
@@ -96,6 +104,9 @@ class comparison {
     std::size_t repeated = 0;
     for (const std::string& unit : about_->data->units) repeated += ++listings[unit] == 2 ? 1 : 0;
     if (repeated == 0) return "Each unit is in one group.";
+    if (repeated == listings.size())
+      return "Each unit is in more than one group, as in a crossover. The comparison allows for "
+             "that.";
     return fmt::format(
         "Of the {}, {} {} in more than one group, as in a crossover. The comparison allows for "
         "that.",

@@ -213,7 +213,7 @@ fit_digest add_effects_report(output_folder& out, const fit_command& command, co
                               const effects_estimate<double>& found) {
   const study about(data, compare_units(command.input), command.input.threads);
   const bool has_baseline = has_responses(command.input);
-  const std::string response = about.response.empty() ? "the response" : about.response;
+  const std::string response = about.response == "value" ? "the response" : about.response;
   const std::vector<told_effect> effects = told_effects(data, found);
   const std::string headline = effects_headline(about, response, found);
   fit_digest digest{.change = effect_sentences(about, found, effects, has_baseline),
