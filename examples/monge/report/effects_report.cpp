@@ -120,6 +120,14 @@ std::vector<std::string> effect_sentences(const study& about, const effects_esti
   if (!sentences.empty() && !unclear.empty()) {
     sentences.push_back(fmt::format("No effect is clear for {}.", joined(unclear, "or")));
   }
+  const auto doubtful = terms_where(*about.data, found, [](const term_effect<double>& term) {
+    return term.p_value <= significance && term.adjusted_p_value > significance;
+  });
+  if (!doubtful.empty()) {
+    sentences.push_back(fmt::format("Tested alone, {} would pass, but among {} that may be chance.",
+                                    joined(doubtful, "and"),
+                                    count_of(found.terms.size(), "covariate")));
+  }
   const std::string chance =
       fmt::format("{} after allowing for chance", percent(std::max(0.0, found.adjusted_r_squared)));
   sentences.push_back(fmt::format(
