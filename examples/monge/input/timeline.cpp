@@ -111,18 +111,19 @@ time_series arrange_in_time(const std::string& name, std::vector<dated_law> laws
   }
   if (strides.empty()) return series;
 
-  // Months that are written as years to two decimals lie 0.08 or 0.09 apart.
-  const double slack = series.times.kind == time_kind::number ? 0.15 : 0;
   std::vector<double> sorted = strides;
   std::sort(sorted.begin(), sorted.end());
   const double usual = series.times.stride = sorted[(sorted.size() - 1) / 2];
+  // Months that are written as years to two decimals lie 0.08 or 0.09 apart.
+  const double slack = usual < 1 ? 0.15 : 1e-6;
   for (std::size_t k = 1; k < laws.size(); ++k) {
     const double steps = strides[k - 1] / usual;
-    if (std::abs(steps - 1) <= slack && (usual < 1 || steps == 1)) continue;
+    if (std::abs(steps - 1) <= slack) continue;
     refuse_at(k, k - 1,
               steps > 1.5 && std::abs(steps - std::round(steps)) <= slack
                   ? fmt::format("have a gap between them: there are no data for {}. A series must "
-                                "have every time; fill the gap, or leave out one side of it",
+                                "have every time; fill the gap, leave out one side of it, or "
+                                "number the times in a column of their own",
                                 series.times.label(static_cast<index_t>(k)))
                   : "are not as far apart as the others; a series must be evenly spaced");
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "report/drawing.hpp"
@@ -18,7 +19,6 @@ namespace {
 
 constexpr index_t most_charted_series = 24;
 constexpr index_t most_printed_series = 20;
-constexpr index_t most_charted_times = 400;
 
 constexpr std::array<std::string_view, forecast_forms.size()> form_meanings{
     "The last distribution.",
@@ -50,13 +50,16 @@ class forecast_story {
 
   [[nodiscard]] std::string headline() const {
     if (outlooks_->size() > 1) {
-      return fmt::format("Forecast {} for {} series, {} ahead.", quantity(),
-                         with_commas(outlooks_->size()), count_of(command_->steps, "step"));
+      return fmt::format("{} series of {} are forecast {} ahead.", with_commas(outlooks_->size()),
+                         quantity(), count_of(command_->steps, "step"));
     }
-    const std::vector<std::string> row = forecast_row(outlooks_->front());
+    const series_outlook& only = outlooks_->front();
+    const std::vector<std::string> row = forecast_row(only);
+    const std::string when =
+        only.series.times.kind == time_kind::number ? time_name(only) + " " : "";
     return fmt::format(
-        "The {} of {} was {} at time {}. It is forecast to be {} at {}, with a {} of {}.",
-        summary_name(), quantity(), row[2], row[1], row[4], row[3], band_, row[5]);
+        "The {} of {} was {} for {}. It is forecast to be {} for {}, with a {} of {}.",
+        summary_name(), quantity(), row[2], when + row[1], row[4], when + row[3], band_, row[5]);
   }
 
   /// The backtest against no change, as far ahead as was asked or could be tested.
@@ -81,11 +84,10 @@ class forecast_story {
   /// What a reader must know to use the figures.
   [[nodiscard]] std::vector<std::string> cautions() const {
     index_t reach = command_->steps;
-    std::vector<std::string> seasons;
+    std::map<index_t, std::size_t> seasons;  // How many series have each period.
     for (const series_outlook& each : *outlooks_) {
       reach = std::min(reach, each.backtest.horizon());
-      if (each.period > 1)
-        seasons.push_back(fmt::format("{} in {}", each.period, short_name(each.series.name)));
+      if (each.period > 1) ++seasons[each.period];
     }
     std::vector<std::string> sentences;
     if (reach < command_->steps) {
@@ -93,13 +95,10 @@ class forecast_story {
           "{} backtest reaches {} ahead. Further on, the forecast and its bands are extrapolated.",
           outlooks_->size() > 1 ? "The shortest" : "The", count_of(reach, "step")));
     }
-    if (!seasons.empty()) {
-      if (const std::size_t more = seasons.size(); more > 6) {
-        seasons.resize(5);
-        seasons.push_back(fmt::format("others in {} more series", more - 5));
-      }
+    for (const auto& [period, count] : seasons) {
       sentences.push_back(
-          fmt::format("A seasonal cycle is continued. Its steps are {}.", joined(seasons, "and")));
+          fmt::format("A seasonal cycle of {} steps is continued{}.", period,
+                      outlooks_->size() > 1 ? " in " + with_commas(count) + " series" : ""));
     }
     if (about_.censored()) {
       sentences.push_back(fmt::format(
@@ -118,16 +117,14 @@ class forecast_story {
   }
 
   [[nodiscard]] page_table backtest_table(index_t most) const {
-    page_table table{
-        .header = {"Series", "Steps", "Origins", "Error", "No change", "Heaviest forms"}};
+    page_table table{.header = {"Series", "Steps", "Error", "No change", "Heaviest forms"}};
     for (const series_outlook* each : spread(most)) {
       const index_t k = tested_steps(*each) - 1;
-      const forecast_backtest<double>& test = each->backtest;
-      const std::vector errors{test.error[k], no_change_errors(*each)[k]};
+      const std::vector<double> errors = mean_errors(*each);
       const rounding number = rounding::for_distances(errors);
-      table.rows.push_back({short_name(each->series.name), std::to_string(k + 1),
-                            std::to_string(test.origins[k]), number(errors[0]), number(errors[1]),
-                            heaviest_forms(test.weights.row(k))});
+      table.rows.push_back({short_name(each->series.name),
+                            k == 0 ? "1" : fmt::format("1 to {}", k + 1), number(errors[0]),
+                            number(errors[1]), heaviest_forms(each->backtest.weights.row(k))});
     }
     return table;
   }
@@ -146,7 +143,7 @@ class forecast_story {
   void add_fan_charts(page& report) const {
     plot::figure figure = wide_figure("Forecasts of " + quantity());
     for (const series_outlook* each : spread(most_charted_series)) {
-      const matrix<double> seen = observed(*each);
+      const matrix<double> seen = observed(*each, charted_times(*each));
       const vector<double> past = positions(*each, each->series.size() - seen.rows(), seen.rows());
       const vector<double> future = positions(*each, each->series.size(), command_->steps);
       const auto add_panel = [&](const std::string& what) -> plot::panel& {
@@ -271,20 +268,31 @@ class forecast_story {
                                                        : "Year";
   }
 
+  /// Enough of the past to judge the forecast by, without squeezing it or its seasons.
+  [[nodiscard]] index_t charted_times(const series_outlook& each) const {
+    return std::max<index_t>(each.period > 1 ? 4 * each.period : 100, index_t{2} * command_->steps);
+  }
+
+  /// The mean errors of the forecast and of no change, over the steps that were asked for and
+  /// tested.
+  [[nodiscard]] std::vector<double> mean_errors(const series_outlook& each) const {
+    const index_t steps = tested_steps(each);
+    return {each.backtest.error.head(steps).mean(), no_change_errors(each).head(steps).mean()};
+  }
+
   [[nodiscard]] index_t tested_steps(const series_outlook& each) const {
     return std::min<index_t>(command_->steps, each.backtest.horizon());
   }
 
   /// It is 1 where neither errs, and where the two differ only by rounding.
   [[nodiscard]] double error_ratio(const series_outlook& each) const {
-    const index_t k = tested_steps(each) - 1;
-    const double ratio = each.backtest.error[k] / no_change_errors(each)[k];
+    const std::vector<double> errors = mean_errors(each);
+    const double ratio = errors[0] / errors[1];
     return std::isfinite(ratio) && std::abs(ratio - 1) > 1e-9 ? ratio : 1;
   }
 
   /// The latest distributions in the data's units: their fan quantiles, and then their summary.
-  [[nodiscard]] matrix<double> observed(const series_outlook& each,
-                                        index_t most = most_charted_times) const {
+  [[nodiscard]] matrix<double> observed(const series_outlook& each, index_t most) const {
     const variable& side = about_.data->before;
     matrix<double> rows(std::min(each.series.size(), most), levels_.size() + 1);
     for (index_t k = 0; k < rows.rows(); ++k) {
@@ -310,7 +318,7 @@ class forecast_story {
     const interval<double> band{path.lower[k], path.upper[k]};
     const vector<double> last = observed(each, 1).row(0);
     const double spread_now = last[2] > last[0] ? last[2] - last[0] : std::abs(last[3]);
-    const rounding number = rounding::for_estimate(spread_now, band.width());
+    const rounding number = rounding::for_estimate(spread_now / 4, band.width());
     return {short_name(each.series.name),
             each.series.times.label(each.series.size() - 1),
             number(last[3]),

@@ -8,6 +8,7 @@
 #include <monge/prediction/atoms.hpp>
 #include <monge/prediction/forecast/backtest.hpp>
 #include <monge/prediction/forecast/forms.hpp>
+#include <monge/prediction/forecast/options.hpp>
 #include <monge/prediction/forecast/outlook.hpp>
 #include <monge/prediction/forecast/results.hpp>
 #include <monge/prediction/grid.hpp>
@@ -23,19 +24,6 @@
 
 namespace monge {
 
-struct forecast_options {
-  std::optional<forecast_form> form{};  ///< By default, the backtest weighs them all.
-  /// The steps in a seasonal cycle, or 1 for none. By default it is found from the series.
-  std::optional<index_t> period{};
-  /// No forecast leaves it. An end may be infinite. By default, an end is one at which more than
-  /// half of the laws stop, and a series without negative values gets none.
-  std::optional<interval<double>> domain{};
-  interval<double> known_levels{0, 1};  ///< The quantiles at other levels are censored.
-  /// Whether the measures and the domain are logarithms. Forecasts are then of the values.
-  bool logarithmic = false;
-  progress_callback progress{};
-};
-
 template <RealNumber Real = double>
 class forecaster {
  public:
@@ -45,7 +33,7 @@ class forecaster {
   explicit forecaster(const Measures& series, const forecast_options& options = {})
       : known_(options.known_levels),
         logarithmic_(options.logarithmic),
-        domain_(checked_domain(series, options)),
+        domain_(detail::checked_domain<Real>(series, options)),
         series_(scaled_series(known_curves(series), options.period)) {
     run_backtest(detail::rolling_origins<Real>(series_, options.form, options.progress));
   }
@@ -108,48 +96,6 @@ class forecaster {
 
   [[nodiscard]] static Real unknown() { return std::numeric_limits<Real>::quiet_NaN(); }
   [[nodiscard]] bool is_censored() const { return known_ != interval<double>{0, 1}; }
-
-  /// Checks the arguments too.
-  template <MeasureRange Measures>
-  [[nodiscard]] static interval<Real> checked_domain(const Measures& series,
-                                                     const forecast_options& options) {
-    const auto n = static_cast<index_t>(std::size(series));
-    const index_t period = options.period.value_or(1);
-    detail::check_between("forecaster", "period", period, 1, 1'000'000);
-    if (n < shortest_series_for(period)) {
-      detail::reject("forecaster", "series has ", n, " distributions, but needs at least ",
-                     shortest_series_for(period), period > 1 ? " for its period" : "");
-    }
-    const interval<double>& known = options.known_levels;
-    detail::check_between("forecaster", "known_levels.lower", known.lower, 0, 1);
-    detail::check_between("forecaster", "known_levels.upper", known.upper, 0, 1);
-    detail::check_positive("forecaster", "the width of known_levels", known.width());
-
-    vector<Real> lowest(n);
-    vector<Real> highest(n);
-    for (index_t t = 0; t < n; ++t) {
-      const interval<Real> ends = bounds(series[t]).template cast<Real>();
-      lowest[t] = ends.lower;
-      highest[t] = ends.upper;
-    }
-    const interval<Real> range{lowest.minCoeff(), highest.maxCoeff()};
-    if (options.domain) {
-      const interval<Real> given = options.domain->template cast<Real>();
-      if (!(given.contains(range.lower) && given.contains(range.upper))) {
-        detail::reject("forecaster", "series runs from ", range.lower, " to ", range.upper,
-                       ", outside the domain [", given.lower, ", ", given.upper, "]");
-      }
-      return given;
-    }
-    // Where a law is censored, its end is only that of what could be recorded.
-    interval<Real> domain = detail::whole_line<Real>();
-    if (!options.logarithmic && range.lower >= 0) domain.lower = 0;
-    if (known.lower == 0 && 2 * (lowest.array() == range.lower).count() > n)
-      domain.lower = range.lower;
-    if (known.upper == 1 && 2 * (highest.array() == range.upper).count() > n)
-      domain.upper = range.upper;
-    return domain;
-  }
 
   /// The grid is laid over the known levels alone.
   template <MeasureRange Measures>
