@@ -3,6 +3,8 @@
 #include <monge/measure/quantile_function.hpp>
 #include <monge/prediction/forecast/forecaster.hpp>
 
+#include <boost/math/distributions/exponential.hpp>
+
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -74,6 +76,14 @@ TEST_CASE("the map continues a contraction, which the drift of quantiles oversho
   });
   CHECK_THAT(forecaster(series).forecast(40, {0.75}).mean(39, 0),
              WithinRel(std::pow(0.98, 69) / 2, 0.02));
+}
+
+TEST_CASE("the hazard form continues a steady fall in the rate of exponential laws") {
+  std::vector<boost::math::exponential> series;
+  series.reserve(30);
+  for (int t = 0; t < 30; ++t) series.emplace_back(std::pow(0.98, t));
+  const auto ahead = forecaster(series, {.form = forecast_form::hazard}).forecast(20, {0.5});
+  CHECK_THAT(ahead.mean(19, 0), WithinRel(std::numbers::ln2 / std::pow(0.98, 49), 0.005));
 }
 
 TEST_CASE("reversion is the forecast of a first-order process") {

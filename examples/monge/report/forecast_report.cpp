@@ -27,7 +27,8 @@ constexpr std::array<std::string_view, forecast_forms.size()> form_meanings{
     "From an average of the recent distributions back to that of all.",
     "Each quantile follows a straight line that is fitted to its past.",
     "Each quantile goes on from its last value at its mean rate.",
-    "Each value moves as far as that value has moved in a typical step."};
+    "Each value moves as far as that value has moved in a typical step.",
+    "The cumulative hazard at each value goes on changing by a steady factor."};
 
 /// One number for each step, with its band.
 struct banded_path {

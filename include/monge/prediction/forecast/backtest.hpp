@@ -60,9 +60,10 @@ class rolling_origins {
  private:
   static constexpr index_t most_origins = 120;  // These two bound the time and the memory.
   static constexpr index_t longest_horizon = 30;
-  // Set on life tables, returns and six simulated kinds of series; docs/forecast.md has the study.
+  // Set on life tables, returns and simulated series; docs/forecast.md has the study.
   static constexpr double sharpness = 1.5;
-  static constexpr double map_prior = 3;
+  /// Where the errors leave it open, this prefers the trend that stays within the values seen.
+  static constexpr double hazard_prior = 3;
 
   [[nodiscard]] vector<Real> mean_distances(index_t h, index_t from, index_t to) const {
     vector<Real> total = vector<Real>::Zero(forecast_forms.size());
@@ -90,7 +91,8 @@ class rolling_origins {
                 (mean_distances(h, first_, first_ + count).array() + rounding_).log();
       }
       vector<Real> odds = (Real(sharpness / double(h)) * (loss.minCoeff() - loss)).exp();
-      odds[index_of(forecast_form::map)] *= Real(map_prior);
+
+      odds[index_of(forecast_form::hazard)] *= Real(hazard_prior);
       weights.row(h - 1) = odds / odds.sum();
     }
     return weights;

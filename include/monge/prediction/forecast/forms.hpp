@@ -3,9 +3,9 @@
 #pragma once
 
 #include <monge/core/types.hpp>
-#include <monge/prediction/forecast/displacement.hpp>
 #include <monge/prediction/forecast/results.hpp>
 #include <monge/prediction/forecast/season.hpp>
+#include <monge/prediction/forecast/value_trends.hpp>
 #include <monge/prediction/grid.hpp>
 
 #include <algorithm>
@@ -71,7 +71,7 @@ template <class Real>
 class curve_series {
  public:
   curve_series(matrix<Real> curves, index_t period, const interval<Real>& domain)
-      : curves_(std::move(curves)), period_(period), domain_(domain), displacements_(curves_) {}
+      : curves_(std::move(curves)), period_(period), domain_(domain), trends_(curves_) {}
 
   [[nodiscard]] const matrix<Real>& curves() const { return curves_; }
   [[nodiscard]] index_t size() const { return curves_.rows(); }
@@ -79,8 +79,8 @@ class curve_series {
   [[nodiscard]] const interval<Real>& domain() const { return domain_; }
 
   /// What follows the first `n` curves, from those alone. Every form but `no_change` takes the
-  /// season out and puts it back. What is left of a curve is no quantile function, so `map` is then
-  /// the same as `drift`.
+  /// season out and puts it back. What is left of a curve is no quantile function, so `map` and
+  /// `hazard` are then the same as `drift`.
   [[nodiscard]] form_forecasts<Real> continued(index_t n, index_t steps) const {
     const Real smoothing_gain(0.3);  // On monthly returns, 0.25 to 0.35 do equally well.
     const matrix<Real> season = seasonal_part<Real>(curves_.topRows(n), period_, n + steps);
@@ -101,7 +101,8 @@ class curve_series {
                                barycenter + revert(z, center, smoothing_gain, steps),
                                barycenter + (h.array() + t[n - 1]).matrix() * slope.transpose(),
                                drift,
-                               period_ > 1 ? drift : displacements_.follow(past, steps, domain_)};
+                               period_ > 1 ? drift : trends_.by_map(past, steps, domain_),
+                               period_ > 1 ? drift : trends_.by_hazard(past, steps)};
     for (matrix<Real>& form : forms) {
       for (index_t k = 0; k < steps; ++k)
         form.row(k) = nearest_quantiles<Real>(form.row(k), domain_);
@@ -113,7 +114,7 @@ class curve_series {
   matrix<Real> curves_;
   index_t period_;
   interval<Real> domain_;
-  displacements<Real> displacements_;
+  value_trends<Real> trends_;
 };
 
 /// The forms' forecasts for one step, a form in each row.

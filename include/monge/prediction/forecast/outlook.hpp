@@ -58,8 +58,9 @@ template <class Real>
     const vector<Real> weights = weights_ahead(tested, k + 1);
     const Real still = weights[index_of(forecast_form::no_change)];
     const Real line = weights[index_of(forecast_form::line)];
-    const Real drift =
-        weights[index_of(forecast_form::drift)] + weights[index_of(forecast_form::map)];
+    const Real drift = weights[index_of(forecast_form::drift)] +
+                       weights[index_of(forecast_form::map)] +
+                       weights[index_of(forecast_form::hazard)];
     if (k < tested.rows()) {
       excess = excess.cwiseMax((squares.row(k) - squares.row(0) + disagreement.row(k)).transpose());
     } else {

@@ -20,19 +20,20 @@ enum class forecast_form : std::uint8_t {
   line,        ///< Each quantile follows its least-squares line in time.
   drift,       ///< Q_n + h (Q_n - Q_1) / (n - 1).
   map,         ///< The mean displacement of each value, applied at each step.
+  hazard,      ///< The logarithm of the cumulative hazard at each value drifts.
 };
 
 inline constexpr std::array forecast_forms{forecast_form::no_change, forecast_form::barycenter,
                                            forecast_form::reversion, forecast_form::smoothing,
                                            forecast_form::line,      forecast_form::drift,
-                                           forecast_form::map};
+                                           forecast_form::map,       forecast_form::hazard};
 
 /// A form's place in `forecast_forms`, and its column in a backtest.
 [[nodiscard]] constexpr index_t index_of(forecast_form form) { return static_cast<index_t>(form); }
 
 [[nodiscard]] constexpr std::string_view to_string(forecast_form form) {
   constexpr std::array<std::string_view, forecast_forms.size()> names{
-      "no-change", "barycenter", "reversion", "smoothing", "line", "drift", "map"};
+      "no-change", "barycenter", "reversion", "smoothing", "line", "drift", "map", "hazard"};
   return names[static_cast<std::size_t>(form)];
 }
 
