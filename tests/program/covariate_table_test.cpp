@@ -1,6 +1,7 @@
 // What units have beside one pair of distributions: covariates, --by, further predictors, counts.
 #include <monge/core/random.hpp>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -120,6 +121,14 @@ TEST_CASE("--units supplies covariates, groups, weights and the column of --by")
   CHECK(data.groups == index_list{0, 0});
   CHECK(data.by.value().values == std::vector{1.0, 0.0});
 
+  CHECK(read_with("id,age,arm,home,w\n,years,,,\na,5%,x,h,1\nb,7%,y,h,1\n").covariates[0].values ==
+        std::vector{0.05, 0.07});
+  options.by = "";
+  options.group = "";
+  options.weight = "";
+  CHECK(read_with("id,age\na,\"[18, 30)\"\nb,30+\n").covariates[0].categories.size() == 2);
+  options.weight = "w";
+
   CHECK_THROWS_WITH(read_with(list, "c,n,1\n"),
                     mentions("standard input, line 5: \"c\" is not in") && mentions("units.csv"));
   CHECK_THROWS_WITH(
@@ -201,7 +210,7 @@ TEST_CASE("whole masses are counts, unless they are smoothed or come from rates"
 TEST_CASE("10 respondents against 200, given as counts, show no change where there is none") {
   const scratch_folder folder;
   monge::random_engine rng(1);
-  std::string text = "id,score,few,many\n";
+  std::string text = "id,score,few,many,few_share,many_share\n";
   for (int unit = 0; unit < 100; ++unit) {
     std::array<std::array<int, 2>, 11> counts{};
     for (int i = 0; i < 210; ++i) {
@@ -209,18 +218,18 @@ TEST_CASE("10 respondents against 200, given as counts, show no change where the
       ++counts.at(static_cast<std::size_t>(score))[i < 10 ? 0 : 1];
     }
     for (std::size_t score = 0; score < counts.size(); ++score) {
-      text += std::to_string(unit) + "," + std::to_string(score) + "," +
-              std::to_string(counts[score][0]) + "," + std::to_string(counts[score][1]) + "\n";
+      const auto [few, many] = counts[score];
+      text += fmt::format("{},{},{},{},{},{}\n", unit, score, few, many, few / 10.0, many / 200.0);
     }
   }
-  const auto result = run("fit " + folder.write("scores.csv", text) +
-                          " --unit id --values score --mass few --response-mass many --degree 5 "
-                          "--learning-rate 50 --out " +
-                          folder / "out");
-  REQUIRE(result.status == 0);
-  // Ten values seldom reach the ends of the scale, so without their counts p is below 0.001.
-  CHECK(nlohmann::json::parse(folder.read("out/summary.json"))["change_p_value"].get<double>() >
-        0.05);
+  const auto p_value = [&](const std::string& masses) {
+    run(fmt::format("fit {} --unit id --values score {} --degree 5 --learning-rate 50 --out {}",
+                    folder.write("scores.csv", text), masses, folder / "out"));
+    return nlohmann::json::parse(folder.read("out/summary.json"))["change_p_value"].get<double>();
+  };
+  CHECK(p_value("--mass few --response-mass many") > 0.05);
+  // Shares do not tell that ten values seldom reach the ends of the scale.
+  CHECK(p_value("--mass few_share --response-mass many_share") < 0.01);
 }
 
 TEST_CASE("published trials and covariates are read as they are", "[.data]") {

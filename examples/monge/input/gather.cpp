@@ -65,7 +65,7 @@ class file_gatherer {
     }
     gathered_.listed_columns = fmt::format(". Those of {} are {}", file_.name, columns);
     row_filter remarks({});
-    remarks.start(table_, unit_[0]);
+    remarks.start(table_, {});
     while (table_.next()) {
       if (!remarks.admit(table_) || !read_key()) continue;
       const auto [entry, is_new] = gathered_.listed.try_emplace(clean(key_), new_unit());

@@ -90,8 +90,8 @@ struct written_number {
   return number.value_with(number.allows('.') ? '.' : ',');
 }
 
-/// The numbers in a row. `mass` also stands for a rate or a level, and may be a percentage. `label`
-/// is a number among words or signs.
+/// The numbers in a row. `mass` also stands for a rate or a level. It and `trait` may be
+/// percentages. `label` is a number among words or signs.
 enum class field : std::uint8_t { position, label, mass, trait };
 
 struct cell_place {
@@ -128,7 +128,7 @@ class number_reader {
       if (std::isfinite(value)) observe(text, place);
       return value;
     }
-    const written_number number(text, place.kind == field::mass);
+    const written_number number(text, place.kind == field::mass || place.kind == field::trait);
     if (!number.allows('.') && !number.allows(',')) return not_a_number;
     if (!number.allows(mark_)) change_mark(text, place);
     observe(number.text, place);

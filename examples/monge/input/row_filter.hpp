@@ -51,9 +51,10 @@ struct occurrences {
   const std::string_view first = row[0];
   if (!cell.empty() && cell == header.names[numbers.index] && first == header.names[0]) return true;
   if (row.line() == header.body_line) {
-    if (first.empty() && !is_missing(cell) && !has_digit(row.text())) return true;
+    if (first.empty() && (cell.empty() || !is_missing(cell)) && !has_digit(row.text())) return true;
     const bool is_bracketed = cell.starts_with('(') || cell.starts_with('[');
-    if (is_bracketed) return std::isnan(parse_any(cell.substr(1, cell.size() - 2)));
+    const bool is_interval = has_digit(cell) && contains(cell, ',');
+    if (is_bracketed) return !is_interval && std::isnan(parse_any(cell.substr(1, cell.size() - 2)));
   }
   if (header.separator == aligned) return !rows.has_full_width() && first.ends_with(':');
   if (row.width() != 1 || is_digit(first.front())) return false;
