@@ -85,7 +85,7 @@ struct data_set {
 /// Reads pairs if the options say where the responses are, and else single laws: into `after` if
 /// there are covariates to fit them on, and into `before` if not. Throws std::invalid_argument that
 /// names the file, line and column of bad input.
-[[nodiscard]] data_set read_data_set(const input_options& options,
+[[nodiscard]] data_set read_data_set(const input_options& given,
                                      std::istream& standard_input = std::cin);
 
 /// Returns `function(before, after)` for the two vectors of measures.
