@@ -56,7 +56,7 @@ template <MonotoneBasis Basis, DensityPrior P>
   const matrix<Real> design = mesh.design().transpose();
   const vector<double> mass =
       mesh.blurred(loss.by_group().masses().covariate.rowwise().sum()).template cast<double>();
-  const least_squares_result<Real> least = simplex_least_squares(loss);
+  const least_squares_result<Real> least = simplex_least_squares(loss.form());
   const vector<Real> estimate = mesh.design() * least.coefficients;
 
   const auto coverage_of = [&](index_t resample, double rate) {

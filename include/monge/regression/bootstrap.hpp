@@ -76,7 +76,7 @@ template <MonotoneBasis Basis>
     }
   };
   std::atomic<bool> failed = false;
-  auto draws = sample(resampler{&summary, simplex_least_squares(loss).coefficients, &failed},
+  auto draws = sample(resampler{&summary, simplex_least_squares(loss.form()).coefficients, &failed},
                       {.chains = options.chains,
                        .draws = options.draws,
                        .warmup = 0,

@@ -123,7 +123,7 @@ template <class Basis>
   constexpr double least_score = 0.01;  // A misfit of a tenth of a standard error does no harm.
   const polynomial_mesh<Real>& mesh = loss.by_group().mesh();
   const node_masses<Real> masses = loss.by_group().masses();
-  const vector<Real> map = mesh.design() * simplex_least_squares(loss).coefficients;
+  const vector<Real> map = mesh.design() * simplex_least_squares(loss.form()).coefficients;
   const local_residuals<Real> local(mesh, mesh.blurred(masses.covariate),
                                     masses.response - map.asDiagonal() * masses.covariate);
   // A quiet stretch needs no more accuracy than a typical one. And a few groups cannot tell misfit
