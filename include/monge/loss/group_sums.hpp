@@ -9,7 +9,6 @@
 #include <monge/loss/quadratic_loss.hpp>
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <utility>
 
@@ -33,12 +32,15 @@ class group_sums {
   [[nodiscard]] const matrix<Real>& all() const { return sums_; }
 
   /// Adds the nodes of a pair. Different groups may be added to from different threads.
-  /// `chebyshev` is a workspace.
-  void add(index_t group, std::span<const pair_node<Real>> nodes, matrix<Real>& chebyshev) {
-    chebyshev.resize(batch, mesh_.orders());
-    for (std::size_t first = 0; first < nodes.size(); first += batch) {
-      add_batch(group, nodes.subspan(first, std::min<std::size_t>(batch, nodes.size() - first)),
-                chebyshev);
+  void add(index_t group, std::span<const pair_node<Real>> nodes) {
+    for (std::size_t first = 0, last = 1; first < nodes.size(); first = last++) {
+      const index_t cell = mesh_.cell_of(nodes[first].x);
+      const interval<Real> range = mesh_.cell(cell);
+      const std::size_t end = std::min<std::size_t>(nodes.size(), first + long_run);
+      while (last < end && range.contains(nodes[last].x)) ++last;
+      const auto run = nodes.subspan(first, last - first);
+      run.size() > short_run ? add_run<long_run>(group, cell, run)
+                             : add_run<short_run>(group, cell, run);
     }
   }
 
@@ -80,8 +82,10 @@ class group_sums {
   }
 
  private:
-  static constexpr int batch = 32;  ///< So many nodes' polynomials stay in the fastest cache.
-  using lanes = Eigen::Array<Real, batch, 1>;
+  /// Neighbouring nodes that share a cell go through the recurrence together, in vector registers.
+  /// As a matrix product, the same sums take three times as long.
+  static constexpr int long_run = 32;
+  static constexpr int short_run = 4;
 
   [[nodiscard]] index_t covariate_rows() const { return mesh_.cells() * mesh_.orders(); }
   [[nodiscard]] index_t response_rows() const { return mesh_.cells() * (mesh_.degree() + 1); }
@@ -89,53 +93,51 @@ class group_sums {
     return totals + covariate_rows() + response * response_rows();
   }
 
-  void add_batch(index_t group, std::span<const pair_node<Real>> nodes, matrix<Real>& chebyshev) {
-    const index_t count = std::ssize(nodes);
-    std::array<index_t, batch> cells;
-    lanes t = lanes::Zero();                 // The place in the cell, from -1 to 1.
-    Eigen::Matrix<Real, batch, 4> weighted;  // w, w y, w D y and w D^2 y.
-    Real y_squares = 0;
-    Real noise = 0;
-    Real rough = 0;
-    interval<Real> cell{1, 0};
-    for (index_t i = 0, at = 0; i < count; ++i) {
-      const pair_node<Real>& node = nodes[i];
-      if (!cell.contains(node.x)) cell = mesh_.cell(at = mesh_.cell_of(node.x));
-      cells[i] = at;
-      t[i] = 2 * cell.to_unit(node.x) - 1;
-      weighted(i, 0) = node.weight;
-      weighted(i, 1) = node.weight * node.y;
-      weighted(i, 2) = node.weight * node.first_blur;
-      weighted(i, 3) = node.weight * node.second_blur;
-      y_squares += weighted(i, 1) * node.y;
-      noise += node.weight * node.noise;
-      rough += 2 * weighted(i, 2) * node.first_blur;
-    }
-    sums_(squares, group) += y_squares;
-    sums_(sampling_noise, group) += noise;
-    sums_(roughness, group) += rough;
-
-    // T_0 = 1, T_1 = t and T_(j+1) = 2 t T_j - T_(j-1).
-    lanes even = lanes::Ones();
-    lanes odd = t;
-    for (index_t j = 0; j < mesh_.orders(); j += 2) {
-      lanes::Map(&chebyshev(0, j)) = even;
-      if (j + 1 < mesh_.orders()) lanes::Map(&chebyshev(0, j + 1)) = odd;
-      even = 2 * t * odd - even;
-      odd = 2 * t * even - odd;
+  /// With t the place in the cell from -1 to 1, adds the sums of w T_j(t), and of that times y, D y
+  /// and D^2 y. The Chebyshev polynomials are T_0 = 1, T_1 = t and T_(j+1) = 2 t T_j - T_(j-1).
+  template <int Size>
+  void add_run(index_t group, index_t cell, std::span<const pair_node<Real>> nodes) {
+    using lanes = Eigen::Array<Real, Size, 1>;
+    Real* const sums = &sums_(0, group);
+    const interval<Real> range = mesh_.cell(cell);
+    const Real scale = 2 / range.width();
+    // A short run is filled up with copies of its last node that have no weight.
+    lanes w, t, y, first_blur, second_blur, noise;
+    for (std::size_t i = 0; i < Size; ++i) {
+      const pair_node<Real>& node = nodes[std::min(i, nodes.size() - 1)];
+      w.data()[i] = i < nodes.size() ? node.weight : Real(0);
+      t.data()[i] = (node.x - range.lower) * scale - 1;
+      y.data()[i] = node.y;
+      first_blur.data()[i] = node.first_blur;
+      second_blur.data()[i] = node.second_blur;
+      noise.data()[i] = node.noise;
     }
 
-    // The moments of each run of nodes that share a cell.
-    for (index_t first = 0, last = 0; first < count; first = last) {
-      while (last < count && cells[last] == cells[first]) ++last;
-      for (index_t r = 0; r <= responses_; ++r) {
-        const index_t orders = r == 0 ? mesh_.orders() : mesh_.degree() + 1;
-        const index_t row = (r == 0 ? totals : first_row(r - 1)) + cells[first] * orders;
-        sums_.col(group).segment(row, orders).noalias() +=
-            chebyshev.block(first, 0, last - first, orders).transpose() *
-            weighted.col(r).segment(first, last - first);
+    run_inlined<Real>([&] {
+      const index_t degree = mesh_.degree();
+      Real* const plain = sums + totals + cell * mesh_.orders();
+      Real* const cross = sums + first_row(0) + cell * (degree + 1);
+      const index_t apart = response_rows();
+      const bool blurred = responses_ > 1;
+      const auto dot = [](const lanes& a, const lanes& b) -> Real { return (a * b).sum(); };
+      sums[squares] += dot(w * y, y);
+      sums[sampling_noise] += dot(w, noise);
+      sums[roughness] += 2 * dot(w * first_blur, first_blur);
+
+      lanes now = w;  // w T_j.
+      lanes next = w * t;
+      for (index_t j = 0; j <= 2 * degree; ++j) {
+        plain[j] += now.sum();
+        if (j <= degree) cross[j] += dot(now, y);
+        if (j <= degree && blurred) {
+          cross[apart + j] += dot(now, first_blur);
+          cross[2 * apart + j] += dot(now, second_blur);
+        }
+        const lanes after = 2 * t * next - now;
+        now = next;
+        next = after;
       }
-    }
+    });
   }
 
   polynomial_mesh<Real> mesh_;

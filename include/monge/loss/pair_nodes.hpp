@@ -10,6 +10,7 @@
 #include <monge/loss/polynomial_mesh.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/coupling.hpp>
+#include <monge/measure/empirical.hpp>
 
 #include <algorithm>
 #include <array>
@@ -63,6 +64,14 @@ class pair_quadrature {
   template <Measure X, Measure Y>
   std::vector<pair_node<Real>>& operator()(const X& covariate, const Y& response,
                                            const Real& weight) {
+    if constexpr (is_empirical<X> && is_empirical<Y>) {
+      if (covariate.size() == response.size() && covariate.has_equal_weights() &&
+          response.has_equal_weights() && levels_->steps().size() == 1) {
+        add_matched(covariate.values(), response.values(),
+                    weight * Real(levels_->steps()[0].weight));
+        return nodes_;
+      }
+    }
     nodes_.clear();
     if constexpr (PiecewiseLinearMeasure<X> && PiecewiseLinearMeasure<Y>) {
       step_ = levels_->steps().data();
@@ -126,6 +135,14 @@ class pair_quadrature {
 
   void add_node(const Real& mass, const Real& weight, const Real& x, const Real& y) {
     nodes_.push_back({mass, mass * weight, std::clamp<Real>(x, 0, 1), std::clamp<Real>(y, 0, 1)});
+  }
+
+  /// Sorted values that pair off one to one: the commonest case, and twice as fast by itself.
+  template <class Values, class Responses>
+  void add_matched(const Values& x, const Responses& y, const Real& weight) {
+    nodes_.resize(static_cast<std::size_t>(x.size()));
+    const Real mass = 1 / Real(x.size());
+    for (index_t i = 0; i < x.size(); ++i) nodes_[i] = {mass, mass * weight, x_(x[i]), y_(y[i])};
   }
 
   /// Any laws, by adaptive quadrature. A wave as fast as the basis keeps its cells narrow enough.

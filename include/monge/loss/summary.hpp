@@ -62,7 +62,6 @@ class loss_summary {
           sums.mesh(), options_.levels, space_.domain().template cast<value_type>(),
           space_.response_domain().template cast<value_type>());
       detail::level_diffusion<value_type> diffusion;
-      matrix<value_type> workspace;
       for (const index_t i : members[g]) {
         meter.advance_or_throw();
         sums.all()(sums_type::pairs, g) += 1;
@@ -78,7 +77,7 @@ class loss_summary {
             if (draws.are_samples()) sums.pool(g, nodes);
             diffusion.blur(nodes, draws);
           }
-          sums.add(g, nodes, workspace);
+          sums.add(g, nodes);
         });
       }
     });

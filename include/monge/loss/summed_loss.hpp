@@ -192,7 +192,6 @@ class summed_loss {
     constexpr double least_share = 0.02;  // A little curvature everywhere keeps the steps finite.
 
     sums_.all().setZero();
-    matrix<Real> workspace;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const pair& each = (*pairs_)[i];
       const vector<Real> map = each.design * theta;
@@ -207,7 +206,7 @@ class summed_loss {
             (detail::square<Real>(nodes[j].y - map[j]) - detail::square<Real>(working - map[j]));
         nodes[j].y = working;
       }
-      sums_.add(each.group, nodes, workspace);
+      sums_.add(each.group, nodes);
       sums_.all()(sums_type::weight, each.group) += each.weight;
       if (each.has_single_draw) sums_.all()(sums_type::single_draws, each.group) += each.weight;
     }
