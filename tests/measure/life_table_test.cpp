@@ -39,6 +39,15 @@ struct gompertz_table {
   }
 };
 
+TEST_CASE("those who die in a first group of five years die young") {
+  using monge::detail::share_lived;
+  constexpr auto both = monge::population_sex::both;
+  // Three in four die in infancy, and the others from 1 to 5.
+  const double years =
+      0.75 * share_lived(0, 1, 0.05, both) + 0.25 * (1 + 4 * share_lived(1, 5, 0.05, both));
+  CHECK_THAT(5 * share_lived(0, 5, 0, both), WithinAbs(years, 0.15));
+}
+
 TEST_CASE("a constant death rate gives a life expectancy of its inverse") {
   for (const numbers& ages :
        {numbers{0, 1, 5, 10, 20, open_end}, numbers{0, 1, 2, 3, 4, open_end}}) {

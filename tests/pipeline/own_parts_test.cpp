@@ -184,7 +184,8 @@ TEST_CASE("the squared loss, given pair by pair in other units, has the built-in
   CHECK(own.converged());
   for (const double x : {2.0, 5.0, 8.0}) {
     CHECK_THAT(own.mean(x), WithinAbs(built_in.mean(x), built_in.band(x).width() / 20));
-    CHECK_THAT(own.band(x).width(), WithinRel(built_in.band(x).width(), 0.12));
+    // Its rate is lower, by a share that widens the band by sqrt(1.24 / 1.07).
+    CHECK_THAT(own.band(x).width(), WithinRel(1.077 * built_in.band(x).width(), 0.12));
   }
 }
 

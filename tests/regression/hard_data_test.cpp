@@ -76,6 +76,38 @@ TEST_CASE("one far covariate does not matter, and one far response is refused") 
   }
 }
 
+TEST_CASE("a repeated code is refused on either side, wherever it has weight") {
+  const auto [x, y] = doubled_normals();
+  matrix<double> coded = x;
+  coded.col(3).setConstant(-9999);
+  CHECK_THROWS_WITH(fit(coded, y), mentions("before[0] holds -9999"));
+  std::vector weights(30, 1.0);
+  weights[0] = 0;
+  CHECK_THROWS_WITH(fit(y, coded, {.weights = weights}), mentions("after[1] holds -9999"));
+}
+
+TEST_CASE("bands hold the map at the very ends of the covariates, and among a few points") {
+  const auto [pairs, draws] = GENERATE(std::pair{20, 50}, std::pair{12, 1});
+  CAPTURE(draws);
+  int held = 0;
+  for (int repeat = 0; repeat < 12; ++repeat) {
+    random_engine rng(4, repeat);
+    matrix<double> x(pairs, draws);
+    matrix<double> y(pairs, draws);
+    for (index_t i = 0; i < pairs; ++i) {
+      for (double& value : x.row(i)) value = draw_normal(rng);
+      for (double& value : y.row(i)) value = draws == 1 ? x(i, 0) : draw_normal(rng);
+      y.row(i) = 2 * y.row(i).array() + 1 + 0.5 * draw_normal(rng);
+    }
+    const auto bands = fit(x, y, {.degree = 20, .chains = 2, .threads = 1}).bands(21);
+    const Eigen::ArrayXd truth = 2 * bands.x.array() + 1;
+    held +=
+        int{(bands.simultaneous_lower.array() <= truth && truth <= bands.simultaneous_upper.array())
+                .all()};
+  }
+  CHECK(held >= 10);
+}
+
 TEST_CASE("one draw a side is not claimed to be corrected") {
   const auto [x, y] = doubled_normals();
   CHECK_FALSE(fit(x.leftCols(1), y.leftCols(1)).info().corrected_for_sampling);

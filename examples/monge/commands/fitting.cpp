@@ -117,13 +117,13 @@ fit_options to_fit_options(const model_settings& model, const data_set& data, co
 }
 
 fit_options with_domains(const data_set& data, fit_options options) {
-  visit_pairs(data, [&](const auto& before, const auto& after) {
-    if (!options.response_domain) {
-      options.response_domain =
-          options.domain ? options.domain : domain_of(after, "after", options.weights);
-    }
-    if (!options.domain) options.domain = domain_of(before, "before", options.weights);
+  fit_options whole = options;
+  whole.levels = {};
+  const auto space = visit_pairs(data, [&](const auto& before, const auto& after) {
+    return make_space(builtin_basis<double>(1), before, after, whole);
   });
+  options.domain = space.domain();
+  options.response_domain = space.response_domain();
   return options;
 }
 

@@ -28,6 +28,10 @@ inline constexpr double least_freedom = 2;
 inline constexpr double variance_share = 0.03;
 inline constexpr double variance_share_per_group = 1.2;
 
+/// The first of those for a loss that is not quadratic. A wider posterior spans more of the loss's
+/// corners, so that the stand-in's proposals are accepted. It adds 10% to a band's width.
+inline constexpr double stand_in_variance_share = 0.2;
+
 /// `max_total_rate` rises where the bulk of the map is a sliver of its domain, down to this sliver.
 inline constexpr double least_sliver = 0.01;
 

@@ -17,6 +17,8 @@
 #include <monge/loss/least_squares.hpp>
 #include <monge/loss/quadratic_loss.hpp>
 
+#include <Eigen/Cholesky>
+
 #include <algorithm>
 #include <cmath>
 #include <string_view>
@@ -62,6 +64,17 @@ struct draw_moments {
   }
 };
 
+/// The inverse of A + (size^2 / rate) I along the simplex. The ridge is the precision of a flat
+/// prior.
+template <class Real>
+[[nodiscard]] matrix<Real> inverse_on_simplex(const matrix<Real>& gram, double rate) {
+  const matrix<Real> identity = matrix<Real>::Identity(gram.rows(), gram.cols());
+  const matrix<Real> inverse =
+      (gram + Real(double(gram.size()) / rate) * identity).ldlt().solve(identity);
+  const vector<Real> sums = inverse.rowwise().sum();
+  return inverse - product(sums, sums.transpose()) / sums.sum();
+}
+
 }  // namespace detail
 
 /// What the groups of a loss say about the errors of its fit. It needs `min_calibration_groups`.
@@ -72,8 +85,11 @@ class error_model {
  public:
   template <GroupedLoss L>
   explicit error_model(const L& loss)
-      : error_model(loss.form(), loss.by_group().mesh(), loss.by_group().masses(),
-                    QuadraticLoss<L>) {}
+      : error_model(loss.form(), loss.by_group().mesh(), loss.by_group().masses()) {
+    if constexpr (!QuadraticLoss<L>) invert_stand_in_ = detail::inverse_on_simplex<Real>;
+  }
+
+  [[nodiscard]] bool is_quadratic() const { return invert_stand_in_ == nullptr; }
 
   /// The effective number of independent groups.
   [[nodiscard]] double groups() const { return groups_; }
@@ -111,9 +127,18 @@ class error_model {
     // noisy inverse of A that knows the prior, and the true curvature of any loss.
     const matrix<Real> inverse = Real(rate) * draws.covariance;
     const Real scale(std::sqrt(1 - 1 / groups_));
-    if (!is_quadratic_) {
+    if (!is_quadratic()) {
+      // At a corner of the loss, as W_1 has, that curvature is too local. The stand-in's is
+      // smoothed, but overstates a loss that is no sum over levels. So the one with the larger
+      // moves is taken.
       const vector<Real> leverage = scale / (1 - shares_.array());
-      return product(inverse, gradients) * leverage.asDiagonal();
+      const matrix<Real> local = product(inverse, gradients) * leverage.asDiagonal();
+      const matrix<Real> smooth =
+          product(invert_stand_in_(target_.gram(), rate), gradients) * leverage.asDiagonal();
+      const auto size = [&](const matrix<Real>& moves) -> Real {
+        return product(target_.gram(), moves).cwiseProduct(moves).sum();
+      };
+      return size(local) > size(smooth) ? local : smooth;
     }
 
     // Steps of descent along it add the group's leverage and remove Monte Carlo noise.
@@ -177,14 +202,13 @@ class error_model {
 
  private:
   error_model(const quadratic_loss<Real>& loss, const detail::polynomial_mesh<Real>& mesh,
-              detail::node_masses<Real> masses, bool is_quadratic)
+              detail::node_masses<Real> masses)
       : groups_(detail::independent_groups("calibrate", masses.weights)),
         shares_(masses.weights / masses.weights.sum()),
         mesh_(mesh),
         transposed_design_(mesh.design().transpose()),
         least_squares_(simplex_least_squares(loss).coefficients),
-        target_(loss),
-        is_quadratic_(is_quadratic) {
+        target_(loss) {
     local_covariate_ = mesh.blurred(masses.covariate);
     const detail::sampling_bias<Real> bias(mesh, masses, local_covariate_,
                                            2 * loss(least_squares_));
@@ -208,7 +232,7 @@ class error_model {
   matrix<Real> transposed_design_;
   vector<Real> least_squares_;
   quadratic_loss<Real> target_;
-  bool is_quadratic_;
+  matrix<Real> (*invert_stand_in_)(const matrix<Real>&, double) = nullptr;
   bool corrects_ = false;
   vector<Real> tilt_;
   vector<Real> remainder_;  ///< The square of what is left of the samples' bias.

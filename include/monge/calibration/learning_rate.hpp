@@ -33,7 +33,8 @@ template <RealNumber Real, DensityPrior P>
   namespace constant = detail::calibration;
   using local_type = detail::local_residuals<Real>;
   const double share =
-      constant::variance_share + constant::variance_share_per_group / errors.groups();
+      (errors.is_quadratic() ? constant::variance_share : constant::stand_in_variance_share) +
+      constant::variance_share_per_group / errors.groups();
   const matrix<Real>& design = errors.design();
   const local_type local = errors.local_residuals(errors.least_squares());
   const auto total = static_cast<double>(local.mass.sum());

@@ -81,4 +81,34 @@ template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
   return {hull.lower - margin, hull.upper + margin};
 }
 
+namespace detail {
+
+/// `domain_of(responses)`, with `margin` times its width added at each end. The map's true value at
+/// the largest covariate lies above the largest response about half of the time, and bands must
+/// have room for that. An end that half of the responses share, such as age 0, is a real bound and
+/// stays, and values that all have one sign keep it.
+template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
+[[nodiscard]] interval<Real> roomy_domain_of(const Measures& responses, double margin,
+                                             const std::vector<double>& weights,
+                                             const level_weights& levels) {
+  const interval<Real> hull = domain_of(responses, "after", weights, levels);
+  if (margin == 0) return hull;
+  const std::vector<index_t> indices = weighted_indices("after", std::size(responses), weights);
+  interval<index_t> sharing{0, 0};
+  for (const index_t i : indices) {
+    const interval<Real> range = weighted_bounds(responses[i], levels);
+    sharing.lower += range.lower == hull.lower ? 1 : 0;
+    sharing.upper += range.upper == hull.upper ? 1 : 0;
+  }
+  const auto room = [&](index_t count) -> Real {
+    return count > 1 && 2 * count >= std::ssize(indices) ? Real(0)
+                                                         : Real(Real(margin) * hull.width());
+  };
+  interval<Real> roomy{hull.lower - room(sharing.lower), hull.upper + room(sharing.upper)};
+  if (hull.lower >= 0) roomy.lower = std::max<Real>(roomy.lower, 0);
+  if (hull.upper <= 0) roomy.upper = std::min<Real>(roomy.upper, 0);
+  return roomy;
+}
+
+}  // namespace detail
 }  // namespace monge

@@ -235,7 +235,7 @@ class summed_loss {
                    range().width();
       }
       const Real step = std::max<Real>(
-          central_interval(sizes, 0).lower * pow(Real(count), Real(-1) / 3), Real(1e-6));
+          central_interval(sizes, 0).lower * pow(Real(count), Real(-1) / 5), Real(1e-6));
       parallel_for(count, options.threads, [&](index_t i, int /*worker*/) {
         meter.advance_or_throw();
         all[i] = differentiate((*pairs_)[i], theta, step);

@@ -30,7 +30,10 @@ struct loss_options {
   std::vector<double> weights{};                    ///< One a pair; 2 counts it twice.
   std::vector<index_t> groups{};  ///< Any labels, shared by pairs that are dependent.
   level_weights levels{};         ///< Ranges are taken over the levels that have weight.
-  bool finite_samples = true;     ///< As in `summary_options`.
+  /// Widens a default `response_domain` by this share of its width at each end that is no real
+  /// bound.
+  double response_margin = 0;
+  bool finite_samples = true;  ///< As in `summary_options`.
   int threads = 0;
   progress_callback progress{};  ///< If it cancels, the constructor throws `cancelled_error`.
 };
@@ -43,13 +46,17 @@ template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After,
 [[nodiscard]] map_space<Basis> space_for(Basis basis, const Before& before, const After& after,
                                          const loss_options<Real>& options) {
   check_size("wasserstein_loss", "after", std::size(after), std::size(before));
-  const auto range_of = [&](const auto& laws, std::string_view name) {
-    return domain_of(laws, name, options.weights, options.levels).template cast<Real>();
-  };
-  const interval<Real> domain = options.domain ? *options.domain : range_of(before, "before");
+  check_non_negative("wasserstein_loss", "response_margin", options.response_margin);
+  const interval<Real> domain =
+      options.domain
+          ? *options.domain
+          : domain_of(before, "before", options.weights, options.levels).template cast<Real>();
   const auto given = options.response_domain ? options.response_domain : options.domain;
-  return map_space(std::move(basis), domain, given ? *given : range_of(after, "after"),
-                   options.top);
+  const interval<Real> range =
+      given ? *given
+            : roomy_domain_of(after, options.response_margin, options.weights, options.levels)
+                  .template cast<Real>();
+  return map_space(std::move(basis), domain, range, options.top);
 }
 
 /// One group for each label or pair, but no more than a summary has by default.

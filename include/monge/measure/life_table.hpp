@@ -46,6 +46,9 @@ namespace detail {
   if (start == 1 && end == 5) {
     return (m0 < 0.107 ? by_sex(1.522 - 1.518 * m0, 1.651 - 2.816 * m0) : by_sex(1.361, 1.352)) / 4;
   }
+  // Two thirds to four fifths of deaths under five are in infancy, so by the two rules above the
+  // share is between 0.13 and 0.23.
+  if (start == 0 && end == 5) return 0.18;
   return 0.5;
 }
 

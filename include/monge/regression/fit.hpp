@@ -21,6 +21,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,7 +39,7 @@ struct fit_options {
   basis_kind basis = basis_kind::automatic;
   top_end top = top_end::free;
   std::optional<interval<double>> domain{};           ///< Default: the covariates' range.
-  std::optional<interval<double>> response_domain{};  ///< Default: `domain`, else their range.
+  std::optional<interval<double>> response_domain{};  ///< Default: `domain`, else from theirs.
   std::vector<double> weights{};                      ///< One a pair.
   std::vector<index_t> groups{};  ///< One label a pair, shared by pairs that are dependent.
   level_weights levels{};
@@ -58,8 +59,18 @@ struct fit_options {
     const auto cast = [](const std::optional<interval<double>>& range) {
       return range ? std::optional(range->template cast<Real>()) : std::nullopt;
     };
-    return {top,     cast(domain), cast(response_domain), weights, groups, levels, !learning_rate,
-            threads, progress};
+    // The paper's model maps onto the responses' very range.
+    const bool is_papers = basis == basis_kind::bernstein || top == top_end::pinned;
+    return {.top = top,
+            .domain = cast(domain),
+            .response_domain = cast(response_domain),
+            .weights = weights,
+            .groups = groups,
+            .levels = levels,
+            .response_margin = is_papers ? 0 : 0.5,
+            .finite_samples = !learning_rate,
+            .threads = threads,
+            .progress = progress};
   }
 
   [[nodiscard]] posterior_options for_posterior() const {
@@ -83,6 +94,13 @@ template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure
         isplines_at_quantiles(options.degree, before, domain, options.weights, options.levels);
   }
   return builtin_basis<Real>(splines.degree(), splines.knots());
+}
+
+/// A basis on the domains that `fit` uses.
+template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
+[[nodiscard]] map_space<Basis> make_space(Basis basis, const Before& before, const After& after,
+                                          const fit_options& options = {}) {
+  return detail::space_for(std::move(basis), before, after, options.for_loss<scalar_t<Basis>>());
 }
 
 /// The loss that `fit` uses for one pair of series.
@@ -128,18 +146,20 @@ template <RealNumber Real = double>
 
 namespace detail {
 
-/// One far response would decide a quadratic loss. A domain that holds it says that it is real.
-template <MeasureRange After>
-void check_no_far_response(const After& after, const fit_options& options) {
-  if (options.domain || options.response_domain) return;
-  for (const auto& stray : far_values(after)) {
-    const bool counts = (options.weights.empty() || options.weights.at(stray.law) != 0) &&
-                        weighted_bounds(after[stray.law], options.levels).contains(stray.value);
-    if (!counts) continue;
-    reject(
-        "fit", "after[", stray.law, "] holds ", stray.value,
-        ", which is so far from all other responses that it would decide the fit: remove it if "
-        "it is a slip or a code for a missing value, or else give a response_domain that holds it");
+/// Refuses a far value that occurs at least `fewest` times, and at levels that count.
+template <MeasureRange Laws>
+void check_no_far_value(const Laws& laws, std::string_view side, index_t fewest,
+                        std::string_view domain, const fit_options& options) {
+  for (const auto& stray : far_values(laws)) {
+    if (stray.count < fewest) continue;
+    for (const index_t i : weighted_indices(side, std::size(laws), options.weights)) {
+      if (!weighted_bounds(laws[i], options.levels).contains(stray.value)) continue;
+      reject(
+          "fit", side, "[", i, "] holds ", stray.value,
+          ", which is so far from all other values that it would decide the fit: remove it if it "
+          "is a slip or a code for a missing value, or else give a ",
+          domain, " that holds it");
+    }
   }
 }
 
@@ -148,8 +168,12 @@ template <class Real, class Before, class After, class MakeLoss, class Basis>
 [[nodiscard]] posterior<Basis> fit_pairs(const MakeLoss& loss, const Basis& blank,
                                          const spike_slab_prior<Real>& prior, const Before& before,
                                          const After& after, const fit_options& options) {
-  const map_space<Basis> space = space_for(blank, before, after, options.for_loss<Real>());
-  check_no_far_response(after, options);
+  const map_space<Basis> space = make_space(blank, before, after, options);
+  // One far covariate gets functions of its own, but a repeated code displaces the ranks of the
+  // rest.
+  if (!options.domain) check_no_far_value(before, "before", 2, "domain", options);
+  if (!options.domain && !options.response_domain)
+    check_no_far_value(after, "after", 1, "response_domain", options);
   try {
     return fit(loss(), prior, options.for_posterior());
   } catch (const cancelled_error&) {

@@ -16,7 +16,8 @@ namespace monge {
 namespace detail {
 
 template <class A, class B>
-concept ArePairs = (MeasureRange<A> && MeasureRange<B>) || (SampleRows<A> && SampleRows<B>);
+concept ArePairs = (MeasureRange<A> && MeasureRange<B>) || (SampleRows<A> && SampleRows<B>) ||
+                   (ContiguousNumbers<A> && ContiguousNumbers<B>);
 
 template <class A, class B>
 concept AreLossAndPrior = GroupedLoss<A> && DensityPrior<B>;

@@ -50,6 +50,26 @@ template <MeasureRange Measures, class Real>
   return {values, masses};
 }
 
+/// A spline that passed through its points would leave no residuals to show their noise.
+inline constexpr double points_per_function = 6;
+
+/// How many values the laws have in all, if they are made of points, and otherwise infinity.
+template <MeasureRange Measures>
+[[nodiscard]] double count_points(const Measures& measures, const std::vector<index_t>& indices) {
+  double count = infinity<double>();
+  if constexpr (PiecewiseLinearMeasure<measure_t<Measures>>) {
+    constexpr double plenty = 1e5;
+    count = 0;
+    for (std::size_t j = 0; j < indices.size() && count < plenty; ++j) {
+      const auto& law = measures[indices[j]];
+      for (index_t i = 0; i < law.size() && count < plenty; ++i)
+        count += law.lower(i) < law.upper(i) ? plenty : 1;
+    }
+    if (count >= plenty) count = infinity<double>();
+  }
+  return count;
+}
+
 /// Places for knots on [0, 1], which may be asked for more than once.
 template <class Real>
 class knot_set {
@@ -60,14 +80,23 @@ class knot_set {
 
   void add(double place) { places_.push_back(place); }
 
-  void add_quantiles(const empirical_measure<double>& pooled, const std::vector<Real>& even) {
-    for (const Real& t : even) add(quantile(pooled, crowd_to_ends(static_cast<double>(t))));
+  /// At levels that crowd to the ends, but leave several of the `points` in every span.
+  void add_quantiles(const empirical_measure<double>& pooled, const std::vector<Real>& even,
+                     double points = infinity<double>()) {
+    const double least_slope =
+        std::min(1.0, points_per_function * double(even.size() + 1) / points);
+    for (const Real& knot : even) {
+      const auto t = static_cast<double>(knot);
+      add(quantile(pooled, std::min(std::max(crowd_to_ends(t), least_slope * t),
+                                    1 - least_slope * (1 - t))));
+    }
   }
 
   /// Gives the widest stretches without covariates functions of their own, by three knots at each
   /// edge. The data then say nothing of the map there, and the stretch nothing of the map
   /// elsewhere.
-  void isolate_gaps(const empirical_measure<double>& pooled) {
+  /// Among few `points`, spaces of several times their mean are no gaps.
+  void isolate_gaps(const empirical_measure<double>& pooled, double points) {
     constexpr index_t most_gaps = 4;
     constexpr double least_share = 0.1;  // Of the bulk's width.
     vector<double> ends(pooled.size() + 2);
@@ -77,7 +106,8 @@ class knot_set {
     const double hull = ends[pooled.size()] - ends[1];
     for (index_t i = 1; i < pooled.size(); ++i) {
       const bool in_tail = pooled.level(i - 1) < tail || pooled.level(i - 1) > 1 - tail;
-      if (in_tail && widths[i] < 0.8 * hull) widths[i] = 0;
+      const bool by_chance = widths[i] < 10 * hull / points;
+      if ((in_tail || by_chance) && widths[i] < 0.8 * hull) widths[i] = 0;
     }
     for (index_t gap = 0, i = 0; gap < most_gaps && widths.maxCoeff(&i) > least_share * bulk_;
          ++gap) {
@@ -188,18 +218,21 @@ template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure
 [[nodiscard]] ispline_basis<Real> adaptive_isplines(
     index_t rising, const Before& before, const After& after,
     std::type_identity_t<loss_options<Real>> options = {}) {
+  const auto indices = detail::weighted_indices("before", std::size(before), options.weights);
+  const double points = detail::count_points(before, indices);
+  if (points < detail::points_per_function * double(rising))
+    rising = 1 + static_cast<index_t>((points - 1) / detail::points_per_function);
   const index_t degree = ispline_basis<Real>::even(rising).degree();
   const auto start = ispline_basis<Real>::even(std::max(degree, (rising + 1) / 2));
   const auto space = detail::space_for(start, before, after, options);
   const auto pooled =
       detail::pooled_law(before, space.domain(), rising, options.weights, options.levels);
   detail::knot_set<Real> places(pooled);
-  places.add_quantiles(pooled, start.knots());
-  places.isolate_gaps(pooled);
+  places.add_quantiles(pooled, start.knots(), points);
+  places.isolate_gaps(pooled, points);
 
   // Some evenly chosen pairs show the misfit well enough.
   constexpr index_t most_pairs = 1000;
-  const auto indices = detail::weighted_indices("before", std::size(before), options.weights);
   if (std::ssize(indices) > most_pairs) {
     std::vector<double> weights(std::size(before), 0.0);
     for (index_t j = 0; j < most_pairs; ++j) {
