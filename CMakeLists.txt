@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21...3.31)
-project(monge VERSION 1.0.0 LANGUAGES CXX
+project(monge VERSION 2.0.0 LANGUAGES CXX
   DESCRIPTION "Statistics on probability distributions through optimal transport")
 
 include(GNUInstallDirs)

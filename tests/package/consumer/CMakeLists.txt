@@ -4,11 +4,11 @@ project(consumer CXX)
 enable_testing()
 
 if(WAY STREQUAL "find_package")
-  find_package(monge 1.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
-  find_package(monge 1.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)  # As a second dependent would.
+  find_package(monge 2.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
+  find_package(monge 2.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)  # As a second dependent would.
 elseif(WAY STREQUAL "other_pointer_size")
   math(EXPR CMAKE_SIZEOF_VOID_P "12 - ${CMAKE_SIZEOF_VOID_P}")
-  find_package(monge 1.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
+  find_package(monge 2.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
   return()
 elseif(WAY STREQUAL "add_subdirectory")
   add_subdirectory(${FROM} monge)
