@@ -198,6 +198,7 @@ void add_calibration_option(CLI::App& command, model_settings& model) {
 
 void add_validate_options(CLI::App& command, validate_command& validate) {
   add_input_options(command, validate.input, /*has_pairs=*/true);
+  add_prediction_inputs(command, validate.input, validate.outcome);
   option_group options(command, "Options");
   options.whole("--folds", "Default: leave one out, or 10 for more than 500 pairs", validate.folds,
                 2, std::numeric_limits<int>::max());
@@ -214,6 +215,8 @@ void add_predict_options(CLI::App& command, predict_command& predict) {
       ->option_text(" ")
       ->required();
   add_input_options(command, predict.input, /*has_pairs=*/false);
+  add_covariate_option(command, predict.input);
+  add_predictor_option(command, predict.input);
   option_group options(command, "Options");
   options.list("--quantiles", "P,P,...", "The levels to predict (default: 0.01 to 0.99)",
                predict.quantiles, 0, 1, "from 0 to 1");
@@ -251,9 +254,12 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
   CLI::App& fit_app =
       add_command(app, "fit", "Fit the map from covariates to responses", fit.out, messages);
   add_input_options(fit_app, fit.input, /*has_pairs=*/true);
+  add_prediction_inputs(fit_app, fit.input, fit.outcome);
   option_group(fit_app, "Model")
-      .choice("--model", {"map", "isotonic", "tangent", "linear", "auto", "identity", "barycenter"},
-              "map (default) is the Bayesian map; auto predicts best", fit.kind);
+      .choice("--model",
+              {"map", "isotonic", "tangent", "frechet", "linear", "auto", "identity", "barycenter"},
+              "map (default) is the Bayesian map; auto (default with covariates) predicts best",
+              fit.kind);
   add_model_options(fit_app, fit.model);
   add_calibration_option(fit_app, fit.model);
   add_block_option(fit_app, fit.input);
@@ -322,13 +328,22 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
     return run_effects(effects, messages);
   }
   if (fit_app.parsed()) {
+    if (!fit.input.by.empty() && !fit.outcome.empty()) refuse("--by does not go with --outcome");
     check_by_options(fit);
-    require_responses(fit.input);
+    if (fit.input.covariates.empty() && fit.outcome.empty()) require_responses(fit.input);
+    if (!fit.input.covariates.empty() || !fit.input.predictors.empty() || !fit.outcome.empty()) {
+      if (fit_app.count("--model") == 0) fit.kind = "auto";
+      if (fit.kind == "map")
+        refuse(
+            "--model map takes no --covariate, --predictor or --outcome; use auto, linear or "
+            "frechet");
+    }
     fit.input.threads = fit.model.threads;
     return fit.kind == "map" ? run_fit(fit, messages) : run_fit_model(fit, messages);
   }
   if (validate_app.parsed()) {
-    require_responses(validate.input);
+    if (validate.input.covariates.empty() && validate.outcome.empty())
+      require_responses(validate.input);
     validate.input.threads = validate.model.threads;
     return run_validate(validate, messages);
   }

@@ -25,4 +25,12 @@ inline void add_predictor_option(CLI::App& command, input_options& input) {
              input.predictors);
 }
 
+/// All that a model can be fitted to beside a pair of distributions.
+inline void add_prediction_inputs(CLI::App& command, input_options& input, std::string& outcome) {
+  add_covariate_option(command, input);
+  add_predictor_option(command, input);
+  option_group(command, "Where the responses are")
+      .text("--outcome", "COL", "The response is one number for each unit", outcome);
+}
+
 }  // namespace monge::program

@@ -34,6 +34,7 @@ struct fit_command {
   std::string out{};
   std::string invocation{};  ///< The command line, quoted for a shell.
   std::string kind = "map";  ///< Which model.
+  std::string outcome{};     ///< The column of a response that is one number for each unit.
 };
 
 struct validate_command {
@@ -44,6 +45,7 @@ struct validate_command {
   double predictive_level = 0.9;
   std::string out{};
   std::string invocation{};
+  std::string outcome{};
 };
 
 struct predict_command {

@@ -40,6 +40,25 @@ void fit_one_model(benchmark::State& state, model_kind kind) {
     benchmark::DoNotOptimize(fit_model(drawn.before, drawn.after, {.model = kind}));
 }
 
+/// `auto` with trees, from nine scalars to tables of 100 quantiles.
+void fit_from_scalars(benchmark::State& state) {
+  random_engine rng(1);
+  matrix<double> x(state.range(0), 9);
+  for (double& value : x.reshaped()) value = draw_normal(rng);
+  covariate_table<double> table;
+  for (index_t j = 0; j < x.cols(); ++j) table.add_scalars(vector<double>(x.col(j)));
+  const vector<double> levels = midpoint_levels(100);
+  std::vector<piecewise_measure<double>> after;
+  for (index_t i = 0; i < x.rows(); ++i) {
+    const double center = x(i, 0) * x(i, 1) + x(i, 2) + 0.5 * draw_normal(rng);
+    const double spread = std::exp(0.3 * x(i, 3) + 0.2 * draw_normal(rng));
+    const double power = std::exp(0.3 * draw_normal(rng));
+    after.push_back(
+        quantile_table(levels, vector<double>(center + 4 * spread * levels.array().pow(power))));
+  }
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(fit_model(table, after));
+}
+
 void validate_models(benchmark::State& state, bool linear_only) {
   const auto drawn = histogram_pairs(state.range(0));
   validation_options<double> options{.threads = 1};
@@ -121,6 +140,7 @@ BENCHMARK_CAPTURE(fit_one_model, automatic, model_kind::automatic)
     ->Name("prediction/fit_auto")
     ->Arg(40)
     ->Arg(2000);
+BENCHMARK(fit_from_scalars)->Name("prediction/fit_trees")->Arg(200)->Arg(20000);
 BENCHMARK_CAPTURE(validate_models, linear, true)
     ->Name("prediction/validate_linear")
     ->Arg(20)

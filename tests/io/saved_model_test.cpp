@@ -46,7 +46,7 @@ void check_alike(const fitted_model<double>& a, const fitted_model<double>& b, c
 }
 
 TEST_CASE("every model reads back exactly") {
-  const auto kind = static_cast<model_kind>(GENERATE(0, 1, 2, 3, 4, 5, 6));
+  const auto kind = static_cast<model_kind>(GENERATE(0, 1, 2, 3, 4, 5, 6, 7));
   pairs drawn = draw_pairs(8, 0.5, 30);
   for (law& y : drawn.after) y = law({{-20, -20, 0.3}, {y.lower(0), y.upper(0), 1}});
   const saved_model model{
@@ -69,6 +69,34 @@ TEST_CASE("every model reads back exactly") {
 struct unchanged {
   [[nodiscard]] static vector<double> quantiles(const covariate<double>& x) { return x.quantiles; }
 };
+
+TEST_CASE("a model with trees and every kind of covariate reads back exactly") {
+  const bool has_main = GENERATE(true, false);
+  const pairs drawn = draw_pairs(24, 0.5, 31);
+  covariate_table<double> table;
+  std::vector<std::string> sides;
+  for (const law& y : drawn.after) sides.emplace_back(mean(y) > -3 ? "high" : "low");
+  table.add_distributions(draw_pairs(24, 0.5, 32).before, "other")
+      .add_categories(sides, "side")
+      .add_scalars(vector<double>(vector<double>::LinSpaced(24, 0, 1)), "time");
+  const auto fitted = has_main ? fit_model(drawn.before, drawn.after, {.units = {table}})
+                               : fit_model(table, drawn.after);
+  const std::string text = saved_text({fitted});
+  const saved_model loaded = loaded_from(text);
+  CHECK((saved_text(loaded) == text));
+  CHECK(loaded.fitted.relevance == fitted.relevance);
+  const auto first_unit = [&](const fitted_model<double>& model) {
+    return has_main ? predictor(model).predict(drawn.before[0], percent_levels(), table.unit(0))
+                    : predictor(model).predict(no_distribution{}, percent_levels(), table.unit(0));
+  };
+  CHECK(first_unit(loaded.fitted).curve_upper == first_unit(fitted).curve_upper);
+
+  if (has_main) return;
+  nlohmann::json file = nlohmann::json::parse(text);
+  REQUIRE(file["model"]["members"].back()["name"] == "trees");
+  file["model"]["members"].back()["trees"][0]["nodes"][0][1] = 0;  // The root leads to itself.
+  CHECK_THROWS_WITH(loaded_from(file.dump()), mentions("leads nowhere"));
+}
 
 TEST_CASE("a map in an own basis can be saved, and an own model cannot") {
   const pairs drawn = draw_pairs(8, 0.5, 31);

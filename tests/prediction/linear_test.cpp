@@ -22,8 +22,9 @@ TEST_CASE("closed-form held-out fits equal penalised least squares without the g
     units.groups.push_back(i / group_size);
   }
   const training_set<double> data(drawn.before, drawn.after, units);
-  const auto fitted =
-      detail::linear_design<double>(data, detail::feature_kind::standardized).ridge();
+  const auto fitted = detail::linear_design<double>(data, detail::feature_kind::standardized,
+                                                    vector<double>::Ones(1))
+                          .ridge();
   const auto& model = fitted.model;
   REQUIRE(model.axes.cols() == 2);
 

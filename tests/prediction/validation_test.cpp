@@ -110,7 +110,7 @@ TEST_CASE("fitting, predicting and validating can each be cancelled") {
   }
   calls = 0;
   const predictor model(fit_model(drawn.before, drawn.after));
-  CHECK(model.predict(drawn.before, percent_levels(), {}, 1, stop).empty());
+  CHECK_THROWS_AS(model.predict(drawn.before, percent_levels(), {}, 1, stop), cancelled_error);
   const auto scores = validate(drawn.before, drawn.after, {.threads = 1, .progress = stop});
   CHECK(scores.status == solver_status::cancelled);
   CHECK_THROWS_WITH(scores.best(), mentions("cancelled"));

@@ -59,7 +59,8 @@ TEST_CASE("each model is saved, read back whole, and predicts", "[prediction]") 
   const auto rows = folder.table("new/quantiles.csv");
   REQUIRE(rows.size() == 100);
   CHECK(rows[0] == std::vector<std::string>{"unit", "level", "mean", "lower", "upper",
-                                            "predictive_lower", "predictive_upper"});
+                                            "predictive_lower", "predictive_upper", "curve_lower",
+                                            "curve_upper"});
   CHECK(rows[50][0] == "'=v");
   CHECK(rows[50][1] == "0.5");
   CHECK_THAT(std::stod(rows[50][2]), WithinAbs(31, 0.3));
@@ -257,6 +258,102 @@ TEST_CASE("the prediction commands refuse options that make no sense", "[predict
              mentions("--quantiles"));
   CHECK_THAT(refusal(predict_one(folder, kept_model("map_v1.json"), " --level 95")),
              mentions("--level"));
+}
+
+/// Thirty uniform laws of width 2, centred on 10 dose, and 5 higher in the south, give or take 0.1.
+/// `twice` is twice the dose, `rare` has a category of one unit, and `idle` tells nothing.
+std::string dosed_units(const scratch_folder& folder) {
+  std::string text = "id,dose,site,idle,twice,same,rare,lo,hi,n\n";
+  for (int i = 0; i < 30; ++i) {
+    const double dose = i / 29.0;
+    const double center = 10 * dose + 5 * (i % 2) + 0.1 * (i % 3 - 1);
+    text += fmt::format("u{},{},{},{},{},1,{},{},{},1\n", i, dose, i % 2 == 0 ? "north" : "south",
+                        i * 11 % 7, 2 * dose, i == 0 ? "odd" : "usual", center - 1, center + 1);
+  }
+  return folder.write("dosed.csv", text) + bin_columns + " --out " + folder / "out";
+}
+
+TEST_CASE("a model of numbers and categories needs no distribution to predict", "[prediction]") {
+  const scratch_folder folder;
+  const std::string input = dosed_units(folder) + " --covariate dose --covariate site";
+  const outcome fitted = run("fit " + input + " --covariate idle");
+  REQUIRE(fitted.status == 0);
+  CHECK_THAT(fitted.messages, mentions("leans most on dose"));
+  const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
+  CHECK(summary["model"] == "auto");
+  CHECK(summary["relevance"]["idle"] < 0.02);
+
+  const auto predict = [&](const std::string& rows) {
+    return run("predict " + folder / "out/model.json" + " " + folder.write("new.csv", rows) +
+               " --unit id --cdf 10 --out " + folder / "new");
+  };
+  REQUIRE(predict("site,id,idle,dose\nsouth,v,3,0.5\n").status == 0);
+  const auto median = folder.table("new/quantiles.csv")[50];
+  CHECK_THAT(std::stod(median[2]), WithinAbs(10, 0.3));
+  CHECK(std::stod(median[7]) <= std::stod(median[5]));
+  CHECK(std::stod(median[8]) >= std::stod(median[6]));
+  CHECK_THAT(predict("site,id,idle,dose\nsouth,v,3,999\n").messages, mentions("extrapolated"));
+  const outcome unseen = predict("site,id,idle,dose\neast,v,3,0.5\n");
+  CHECK(unseen.status == 2);
+  CHECK_THAT(unseen.messages, mentions("\"east\", which the model has not seen"));
+  CHECK_THAT(predict("site,id,idle\nsouth,v,3\n").messages, mentions("dose"));
+
+  REQUIRE(run("validate " + input + " --folds 3").status == 0);
+  const auto scores = nlohmann::json::parse(folder.read("out/validation.json"))["models"];
+  CHECK(scores["frechet"]["mean_w2"] < 0.1);
+  CHECK_FALSE(scores.contains("map"));
+}
+
+TEST_CASE("covariates that cannot be learnt from are refused by name", "[prediction]") {
+  const scratch_folder folder;
+  const std::string command = GENERATE("fit ", "validate ") + dosed_units(folder);
+  const auto refusal = [&](const std::string& more) {
+    const outcome done = run(command + " --covariate dose --covariate " + more);
+    CHECK(done.status == 2);
+    return done.messages;
+  };
+  CHECK_THAT(refusal("twice"), mentions("\"twice\" is collinear"));
+  CHECK_THAT(refusal("same"), mentions("\"same\" is constant"));
+  CHECK_THAT(refusal("rare"), mentions("too few units"));
+}
+
+TEST_CASE("fit --model says in the terminal that it fits poorly", "[prediction]") {
+  const scratch_folder folder;
+  CHECK_THAT(run("fit " + six_pairs(folder) + " --model identity --out " + folder / "out").messages,
+             mentions("fits poorly"));
+  CHECK_THAT(run("fit " + dosed_units(folder) + " --covariate idle").messages,
+             mentions("no better than the average"));
+}
+
+TEST_CASE("a number is predicted from a distribution", "[prediction]") {
+  const scratch_folder folder;
+  REQUIRE(run("fit " + dosed_units(folder) + " --outcome dose --covariate site").status == 0);
+  REQUIRE(run("predict " + folder / "out/model.json" + " " +
+              folder.write("new.csv", "id,site,lo,hi,n\nv,south,8,10,1\n") + bin_columns +
+              " --out " + folder / "new")
+              .status == 0);
+  CHECK_THAT(std::stod(folder.table("new/means.csv")[1][1]), WithinAbs(0.4, 0.04));
+}
+
+TEST_CASE("predict finds the further distributions of the fit, and no other year's",
+          "[prediction]") {
+  const scratch_folder folder;
+  std::string text = "id,role,lo,hi,n\n";
+  for (int i = 0; i < 12; ++i) {
+    const int z = i * 5 % 12;
+    text += fmt::format("u{0},x,{0},{1},1\nu{0},z,{2},{3},1\nu{0},y,{4},{5},1\n", i, i + 1, z,
+                        z + 1, i + z, i + z + 1);
+  }
+  const std::string input = folder.write("three.csv", text) + bin_columns;
+  REQUIRE(
+      run("fit " + input + " --pair role x y --predictor z --model frechet --out " + folder / "out")
+          .status == 0);
+  const std::string predict =
+      "predict " + folder / "out/model.json" + " " + input + " --out " + folder / "new";
+  REQUIRE(run(predict + " --select role x").status == 0);
+  CHECK_THAT(std::stod(folder.table("new/means.csv")[2][1]), WithinAbs(1 + 5 + 0.5, 1e-4));
+  CHECK_THAT(run(predict + " --select role y").messages, mentions("needs --predictor"));
+  CHECK(run(predict + " --select role y --predictor z").status == 0);
 }
 
 TEST_CASE("on ten real sets auto beats the published models, and its bands cover",

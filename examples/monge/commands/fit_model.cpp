@@ -3,11 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <string>
+#include <vector>
 
 #include "commands/commands.hpp"
 #include "commands/models.hpp"
 #include "input/data_set.hpp"
 #include "input/text.hpp"
+#include "model/covariates.hpp"
 #include "model/model_file.hpp"
 #include "output/folder.hpp"
 #include "report/report.hpp"
@@ -20,10 +23,22 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
     refuse("--model {} has no basis, prior or sampler; their options go with --model map",
            command.kind);
   }
+  const model_kind kind = to_model_kind(command.kind);
+  if (!takes_others(kind) &&
+      !(command.input.covariates.empty() && command.input.predictors.empty())) {
+    refuse("--model {} takes no --covariate or --predictor; use auto, linear or frechet",
+           command.kind);
+  }
   output_folder out(command.out, input_paths(command.input));
-  const data_set data = read_data_set(command.input);
+  const data_set data = read_training_data(command.input, command.outcome);
   messages.notes(data.notes);
-  const saved_model saved = fit_closed_form(to_model_kind(command.kind), data);
+  saved_model saved = fit_closed_form(kind, data);
+  if (!command.input.predictors.empty()) {
+    saved.selected = {clean(command.input.pair[1])};
+    for (const std::string& value : command.input.predictors)
+      saved.selected.push_back(clean(value));
+  }
+  const std::vector<std::string> names = covariate_names(data);
 
   const interval<double> domain = in_own_units(saved, saved.fitted.domain);
   nlohmann::ordered_json summary{
@@ -31,11 +46,16 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
       {"pairs", data.units.size()},
       {"rows", data.rows},
       {"converged", saved.fitted.converged()},
-      {"covariate", data.before.name},
+      {"covariates", names},
       {"response", data.after.name},
-      {"domain", std::array{domain.lower, domain.upper}},
       {"logarithmic", data.logarithmic},
       {"known_levels", std::array{data.known_levels.lower, data.known_levels.upper}}};
+  if (has_main(data)) {
+    summary["covariate"] = data.before.name;
+    summary["domain"] = {domain.lower, domain.upper};
+  }
+  for (index_t k = 0; k < saved.fitted.relevance.size(); ++k)
+    summary["relevance"][names[k]] = saved.fitted.relevance[k];
   std::string weights;
   const auto members = saved.fitted.members();
   for (const auto& [name, weight] : members) {
@@ -49,14 +69,17 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
   out.add("model.json", write_model(saved));
   out.add("summary.json", summary.dump(2) + '\n');
   const predictor<double> model(saved.fitted, {.draws = 0});
-  add_model_report(out, command, data, saved.fitted, [&](const vector<double>& x) {
-    return model.curves().at({x, {}}).center;
-  });
+  const covariate_table<double> others = other_covariates(data);
+  const fit_digest digest = add_model_report(
+      out, command, data, saved.fitted, [&](index_t unit, const vector<double>& x) {
+        return model.curves().at({x, others.unit(unit)}).center;
+      });
   out.commit();
   messages.line(fmt::format("Fitted the {} model from {} to {} on {}.", command.kind,
-                            data.before.name, data.after.name,
-                            count_of(data.units.size(), "pair")));
-  if (!weights.empty()) messages.line(weights + '\n');
+                            covariate_phrase(names), data.after.name,
+                            count_of_cases(data.units.size(), has_main(data))));
+  if (!weights.empty()) messages.line(weights);
+  print(digest, messages);
   if (!saved.fitted.converged()) messages.warning(direct_verdict(false).sentences());
   messages.line(out.describe());
   return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;

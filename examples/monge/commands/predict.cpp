@@ -19,6 +19,7 @@
 #include "errors.hpp"
 #include "input/data_set.hpp"
 #include "input/text.hpp"
+#include "model/covariates.hpp"
 #include "model/known_part.hpp"
 #include "model/model_file.hpp"
 #include "output/csv.hpp"
@@ -45,12 +46,18 @@ csv_writer& add_estimate(csv_writer& csv, const estimate<double>& e) {
 
 std::string quantile_rows(const predictions& results, const data_set& data,
                           const known_part& known) {
-  csv_writer csv{"unit", "level", "mean", "lower", "upper", "predictive_lower", "predictive_upper"};
+  csv_writer csv{
+      "unit",        "level",      "mean", "lower", "upper", "predictive_lower", "predictive_upper",
+      "curve_lower", "curve_upper"};
   for (std::size_t i = 0; i < results.size(); ++i) {
     const prediction<double>& p = results[i];
     for (index_t j = 0; j < p.levels.size(); ++j) {
       csv.text(data.units[i]).number(p.levels[j]);
-      add_estimate(csv, known.levels.contains(p.levels[j]) ? estimate_at(p, j) : unknown).end_row();
+      const bool is_known = known.levels.contains(p.levels[j]);
+      add_estimate(csv, is_known ? estimate_at(p, j) : unknown)
+          .number(is_known ? p.curve_lower[j] : blank)
+          .number(is_known ? p.curve_upper[j] : blank)
+          .end_row();
     }
   }
   return std::move(csv).finish();
@@ -68,16 +75,15 @@ std::string average_rows(const predictions& results, const data_set& data,
   return std::move(csv).finish();
 }
 
-/// `estimates_of(covariate)` gives an estimate for each of `points`. Those that lie beyond the
-/// quantiles that are known are left empty.
+/// `estimates_of(covariate, unit)` gives an estimate for each of `points`. Those that lie beyond
+/// the quantiles that are known are left empty.
 template <class Function>
 std::string pointwise_rows(const data_set& data, const known_part& known,
                            const unit_predictor& predict, const std::vector<double>& points,
                            int threads, Function estimates_of) {
   std::vector<std::vector<estimate<double>>> estimates(data.units.size());
   parallel_for(std::ssize(estimates), threads, [&](index_t i, int /*worker*/) {
-    estimates[i] =
-        std::visit([&](const auto& all) { return estimates_of(all[i]); }, data.before.measures);
+    estimates[i] = visit_main(data, i, [&](const auto& x) { return estimates_of(x, i); });
     if (known.is_whole()) return;
     const vector<double> ends =
         predict(i, vector<double>{{known.levels.lower, known.levels.upper}}).mean;
@@ -98,6 +104,7 @@ std::string pointwise_rows(const data_set& data, const known_part& known,
 
 /// New tables are read on the scale of the fit, and their bins are closed and smoothed alike.
 input_options as_in_training(input_options input, const saved_model& saved) {
+  ask_for_covariates(input, saved);
   const table_form form = form_of(input);
   if (const auto& ends = saved.given_domain) input.open_ends = {ends->lower, ends->upper};
   if (input.logarithmic && !saved.fitted.logarithmic)
@@ -139,6 +146,8 @@ void print_predictions(const predictions& results, const data_set& data, const s
                     count_of(static_cast<std::size_t>(beyond), "unit"), domain.lower, domain.upper,
                     quote(data.units[most - results.begin()]), 100 * most->mass_outside));
   }
+  for (const std::string& sentence : beyond_training(data, saved))
+    messages.warning("the model is extrapolated: " + sentence);
   if (!saved.fitted.has_residuals()) {
     messages.warning(
         "the model was fitted to one pair or group, so its predictive bands are unbounded");
@@ -153,11 +162,11 @@ exit_status run_predict(const predict_command& command, console& messages) {
   inputs.push_back(command.model_file);
   output_folder out(command.out, inputs);
   const saved_model saved = read_model(command.model_file);
-  if (saved.fitted.sizes.size() > 1)
-    refuse("the model has further covariates, so it can be applied only from C++");
   const predictor<double> model(
       saved.fitted, {.level = command.level, .predictive_level = command.predictive_level});
   const data_set data = read_data_set(as_in_training(command.input, saved));
+  const covariate_table<double> others =
+      other_covariates(data, /*named=*/false).coded_as(saved.fitted.covariates);
   const known_part known(saved, data);
   if (!(known.levels.width() > 0))
     refuse("no quantile is known both in these tables and in those of the fit");
@@ -174,26 +183,27 @@ exit_status run_predict(const predict_command& command, console& messages) {
                       static_cast<double>(report.done) / static_cast<double>(report.total));
     return true;
   };
-  predictions results =
-      std::visit([&](const auto& all) { return model.predict(all, levels, {}, threads, progress); },
-                 data.before.measures);
+  predictions results = visit_main(
+      data, [&](const auto& all) { return model.predict(all, levels, others, threads, progress); });
   const unit_predictor predict = [&](index_t unit, const vector<double>& at) {
-    return std::visit([&](const auto& all) { return model.predict(all[unit], at); },
-                      data.before.measures);
+    return visit_main(data, unit,
+                      [&](const auto& x) { return model.predict(x, at, others.unit(unit)); });
   };
 
   out.add("quantiles.csv", quantile_rows(results, data, known));
   out.add("means.csv", average_rows(results, data, known));
   if (!command.cdf.empty()) {
-    out.add("cdf.csv",
-            pointwise_rows(data, known, predict, command.cdf, threads,
-                           [&](const auto& x) { return predict_cdf(model, x, command.cdf); }));
+    out.add("cdf.csv", pointwise_rows(data, known, predict, command.cdf, threads,
+                                      [&](const auto& x, index_t i) {
+                                        return predict_cdf(model, x, command.cdf, others.unit(i));
+                                      }));
   }
   if (!command.density.empty()) {
-    out.add("density.csv",
-            pointwise_rows(data, known, predict, command.density, threads, [&](const auto& x) {
-              return predict_density(model, x, command.density);
-            }));
+    out.add("density.csv", pointwise_rows(data, known, predict, command.density, threads,
+                                          [&](const auto& x, index_t i) {
+                                            return predict_density(model, x, command.density, {},
+                                                                   others.unit(i));
+                                          }));
   }
   if (!known.is_whole()) {  // The report and the console then show a quantile in place of the mean.
     parallel_for(std::ssize(results), threads, [&](index_t i, int /*worker*/) {

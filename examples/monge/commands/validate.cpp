@@ -10,6 +10,7 @@
 #include "commands/models.hpp"
 #include "input/data_set.hpp"
 #include "input/text.hpp"
+#include "model/covariates.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
 #include "report/report.hpp"
@@ -40,6 +41,7 @@ std::string validation_json(const validation<double>& result, const data_set& da
         {"excess", score.excess.value},   {"excess_standard_error", score.excess.standard_error},
         {"r_squared", score.r_squared},   {"coverage", score.coverage},
         {"band_width", score.band_width}, {"unconverged_folds", score.unconverged_folds}};
+    entry["curve_coverage"] = score.curve_coverage;
     for (const index_t i : result.worst(score.name, 5)) {
       entry["worst"].push_back({{"unit", data.units[result.units[i]]}, {"w2", score.distances[i]}});
     }
@@ -83,12 +85,13 @@ std::string held_out_table(const validation<double>& result, const data_set& dat
 
 void print_validation(const validation<double>& result, const data_set& data,
                       const validate_command& command, console& messages) {
-  const char* const part = data.groups.empty() ? "pair" : "group";
-  messages.line(fmt::format("Predicted {} from {} for {}, leaving out {}.", data.after.name,
-                            data.before.name, count_of(result.units.size(), "pair"),
-                            leaves_one_out(result)
-                                ? fmt::format("one {} at a time", part)
-                                : fmt::format("each of {} folds in turn", result.folds)));
+  const char* const alone = has_main(data) ? "pair" : "unit";
+  const char* const part = data.groups.empty() ? alone : "group";
+  messages.line(
+      fmt::format("Predicted {} from {} for {}, leaving out {}.", data.after.name,
+                  covariate_phrase(covariate_names(data)), count_of(result.units.size(), alone),
+                  leaves_one_out(result) ? fmt::format("one {} at a time", part)
+                                         : fmt::format("each of {} folds in turn", result.folds)));
   messages.line(fmt::format("\n{:<11} {:>10} {:>24} {:>7} {:>12}", "model", "mean W2",
                             "above the best (s.e.)", "R^2",
                             fmt::format("in {:g}% band", 100 * result.predictive_level)));
@@ -108,6 +111,12 @@ void print_validation(const validation<double>& result, const data_set& data,
                     "{:.3g}% are scored.",
                     100 * data.known_levels.lower, 100 * data.known_levels.upper));
   }
+  if (!has_main(data)) {
+    messages.line("");
+    return;
+  }
+  if (has_others(data))
+    messages.line("\nThe identity, map and isotonic models use only the main distribution.");
   messages.line(
       runs_chains(command)
           ? "\nThe map is each fold's posterior mean."
@@ -118,7 +127,7 @@ void print_validation(const validation<double>& result, const data_set& data,
 
 exit_status run_validate(const validate_command& command, console& messages) {
   output_folder out(command.out, input_paths(command.input));
-  const data_set data = read_data_set(command.input);
+  const data_set data = read_training_data(command.input, command.outcome);
   messages.notes(data.notes);
   const validation<double> result = validate_models(command, data, messages);
 

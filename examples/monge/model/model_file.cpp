@@ -30,6 +30,7 @@ saved_model read_model(const std::string& path) {
   saved_model saved = load_model(file, name);
   saved.covariate = clean(saved.covariate);
   saved.response = clean(saved.response);
+  for (covariate_info& each : saved.fitted.covariates) each.name = clean(each.name);
   return saved;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "model/covariates.hpp"
 #include "report/drawing.hpp"
 
 namespace monge::program {
@@ -140,7 +141,8 @@ void add_data_section(page& report, const study& about) {
   curve_bundle before;
   curve_bundle after;
   for (const index_t unit : shown) {
-    before.add(about.in_own_units(quantiles_of(data.before, unit, levels)), levels);
+    if (has_main(data))
+      before.add(about.in_own_units(quantiles_of(data.before, unit, levels)), levels);
     after.add(about.in_own_units(quantiles_of(data.after, unit, levels)), levels);
   }
 
@@ -156,7 +158,7 @@ void add_data_section(page& report, const study& about) {
     curves.draw(figure.add({.title = title, .x = with_margins(values), .y = cumulative_axis()}),
                 color, "");
   };
-  add("Covariates", about.covariate, before, covariate_color);
+  if (has_main(data)) add("Covariates", about.covariate, before, covariate_color);
   add("Responses", about.response, after, observed_color);
   report.section("The data");
   report.figure(

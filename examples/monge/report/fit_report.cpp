@@ -1,5 +1,5 @@
 // The report of `monge fit` and `monge simulate` on the posterior of the map.
-#include <monge/prediction/map.hpp>
+#include <monge/prediction/models/map.hpp>
 
 #include <fmt/format.h>
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/covariates.hpp"
 #include "report/batches.hpp"
 #include "report/covariate_mass.hpp"
 #include "report/drawing.hpp"
@@ -14,7 +15,7 @@
 namespace monge::program {
 
 in_sample_check::in_sample_check(const study& about, std::string model_name,
-                                 const response_model& model)
+                                 const unit_model& model)
     : about_(&about),
       model_name_(std::move(model_name)),
       noun_(model_name_ == "map" ? "the map" : model_phrase(model_name_)) {
@@ -39,18 +40,22 @@ in_sample_check::in_sample_check(const study& about, std::string model_name,
       sum_over(shares_.size(), about.threads, [&](index_t i) -> vector<double> {
         return shares_[i] * quantiles_of(data.after, fit_.units[i], levels);
       });
+  const auto covariate_of = [&data, &levels](index_t unit) {
+    return has_main(data) ? quantiles_of(data.before, unit, levels) : vector<double>();
+  };
   for_each_batch(shares_.size(), about.threads, [&](index_t first, index_t end) {
     for (index_t i = first; i < end; ++i) {
-      const vector<double> covariate = quantiles_of(data.before, fit_.units[i], levels);
+      const vector<double> covariate = covariate_of(fit_.units[i]);
       const vector<double> observed = quantiles_of(data.after, fit_.units[i], levels);
-      fit_.distances[i] = distance(observed, model(covariate));
-      from_covariate_[i] = distance(observed, covariate);
+      fit_.distances[i] = distance(observed, model(fit_.units[i], covariate));
+      if (has_main(data)) from_covariate_[i] = distance(observed, covariate);
       from_average_[i] = distance(observed, average);
     }
   });
   fit_.levels = drawn_levels(known);
-  fit_.quantiles = [&data, &levels, model, units = fit_.units, drawn = fit_.levels](index_t i) {
-    return broken_line(levels, model(quantiles_of(data.before, units[i], levels)), drawn);
+  fit_.quantiles = [&levels, covariate_of, model, units = fit_.units,
+                    drawn = fit_.levels](index_t i) {
+    return broken_line(levels, model(units[i], covariate_of(units[i])), drawn);
   };
 }
 
@@ -58,11 +63,12 @@ std::string in_sample_check::sentence() const {
   const double error = fit_.distances.dot(shares_);
   const rounding number = rounding::for_distances({error, from_average_.dot(shares_) + error});
   std::string text = fmt::format(
-      "On the pairs that it was fitted to, {} misses {} by {} on average (the W₂ distance, on {}).",
-      noun_, about_->response, number(error), about_->distance_scale());
+      "On the {} that it was fitted to, {} misses {} by {} on average (the W₂ distance, on {}).",
+      has_main(*about_->data) ? "pairs" : "units", noun_, about_->response, number(error),
+      about_->distance_scale());
   if (has_average() && model_name_ != "barycenter") {
-    text +=
-        fmt::format(" Ignoring the covariate misses by {}.", number(from_average_.dot(shares_)));
+    text += fmt::format(" Ignoring the covariate{} misses by {}.",
+                        has_others(*about_->data) ? "s" : "", number(from_average_.dot(shares_)));
   }
   if (about_->units == common_units::yes && model_name_ != "identity") {
     text += fmt::format(" Taking the covariate for the response misses by {}.",

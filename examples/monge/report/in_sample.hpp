@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "report/agreement.hpp"
 #include "report/page.hpp"
@@ -17,7 +18,11 @@ namespace monge::program {
 class in_sample_check {
  public:
   /// `about` and whatever `model` refers to must outlive this.
-  in_sample_check(const study& about, std::string model_name, const response_model& model);
+  in_sample_check(const study& about, std::string model_name, const unit_model& model);
+  in_sample_check(const study& about, std::string model_name, const response_model& model)
+      : in_sample_check(
+            about, std::move(model_name),
+            unit_model([model](index_t /*unit*/, const vector<double>& x) { return model(x); })) {}
 
   [[nodiscard]] std::string sentence() const;
 

@@ -1,5 +1,6 @@
 // The report of `monge predict`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/covariates.hpp"
 #include "model/known_part.hpp"
 #include "report/drawing.hpp"
 #include "report/page.hpp"
@@ -29,6 +31,8 @@ class forecast {
         response_(timeless_name(saved.response)),
         mean_band_(fmt::format("{:g}% interval", 100 * command.level)),
         unit_band_(fmt::format("{:g}% predictive interval", 100 * command.predictive_level)),
+        curve_band_(
+            fmt::format("{:g}% band for the unit's whole curve", 100 * command.predictive_level)),
         means_(std::ssize(predictions)) {
     for (index_t i = 0; i < means_.size(); ++i) means_[i] = predictions[i].average.value;
     const estimate<double>& first = predictions[0].average;
@@ -71,6 +75,10 @@ class forecast {
 
   /// A sliver of a tail outside the domain is noted, and more than 1% is a warning.
   void add_extrapolation(page& report) const {
+    if (const auto beyond = beyond_training(*data_, *saved_); !beyond.empty()) {
+      report.callout({tone::warning, "Some covariates lie beyond those of the fit.",
+                      fmt::format("{}.", fmt::join(beyond, ". "))});
+    }
     const auto& all = *predictions_;
     const auto count = static_cast<std::size_t>(
         std::count_if(all.begin(), all.end(), [](const auto& p) { return p.mass_outside > 0; }));
@@ -123,7 +131,8 @@ class forecast {
 
   void add_table(page& report) const {
     const index_t count = std::min(means_.size(), most_table_rows);
-    page_table table{.header = {"Unit", covariate_heading(), "Predicted " + summary_, unit_band_}};
+    page_table table{.header = {"Unit", "Predicted " + summary_, unit_band_}};
+    if (has_main(*data_)) table.header.insert(table.header.begin() + 1, covariate_heading());
     if (count > open_panels) {
       table.folded_as = count < means_.size()
                             ? fmt::format("Show a table of the first {} units; {}.csv has them all",
@@ -132,10 +141,12 @@ class forecast {
     }
     const double resolution = saved_->fitted.domain.width() / 300;
     for (index_t i = 0; i < count; ++i) {
+      std::vector<std::string>& row = table.rows.emplace_back();
+      row = {name(i), number_(means_[i]), number_.range(unit_interval(i))};
+      if (!has_main(*data_)) continue;
       const double x = data_->logarithmic ? std::exp(covariate_summary(i)) : covariate_summary(i);
       const rounding digits(data_->logarithmic ? x * resolution : resolution);
-      table.rows.push_back(
-          {name(i), digits(x), number_(means_[i]), number_.range(unit_interval(i))});
+      row.insert(row.begin() + 1, digits(x));
     }
     report.table(table);
   }
@@ -150,6 +161,8 @@ class forecast {
                                        .x = {.label = response_, .log = data_->logarithmic},
                                        .y = cumulative_axis()});
       panel.line({}, {}, {.label = "Prediction", .color = plot::black, .width = 1.1});
+      panel.horizontal_band(levels, p.curve_lower, p.curve_upper,
+                            {.label = curve_band_, .color = plot::gray, .opacity = 0.2});
       panel.horizontal_band(
           levels, p.predictive_lower, p.predictive_upper,
           {.label = unit_band_ + ", for the unit", .color = plot::sky, .opacity = 0.35});
@@ -161,9 +174,9 @@ class forecast {
     }
     report.figure(
         figure,
-        unit_panels(
-            shown.size(), data_->units.size(), "from the lowest prediction to the highest",
-            "Read the bands across: at each height they give the interval for that one quantile."));
+        unit_panels(shown.size(), data_->units.size(), "from the lowest prediction to the highest",
+                    "Read the bands across: at each height the inner two give the interval for "
+                    "that one quantile. The widest is meant to hold all the quantiles at once."));
   }
 
  private:
@@ -216,6 +229,7 @@ class forecast {
   std::string response_;
   std::string mean_band_;
   std::string unit_band_;
+  std::string curve_band_;
   vector<double> means_;
   rounding number_{1};
 };
@@ -244,13 +258,16 @@ void add_prediction_report(output_folder& out, const predict_command& command, c
   page report(
       out, "Prediction", "Predicted " + results.response(),
       fmt::format("{}, predicted by {}{}.", count_of(data.units.size(), "unit"), model_phrase(name),
-                  saved.pairs > 0 ? ", which was fitted to " + count_of(saved.pairs, "pair") : ""));
+                  saved.pairs > 0 ? ", which was fitted to " +
+                                        count_of_cases(saved.pairs, saved.fitted.has_main())
+                                  : ""));
   report.opening(results.headline(), saved_verdict(saved));
   results.add_extrapolation(report);
   report.list({results.uncertainty(), known.sentence(),
                fmt::format("The model learned how {} follows from {}. The predictions hold as far "
                            "as that relation carries over to these units and to their time.",
-                           display_name(saved.response), display_name(saved.covariate))});
+                           display_name(saved.response),
+                           display_name(covariate_phrase(covariate_names(saved))))});
 
   report.section(fmt::format("The {} of each distribution", known.summary_name()));
   results.add_means(report);

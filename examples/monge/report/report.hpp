@@ -39,9 +39,14 @@ struct fit_results {
 /// A model's response to a covariate, both as quantiles on the level grid. Threads share it.
 using response_model = std::function<vector<double>(const vector<double>& covariate)>;
 
+/// The same for a model that also looks up the unit's other covariates. Without a main
+/// distribution, `covariate` is empty.
+using unit_model = std::function<vector<double>(index_t unit, const vector<double>& covariate)>;
+
 /// For any model but the map.
-void add_model_report(output_folder& out, const fit_command& command, const data_set& data,
-                      const fitted_model<double>& fitted, const response_model& model);
+[[nodiscard]] fit_digest add_model_report(output_folder& out, const fit_command& command,
+                                          const data_set& data, const fitted_model<double>& fitted,
+                                          const unit_model& model);
 
 /// `ran_chains` says whether each fold's map is a posterior mean.
 void add_validation_report(output_folder& out, const validate_command& command,

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/covariates.hpp"
 #include "report/agreement.hpp"
 #include "report/drawing.hpp"
 #include "report/page.hpp"
@@ -43,11 +44,12 @@ class ranking {
         "distance, on the response's scale).",
         named(0), about_->response, number_(errors_[0]));
     const std::size_t baseline = place_of("barycenter");
-    if (baseline == 0) return text + " No model gained from knowing the covariate.";
-    if (!(errors_[baseline] > errors_[0])) return text + " Ignoring the covariate did as well.";
-    return fmt::format("{} That is {} less than the {} of ignoring the covariate{}.", text,
+    const std::string known = has_others(*about_->data) ? "the covariates" : "the covariate";
+    if (baseline == 0) return text + " No model gained from knowing " + known + ".";
+    if (!(errors_[baseline] > errors_[0])) return text + " Ignoring " + known + " did as well.";
+    return fmt::format("{} That is {} less than the {} of ignoring {}{}.", text,
                        percent(1 - errors_[0] / errors_[baseline]), number_(errors_[baseline]),
-                       is_clear(baseline) ? "" : ", a gain that could be chance");
+                       known, is_clear(baseline) ? "" : ", a gain that could be chance");
   }
 
   [[nodiscard]] std::string ties() const {
@@ -64,6 +66,10 @@ class ranking {
   [[nodiscard]] std::string map_sentence() const {
     const std::size_t k = place_of("map");
     if (k == 0 || k == models_.size()) return "";
+    if (has_others(*about_->data)) {
+      return fmt::format("The smooth map, which uses only {}, misses by {}.", about_->covariate,
+                         number_(errors_[k]));
+    }
     return fmt::format(
         "The smooth map, which monge fit gives by default, misses by {}{}.", number_(errors_[k]),
         k > place_of("barycenter") ? ", which is no better than ignoring the covariate" : "");
@@ -72,8 +78,9 @@ class ranking {
   [[nodiscard]] std::string coverage_sentence() const {
     if (std::isnan(best().coverage)) return "";
     return fmt::format(
-        "The best model's {:g}% predictive bands held {} of the quantiles that were then observed.",
-        100 * scores_->predictive_level, percent(best().coverage));
+        "The best model's {:g}% predictive bands held {} of the quantiles that were then observed. "
+        "Its bands for the whole curve held all the quantiles of {} of the units.",
+        100 * scores_->predictive_level, percent(best().coverage), percent(best().curve_coverage));
   }
 
   void add_figure(page& report) const {
@@ -119,7 +126,7 @@ class ranking {
         "R² is the share of the average response's squared error that a model removes; it is "
         "negative for a model that does worse. "
         "The last two columns concern the pointwise band for a new unit's quantiles.");
-    if (!about_->comparable()) {
+    if (!about_->comparable() && has_main(*about_->data)) {
       report.note(
           "The model of no change is left out, as the two sides may be in different units.");
     } else if (about_->units == common_units::presumably) {
@@ -162,7 +169,8 @@ void add_validation_report(output_folder& out, const validate_command& command,
           : fmt::format("each of {} random folds of {}s in turn", scores.folds, part);
 
   page report(out, "Cross-validation",
-              fmt::format("Predicting {} from {}", about.response, about.covariate),
+              fmt::format("Predicting {} from {}", about.response,
+                          display_name(covariate_phrase(covariate_names(data)))),
               about.subtitle());
   report.opening(models.headline(), folds_verdict(scores, ran_chains));
   report.list({models.ties(), models.map_sentence(), models.coverage_sentence()});
@@ -197,7 +205,7 @@ void add_validation_report(output_folder& out, const validate_command& command,
                  .held_out = true});
   add_data_section(report, about);
 
-  page_table settings = basis_settings(command.model);
+  page_table settings = has_main(data) ? basis_settings(command.model) : page_table{};
   settings.rows.push_back({"Left out", scheme});
   settings.rows.push_back({"Seed", std::to_string(command.model.seed)});
   add_settings(report, data, command.invocation, settings);

@@ -9,6 +9,8 @@
 
 #include "input/text.hpp"
 
+#include "model/covariates.hpp"
+
 namespace monge::program {
 namespace {
 
@@ -45,7 +47,7 @@ struct model_words {
 };
 
 model_words words_for_model(std::string_view name) {
-  constexpr std::array<model_words, 7> known{{
+  constexpr std::array<model_words, 8> known{{
       {"identity", "No change", "The response is taken to equal the covariate."},
       {"barycenter", "Average response",
        "Every unit gets the average of the responses' quantiles, whatever its covariate."},
@@ -54,10 +56,12 @@ model_words words_for_model(std::string_view name) {
        "One rising map, of any shape, turns every covariate into its response."},
       {"tangent", "Tangent regression",
        "The main ways in which covariates vary predict the main ways in which responses do."},
+      {"frechet", "Global Fréchet regression",
+       "Each quantile of the response is fitted to the covariates by least squares."},
       {"linear", "Linear regression",
        "Each quantile of the response is predicted from the whole covariate, by ridge regression."},
       {"auto", "Blend of models",
-       "Linear, kernel, tangent and isotonic models are weighted by how well they predict."},
+       "Linear and nonlinear models are weighted by how well they predict."},
   }};
   const auto* found = std::ranges::find(known, name, &model_words::name);
   return found == known.end() ? model_words{name, name, ""} : *found;
@@ -169,12 +173,17 @@ common_units compare_units(const input_options& input) {
 
 study::study(const data_set& pairs, common_units relation, int thread_count)
     : data(&pairs),
-      units(pairs.same_units ? relation : common_units::no),
+      units(pairs.same_units && has_main(pairs) ? relation : common_units::no),
       threads(thread_count),
       covariate(display_name(pairs.before.name)),
       response(display_name(pairs.after.name)) {}
 
 std::string study::subtitle() const {
+  if (has_others(*data)) {
+    return fmt::format("{}, from {}. Predicted from {}. Response: {}.",
+                       count_of(data->units.size(), "unit"), count_of(data->rows, "row"),
+                       covariate_phrase(covariate_names(*data)), response);
+  }
   return fmt::format("{} of distributions, from {}. Covariate: {}. Response: {}.",
                      count_of(data->units.size(), "pair"), count_of(data->rows, "row"), covariate,
                      response);
@@ -206,6 +215,7 @@ std::string study::quantity() const {
 std::string model_title(std::string_view name) { return std::string(words_for_model(name).title); }
 
 std::string model_phrase(std::string_view name) {
+  if (name == "frechet") return "global Fréchet regression";
   return name == "identity" ? "the model of no change" : "the " + fold(model_title(name));
 }
 

@@ -36,6 +36,14 @@ class json_object {
     return at(key);
   }
 
+  [[nodiscard]] std::vector<json_object> objects(const char* key,
+                                                 std::size_t most = longest) const {
+    std::vector<json_object> items;
+    for (const nlohmann::json& item : array(key, most))
+      items.emplace_back(item, path_ + key + "[" + std::to_string(items.size()) + "].");
+    return items;
+  }
+
   [[nodiscard]] double number(const char* key) const { return to_number(at(key), key); }
 
   [[nodiscard]] std::optional<double> optional_number(const char* key) const {
@@ -58,6 +66,15 @@ class json_object {
   [[nodiscard]] std::string text(const char* key) const {
     require(at(key).is_string(), key, "text");
     return at(key).get<std::string>();
+  }
+
+  [[nodiscard]] std::vector<std::string> texts(const char* key) const {
+    std::vector<std::string> values;
+    for (const nlohmann::json& item : array(key, longest)) {
+      require(item.is_string(), key, "text");
+      values.push_back(item.get<std::string>());
+    }
+    return values;
   }
 
   [[nodiscard]] vector<double> numbers(const char* key) const {

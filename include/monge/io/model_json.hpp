@@ -7,12 +7,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
+#include <vector>
 
 namespace monge::detail {
 
@@ -20,10 +23,20 @@ using model_json = nlohmann::json;
 
 inline constexpr std::string_view model_format = "monge-model";
 
+/// In the order of `covariate_kind`.
+inline constexpr std::array<std::string_view, 4> covariate_kinds{"main", "distribution", "scalar",
+                                                                 "category"};
+
 /// JSON is UTF-8, so any other bytes are replaced.
 inline model_json encode(const std::string& text) {
   return model_json::parse(
       model_json(text).dump(-1, ' ', false, model_json::error_handler_t::replace));
+}
+
+inline model_json encode(const std::vector<std::string>& texts) {
+  model_json items = model_json::array();
+  for (const std::string& text : texts) items.push_back(encode(text));
+  return items;
 }
 
 /// JSON has no infinity, so that is null, as a number that is absent is.
@@ -62,7 +75,13 @@ inline model_json encode(const map_model<double>& model) {
 
 inline model_json encode(const linear_model<double>& model) {
   const feature_map<double>& features = model.features;
+  model_json lines = model_json::array();
+  for (const rank_line<double>& line : features.rank_lines) {
+    lines.push_back(
+        {{"feature", line.feature}, {"knots", encode(line.knots)}, {"ranks", encode(line.ranks)}});
+  }
   return {{"type", "linear"},
+          {"rank_lines", std::move(lines)},
           {"feature_center", encode(features.center)},
           {"feature_scale", encode(features.scale)},
           {"landmarks", encode(features.landmarks)},
@@ -75,6 +94,25 @@ inline model_json encode(const linear_model<double>& model) {
           {"slope", model.slope},
           {"score_leverage", encode(model.score_leverage)},
           {"outside_leverage", model.outside_leverage}};
+}
+
+inline model_json encode(const forest_model<double>& model) {
+  model_json trees = model_json::array();
+  for (const regression_tree<double>& tree : model.trees) {
+    model_json nodes = model_json::array();
+    for (const auto& node : tree.nodes) nodes.push_back({node.coordinate, node.next, node.cut});
+    trees.push_back({{"nodes", std::move(nodes)}, {"leaves", encode(tree.leaves)}});
+  }
+  return {{"type", "forest"},          {"distributions", model.distributions},
+          {"trees", std::move(trees)}, {"coefficients", encode(model.coefficients)},
+          {"slope", model.slope},      {"typical_leverage", model.typical_leverage}};
+}
+
+inline model_json encode(const covariate_info& info) {
+  return {{"kind", covariate_kinds.at(static_cast<std::size_t>(info.kind))},
+          {"name", encode(info.name)},
+          {"categories", encode(info.categories)},
+          {"range", encode(info.range)}};
 }
 
 inline model_json encode(const stacked_model<double>& model) {
@@ -119,11 +157,14 @@ inline model_json encode(const saved_model& model) {
                   {"ess_min", encode(model.ess_min)},
                   {"given_domain", model.given_domain ? encode(*model.given_domain) : model_json()},
                   {"smooth", model.smooth},
+                  {"selected", encode(model.selected)},
                   {"logarithmic", fitted.logarithmic},
                   {"cell_means", fitted.cell_means},
                   {"known_levels", encode(model.known_levels)},
                   {"domain", encode(fitted.domain)},
-                  {"sizes", fitted.sizes}};
+                  {"sizes", fitted.sizes},
+                  {"relevance", encode(fitted.relevance)}};
+  for (const covariate_info& info : fitted.covariates) file["covariates"].push_back(encode(info));
   file["model"] = std::visit([](const auto& part) { return encode(part); }, fitted.model);
   file["residuals"] = encode(fitted.residuals);
   return file;
@@ -150,7 +191,7 @@ inline map_model<double> decode_map(const json_object& part, index_t version) {
   return map;
 }
 
-inline linear_model<double> decode_linear(const json_object& part) {
+inline linear_model<double> decode_linear(const json_object& part, index_t version) {
   linear_model<double> model;
   feature_map<double>& features = model.features;
   features.center = part.numbers("feature_center");
@@ -159,6 +200,11 @@ inline linear_model<double> decode_linear(const json_object& part) {
   features.whitening = part.rows("whitening", features.landmarks.rows()).transpose();
   features.cuts = part.numbers("cuts");
   features.cut_scale = part.number("cut_scale");
+  if (version > 1) {
+    for (const json_object& line : part.objects("rank_lines"))
+      features.rank_lines.push_back(
+          {line.count("feature"), line.numbers("knots"), line.numbers("ranks")});
+  }
   model.center = part.numbers("center");
   model.axes = part.rows("axes", features.size()).transpose();
   model.coefficients = part.rows("coefficients", level_grid<>::size);
@@ -168,15 +214,57 @@ inline linear_model<double> decode_linear(const json_object& part) {
   return model;
 }
 
+inline forest_model<double> decode_forest(const json_object& part) {
+  constexpr index_t most_nodes = 1'000'000;
+  forest_model<double> model{.distributions = part.counts("distributions"),
+                             .coefficients = part.rows("coefficients", level_grid<>::size),
+                             .slope = part.number("slope"),
+                             .typical_leverage = part.number("typical_leverage")};
+  part.require(model.coefficients.rows() > 0, "coefficients", "one curve or more");
+  for (const json_object& item : part.objects("trees")) {
+    regression_tree<double>& tree = model.trees.emplace_back();
+    tree.leaves = item.rows("leaves", model.coefficients.rows() - 1, most_nodes);
+    const matrix<double> nodes = item.rows("nodes", 3, most_nodes);
+    item.require((nodes.leftCols(2).array().abs() <= most_nodes).all(), "nodes", "within the tree");
+    for (index_t k = 0; k < nodes.rows(); ++k) {
+      tree.nodes.push_back(
+          {static_cast<index_t>(nodes(k, 0)), static_cast<index_t>(nodes(k, 1)), nodes(k, 2)});
+    }
+  }
+  return model;
+}
+
+/// Version 1 had a main distribution, no categories and no names, so the sizes tell all.
+inline std::vector<covariate_info> decode_covariates(const json_object& file, index_t version) {
+  std::vector<covariate_info> covariates;
+  if (version == 1) {
+    for (const index_t size : file.counts("sizes")) {
+      const auto kind = size == 1 ? covariate_kind::scalar : covariate_kind::distribution;
+      covariates.push_back({.kind = covariates.empty() ? covariate_kind::main : kind,
+                            .range = whole_line<double>()});
+    }
+    return covariates;
+  }
+  for (const json_object& item : file.objects("covariates")) {
+    const auto kind = std::find(covariate_kinds.begin(), covariate_kinds.end(), item.text("kind")) -
+                      covariate_kinds.begin();
+    item.require(kind < std::ssize(covariate_kinds), "kind", "a known one");
+    covariates.push_back({static_cast<covariate_kind>(kind), item.text("name"),
+                          item.texts("categories"), item.range("range")});
+  }
+  return covariates;
+}
+
 inline stacked_model<double> decode_stack(const json_object& part, index_t version) {
   stacked_model<double> model{.error_size = part.number("error_size")};
-  for (const model_json& item : part.array("members", 100)) {
-    const json_object member(item, "model.members[" + std::to_string(model.members.size()) + "].");
+  for (const json_object& member : part.objects("members", 100)) {
     auto& entry = model.members.emplace_back();
     entry.name = member.text("name");
     entry.weight = member.number("weight");
     if (member.text("type") == "linear") {
-      entry.model = decode_linear(member);
+      entry.model = decode_linear(member, version);
+    } else if (member.text("type") == "forest") {
+      entry.model = decode_forest(member);
     } else {
       entry.model = decode_map(member, version);
     }
@@ -221,7 +309,8 @@ inline saved_model decode_file(const json_object& file, index_t version) {
                                .sizes = file.counts("sizes"),
                                .status = decode_status(file, version),
                                .logarithmic = version > 1 && file.flag("logarithmic"),
-                               .cell_means = version > 1 && file.flag("cell_means")},
+                               .cell_means = version > 1 && file.flag("cell_means"),
+                               .covariates = decode_covariates(file, version)},
                     .covariate = file.text("covariate"),
                     .response = file.text("response"),
                     .pairs = static_cast<std::size_t>(file.count("pairs")),
@@ -240,7 +329,11 @@ inline saved_model decode_file(const json_object& file, index_t version) {
                  "a finite interval");
     saved.given_domain = given;
   }
-  if (version > 1) saved.known_levels = file.range("known_levels");
+  if (version > 1) {
+    saved.known_levels = file.range("known_levels");
+    saved.selected = file.texts("selected");
+    saved.fitted.relevance = file.numbers("relevance");
+  }
   const interval<double>& known = saved.known_levels;
   file.require(known.lower >= 0 && known.width() > 0 && known.upper <= 1, "known_levels",
                "a part of [0, 1]");

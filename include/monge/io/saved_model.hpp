@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace monge {
 
@@ -25,6 +26,8 @@ struct saved_model {
   std::optional<interval<double>> given_domain{};
   bool smooth = false;
   interval<double> known_levels{0, 1};  ///< Beyond these levels, some training law was censored.
+  /// The labels of the rows that held the main distribution and each further one, if there are any.
+  std::vector<std::string> selected{};
 };
 
 }  // namespace monge

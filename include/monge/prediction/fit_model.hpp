@@ -7,6 +7,7 @@
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/fitted_model.hpp>
 #include <monge/prediction/models/closed_forms.hpp>
+#include <monge/prediction/models/terms.hpp>
 #include <monge/prediction/training_set.hpp>
 #include <monge/regression/fit.hpp>
 #include <monge/regression/posterior.hpp>
@@ -77,6 +78,16 @@ template <class Basis, class Real = accumulator_t<scalar_t<Basis>>>
   }
 }
 
+template <class Real>
+[[nodiscard]] fitted_model<Real> fit_closed_form(training_set<Real> data, model_kind kind,
+                                                 const progress_callback& progress) {
+  if (kind == model_kind::frechet) {
+    if (const auto fault = least_squares_fault(data, std::ssize(data.groups())))
+      reject("fit_model", *fault, ", which the frechet model cannot take; use linear or auto");
+  }
+  return closed_forms<Real>(std::move(data)).fit(kind, progress);
+}
+
 template <class Real, class Fit>
 [[nodiscard]] fitted_model<Real> fit_custom(const training_set<Real>& data, const Fit& fit,
                                             const progress_callback& progress = {}) {
@@ -112,17 +123,26 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
 [[nodiscard]] fitted_model<Real> fit_model(const Before& before, const After& after,
                                            std::type_identity_t<model_options<Real>> options = {}) {
   const model_kind kind = options.model;
-  const bool takes_more =
-      kind == model_kind::tangent || kind == model_kind::linear || kind == model_kind::automatic;
-  if (!takes_more && !options.units.covariates.sizes().empty()) {
+  if (!takes_others(kind) && !options.units.covariates.sizes().empty()) {
     detail::reject("fit_model", "the ", to_string(kind),
-                   " model takes no further covariates; use linear, tangent or auto");
+                   " model takes no further covariates; use frechet, linear or auto");
   }
   detail::reconcile(options.units, options.map);
   if (options.progress) options.map.progress = options.progress;
   if (kind == model_kind::map)
     return fit_model(fit(before, after, options.map), before, after, options.units);
-  return detail::closed_forms<Real>({before, after, options.units}).fit(kind, options.progress);
+  return detail::fit_closed_form<Real>({before, after, options.units}, kind, options.progress);
+}
+
+/// The same from scalars, categories or other covariates alone, with no main distribution.
+template <RealNumber Real, MeasureRange After>
+[[nodiscard]] fitted_model<Real> fit_model(const covariate_table<Real>& covariates,
+                                           const After& after,
+                                           std::type_identity_t<model_options<Real>> options = {}) {
+  const auto none = detail::adopt_covariates("fit_model", covariates, options.units);
+  detail::reconcile(options.units, options.map);
+  return detail::fit_closed_form<Real>({none, after, options.units}, options.model,
+                                       options.progress);
 }
 
 /// A model of the user's own, with both bands. `fit` is called for all the units, and up to 20 more

@@ -27,14 +27,15 @@ enum class model_kind : std::uint8_t {
   map,         ///< The paper's monotone map.
   isotonic,    ///< The monotone map of Ghodrati and Panaretos.
   tangent,     ///< Regression between principal components, after Chen, Lin and Mueller.
+  frechet,     ///< Global Frechet regression, of Petersen and Mueller: least squares at each level.
   linear,      ///< A stack of `tangent` and two ridge regressions.
-  automatic,   ///< A stack of those three, two nonlinear ridge regressions and `isotonic`.
+  automatic,   ///< A stack of those, nonlinear ridge regressions, `isotonic` and trees.
   custom,      ///< A user's own.
 };
 
 /// In the order of `model_kind`.
-inline constexpr std::array<std::string_view, 8> model_names{
-    "identity", "barycenter", "map", "isotonic", "tangent", "linear", "auto", "custom"};
+inline constexpr std::array<std::string_view, 9> model_names{
+    "identity", "barycenter", "map", "isotonic", "tangent", "frechet", "linear", "auto", "custom"};
 
 [[nodiscard]] constexpr std::string_view to_string(model_kind kind) {
   return model_names.at(static_cast<std::size_t>(kind));
@@ -44,8 +45,19 @@ inline constexpr std::array<std::string_view, 8> model_names{
   for (std::size_t k = 0; model_names.at(k) != "custom"; ++k) {
     if (model_names.at(k) == name) return static_cast<model_kind>(k);
   }
-  detail::reject("to_model_kind", "name is \"", name,
-                 "\", but must be identity, barycenter, map, isotonic, tangent, linear or auto");
+  detail::reject(
+      "to_model_kind", "name is \"", name,
+      "\", but must be identity, barycenter, map, isotonic, tangent, frechet, linear or auto");
+}
+
+/// Whether a model cannot do without a main distribution.
+[[nodiscard]] constexpr bool needs_main(model_kind kind) {
+  return kind != model_kind::barycenter && kind <= model_kind::tangent;
+}
+
+/// Whether it can be given other covariates, which the barycentre then ignores.
+[[nodiscard]] constexpr bool takes_others(model_kind kind) {
+  return kind == model_kind::barycenter || kind >= model_kind::tangent;
 }
 
 /// What `fit_model` returns and a `predictor` takes.
@@ -61,6 +73,12 @@ struct fitted_model {
   /// False if it learnt from plain quantiles on the grid, as in version 1 of the model file, and so
   /// must be given those.
   bool cell_means = true;
+  std::vector<covariate_info> covariates{};  ///< In the order of `sizes`.
+  /// For each covariate, the share of the responses' variance that it explains in held-out units.
+  /// Only `automatic` learns this, and only if it has more than a main distribution.
+  vector<Real> relevance{};
+
+  [[nodiscard]] bool has_main() const { return detail::has_main(covariates); }
 
   [[nodiscard]] bool converged() const { return status == solver_status::converged; }
 
@@ -83,12 +101,17 @@ struct fitted_model {
   /// Throws unless the parts fit together, as they may not in a model that was read from a file.
   void check() const {
     if (status == solver_status::cancelled) detail::reject("fitted_model", "its fit was cancelled");
-    constexpr index_t blocks = level_grid<Real>::blocks;
-    const auto is_known = [](index_t size) { return size == 1 || size == blocks; };
-    if (sizes.empty() || sizes[0] != blocks || !std::all_of(sizes.begin(), sizes.end(), is_known)) {
-      detail::reject("fitted_model", "sizes must start with ", blocks,
-                     ", and hold only that and 1");
+    if (sizes.empty() || sizes != detail::sizes_of(covariates))
+      detail::reject("fitted_model", "sizes must hold the number of features of each covariate");
+    for (std::size_t k = 1; k < covariates.size(); ++k) {
+      if (covariates[k].kind == covariate_kind::main)
+        detail::reject("fitted_model", "only the first covariate can be the main one");
     }
+    if (!has_main() && (residuals.reach > 0 ||
+                        std::visit([](const auto& part) { return part.needs_main(); }, model))) {
+      detail::reject("fitted_model", "the model needs a main distribution, but has none");
+    }
+    if (relevance.size() > 0) detail::check_leverage("relevance", relevance, std::ssize(sizes));
     std::visit([&](const auto& part) { part.check(features()); }, model);
     detail::check_non_negative("fitted_model", "the width of domain", domain.width());
     residuals.check();

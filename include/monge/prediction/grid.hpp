@@ -196,12 +196,6 @@ template <class Real>
   return means;
 }
 
-/// The share of each of a covariate's features: the blocks of a distribution, or one number.
-template <class Real>
-[[nodiscard]] vector<Real> feature_weights(index_t size) {
-  return size == 1 ? vector<Real>::Ones(1) : level_grid<Real>::get().block_weights;
-}
-
 /// The root of the weighted sum of each row's squares; for a difference of quantile functions, W_2.
 template <class Real>
 [[nodiscard]] vector<Real> curve_norms(
@@ -215,6 +209,12 @@ template <class Real>
 [[nodiscard]] Real curve_norm(const vector<Real>& curve,
                               const vector<Real>& weights = level_grid<Real>::get().weights) {
   return curve.cwiseProduct(weights.cwiseSqrt()).stableNorm();
+}
+
+/// The root of the weighted mean of the curves' squared W_2 distances from their barycentre.
+template <class Real>
+[[nodiscard]] Real spread_of(const matrix<Real>& curves, const vector<Real>& weights) {
+  return curve_norm(curve_norms(centered(curves, weights)), weights);
 }
 
 /// The quantile function with values in `range` that is nearest to a curve on the grid.

@@ -49,7 +49,7 @@ template <class Real, Measure M>
 }  // namespace detail
 
 /// A fitted model with its bands worked out. Every method is const, and safe to call from threads.
-/// `others` is a unit of a `covariate_table` that is laid out as the one in training was.
+/// `others` is a unit of a `covariate_table` that is coded as the one in training was.
 template <RealNumber Real = double>
 class predictor {
  public:
@@ -71,11 +71,11 @@ class predictor {
     const auto unit = curves_.at(x, others);
     prediction<Real> result = curves_.quantiles(unit, p, detail::finite_quantiles(x, p, "x"));
     result.average = curves_.average(unit, x);
-    result.mass_outside = detail::mass_outside(x, model().domain);
+    if (model().has_main()) result.mass_outside = detail::mass_outside(x, model().domain);
     return result;
   }
 
-  /// The same for many covariates, on threads. If `progress` cancels it, the result is empty.
+  /// The same for many covariates, on threads. Throws `cancelled_error` if `progress` cancels it.
   template <MeasureRange Measures, ContiguousNumbers Levels = vector<Real>>
   [[nodiscard]] std::vector<prediction<Real>> predict(
       const Measures& x, const Levels& levels = percent_levels<Real>(),
@@ -84,19 +84,25 @@ class predictor {
     if (!others.sizes().empty()) {
       detail::check_size("predict", "others", others.features().rows(), std::size(x));
     }
-    if (!std::equal(others.sizes().begin(), others.sizes().end(), model().sizes.begin() + 1,
-                    model().sizes.end())) {
-      detail::reject("predict", "others must hold the covariates of training, in the same order");
-    }
+    const covariate_table<Real> coded = others.coded_as(model().covariates);
     std::vector<prediction<Real>> results(std::size(x));
     detail::progress_meter meter(progress, "predicting", std::ssize(results));
     parallel_for(std::ssize(results), threads, [&](index_t i, int /*worker*/) {
       if (meter.cancelled()) return;
-      results[i] = predict(x[i], levels, others.unit(i));
+      results[i] = predict(x[i], levels, coded.unit(i));
       meter.advance();
     });
-    if (meter.cancelled()) results.clear();
+    if (meter.cancelled()) throw cancelled_error();
     return results;
+  }
+
+  /// The same for a model that has no main distribution.
+  template <ContiguousNumbers Levels = vector<Real>>
+  [[nodiscard]] std::vector<prediction<Real>> predict(
+      const covariate_table<Real>& covariates, const Levels& levels = percent_levels<Real>(),
+      int threads = 0, const progress_callback& progress = {}) const {
+    const std::vector<no_distribution> none(static_cast<std::size_t>(covariates.size()));
+    return predict(none, levels, covariates, threads, progress);
   }
 
   /// The mean response as a law, with its own `quantile`, `cdf` and `mean`. If the responses have

@@ -6,6 +6,7 @@
 #include <monge/core/bands.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/atoms.hpp>
 #include <monge/prediction/chosen.hpp>
@@ -119,6 +120,43 @@ class jackknife_rule {
   Real student_ = 0;
 };
 
+/// The half-width c s(p) of the band that holds a new error at all levels at once with probability
+/// `level`. s(p) is the held-out curves' root mean square at p, and c is a rank of their largest
+/// externally studentised residual r(p) / s'(p), where (f - 1) s'^2 = f s^2 - r^2 for f degrees of
+/// freedom. Where the ranks cannot reach `level`, c grows from the last as Student's quantiles do.
+template <class Real>
+[[nodiscard]] vector<Real> whole_curve_reach(const residual_model<Real>& residuals, double level) {
+  using Array = Eigen::ArrayX<Real>;
+  const index_t count = residuals.curves.rows();
+  // The model's freedom counts groups, but a large group still has many curves.
+  const Real freedom =
+      std::max({std::min(residuals.freedom, Real(count)), Real(Real(count) / 2), Real(2)});
+  const Real unit = magnitude(residuals.curves);
+  const matrix<Real> squares = (residuals.curves / unit).cwiseAbs2();
+  vector<Real> variances = squares.colwise().mean();
+  // A tenth of the overall scale is added, so that a level at which hardly any unit errs, as in an
+  // atom, does not decide c.
+  const Real least = variances.dot(level_grid<Real>::get().weights) / 100;
+  if (!(least > 0)) return variances;
+  variances.array() += least;
+
+  Array largest = Array::Zero(count);
+  for (index_t j = 0; j < variances.size(); ++j) {
+    const Array ratios = squares.col(j) / variances[j];
+    // The formula for s' is exact only for least squares, so it needs a floor.
+    largest = largest.max(ratios / ((freedom - ratios) / (freedom - 1)).max(Real(0.02)));
+  }
+  vector<Real> scores = largest.sqrt();
+  sort_values(as_span(scores));
+  const auto rank = static_cast<index_t>(std::ceil(double(count + 1) * level - 1e-9));
+  Real factor = scores[std::clamp<index_t>(rank, 1, count) - 1];
+  if (rank > count) {
+    factor *= student_factor<Real>(freedom - 1, level) /
+              student_factor<Real>(freedom - 1, double(count) / double(count + 1));
+  }
+  return unit * factor * variances.cwiseSqrt();
+}
+
 /// Standardises the held-out residuals. Whether they grow with the predicted spread, as those of
 /// incomes or counts do, is learnt by regressing the logarithm of one on that of the other.
 template <RealNumber Real>
@@ -133,12 +171,14 @@ template <RealNumber Real>
   const Real unused = (data.weights().array() / (1 + held_out.leverage.array())).sum();
   model.freedom = std::clamp<Real>(groups * unused, 1, std::max<Real>(1, groups - 1));
 
-  const vector<Real> center = mean_row(data.before(), data.weights());
-  const matrix<Real> deviations =
-      data.before().array() - center.dot(level_grid<Real>::get().weights);
-  model.seen = data.domain();
-  model.reach = 2 * curve_norm(curve_norms(deviations), data.weights());
-  if (!(model.reach > rounding_of(magnitude(center)))) model.reach = 0;
+  if (data.has_main()) {
+    const vector<Real> center = mean_row(data.before(), data.weights());
+    const matrix<Real> deviations =
+        data.before().array() - center.dot(level_grid<Real>::get().weights);
+    model.seen = data.domain();
+    model.reach = 2 * curve_norm(curve_norms(deviations), data.weights());
+    if (!(model.reach > rounding_of(magnitude(center)))) model.reach = 0;
+  }
 
   matrix<Real> predicted = chosen_rows(held_out.quantiles, chosen);
   vector<Real> spreads(predicted.rows());

@@ -37,6 +37,8 @@ struct model_score {
   Real coverage = 0;
   Real band_width = 0;
   index_t unconverged_folds = 0;
+  vector<Real> curves_held{};  ///< 1 where the band for the whole curve holds it, and else 0.
+  Real curve_coverage = 0;
 };
 
 template <RealNumber Real = double>

@@ -10,6 +10,7 @@
 #include <monge/prediction/grid.hpp>
 
 #include <algorithm>
+#include <concepts>
 #include <map>
 #include <optional>
 #include <vector>
@@ -54,6 +55,19 @@ template <class Before, class After, class Real>
   return units;
 }
 
+/// Moves the covariates of units that have no main distribution into their options, and gives what
+/// stands for `before`.
+template <class Real>
+[[nodiscard]] std::vector<no_distribution> adopt_covariates(std::string_view function,
+                                                            const covariate_table<Real>& table,
+                                                            unit_options<Real>& options) {
+  if (table.size() == 0) reject(function, "covariates is empty");
+  if (!options.covariates.sizes().empty())
+    reject(function, "covariates is given, so units.covariates must be empty");
+  options.covariates = table;
+  return std::vector<no_distribution>(static_cast<std::size_t>(table.size()));
+}
+
 }  // namespace detail
 
 /// Pairs on the grid, a row for each unit of positive weight.
@@ -64,15 +78,19 @@ class training_set {
   training_set(const Before& before, const After& after, const unit_options<Real>& options = {})
       : units_(detail::weighed_units(before, after, options)),
         labels_(options.groups.empty() ? units_ : detail::chosen_values(options.groups, units_)),
-        before_(size(), level_grid<Real>::size),
+        before_(size(),
+                std::same_as<measure_t<Before>, no_distribution> ? 0 : level_grid<Real>::size),
         after_(size(), level_grid<Real>::size),
         weights_(vector<Real>::Ones(size())),
-        sizes_(options.covariates.sizes()),
+        covariates_(options.covariates.covariates()),
         response_domain_(options.response_domain),
         logarithmic_(options.logarithmic) {
+    if (has_main()) covariates_.emplace(covariates_.begin());
+    if (covariates_.empty()) detail::reject("training_set", "there is no covariate");
+    sizes_ = detail::sizes_of(covariates_);
     for (index_t k = 0; k < size(); ++k) {
       const index_t i = units_[k];
-      before_.row(k) = detail::grid_curve<Real>(before[i], "before", i);
+      if (has_main()) before_.row(k) = detail::grid_curve<Real>(before[i], "before", i);
       after_.row(k) = detail::grid_curve<Real>(after[i], "after", i);
       before_bounds_.push_back(bounds(before[i]).template cast<Real>());
       after_bounds_.push_back(bounds(after[i]).template cast<Real>());
@@ -84,10 +102,9 @@ class training_set {
       }
     }
     const matrix<Real>& others = options.covariates.features();
-    features_.resize(size(), level_grid<Real>::blocks + others.cols());
-    features_.leftCols(level_grid<Real>::blocks) = detail::block_means(before_);
+    features_.resize(size(), main_features() + others.cols());
+    if (has_main()) features_.leftCols(main_features()) = detail::block_means(before_);
     if (others.cols() > 0) features_.rightCols(others.cols()) = detail::chosen_rows(others, units_);
-    sizes_.insert(sizes_.begin(), level_grid<Real>::blocks);
     settle();
   }
 
@@ -105,6 +122,7 @@ class training_set {
     part.before_bounds_ = detail::chosen_values(before_bounds_, rows);
     part.after_bounds_ = detail::chosen_values(after_bounds_, rows);
     part.sizes_ = sizes_;
+    part.covariates_ = covariates_;
     part.response_domain_ = response_domain_;
     part.logarithmic_ = logarithmic_;
     part.settle();
@@ -119,6 +137,13 @@ class training_set {
   /// As in a `covariate_table` whose first covariate is `before`.
   [[nodiscard]] const matrix<Real>& features() const { return features_; }
   [[nodiscard]] const std::vector<index_t>& sizes() const { return sizes_; }
+  [[nodiscard]] const std::vector<covariate_info>& covariates() const { return covariates_; }
+
+  /// Whether there is a main distribution. If not, `before()` has no columns.
+  [[nodiscard]] bool has_main() const { return before_.cols() > 0; }
+
+  /// Whether there is any covariate but that.
+  [[nodiscard]] bool has_others() const { return features_.cols() > main_features(); }
 
   /// Where each row stood in the ranges that were given.
   [[nodiscard]] const std::vector<index_t>& units() const { return units_; }
@@ -139,11 +164,12 @@ class training_set {
   }
 
   [[nodiscard]] covariate<Real> covariate_of(index_t i) const {
-    return {before_.row(i), features_.row(i).tail(features_.cols() - level_grid<Real>::blocks)};
+    return {before_.row(i), features_.row(i).tail(features_.cols() - main_features())};
   }
 
   /// What the main covariates span; an unbounded law counts as far as the grid reaches.
   [[nodiscard]] interval<Real> domain() const {
+    if (!has_main()) return {0, 0};
     interval<Real> span{before_.minCoeff(), before_.maxCoeff()};
     for (const auto& ends : before_bounds_) {
       if (detail::is_finite(ends.lower)) span.lower = std::min(span.lower, ends.lower);
@@ -173,6 +199,8 @@ class training_set {
  private:
   training_set() = default;
 
+  [[nodiscard]] index_t main_features() const { return has_main() ? level_grid<Real>::blocks : 0; }
+
   /// Scales the weights to total 1, and gathers the groups.
   void settle() {
     weights_ /= weights_.sum();
@@ -191,6 +219,7 @@ class training_set {
   matrix<Real> features_;
   vector<Real> weights_;
   std::vector<index_t> sizes_;
+  std::vector<covariate_info> covariates_;
   std::vector<std::vector<index_t>> groups_;
   std::vector<interval<Real>> before_bounds_;
   std::vector<interval<Real>> after_bounds_;

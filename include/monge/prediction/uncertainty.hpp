@@ -1,4 +1,4 @@
-// A fitted model's prediction on the grid, its draws, and the two bands that follow from them.
+// A fitted model's prediction on the grid, its draws, and the bands that follow from them.
 #pragma once
 
 #include <monge/core/bands.hpp>
@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -37,7 +38,7 @@ struct estimate {
   Real predictive_upper;
 };
 
-/// Quantiles at `levels`. The five curves are non-decreasing and nested; the bands are pointwise.
+/// Quantiles at `levels`. The curves are non-decreasing and nested. Two bands are pointwise.
 template <RealNumber Real = double>
 struct prediction {
   vector<Real> levels;
@@ -46,8 +47,10 @@ struct prediction {
   vector<Real> upper;
   vector<Real> predictive_lower;
   vector<Real> predictive_upper;
-  estimate<Real> average;  ///< The distribution's mean, such as life expectancy.
-  Real mass_outside;       ///< The share of the covariate that lies outside the model's domain.
+  estimate<Real> average;      ///< The distribution's mean, such as life expectancy.
+  Real mass_outside;           ///< The share of the covariate that lies outside the model's domain.
+  vector<Real> curve_lower{};  ///< These hold the unit's quantiles at all levels at once.
+  vector<Real> curve_upper{};
 };
 
 namespace detail {
@@ -139,15 +142,22 @@ class uncertain_curves {
 
   template <Measure M>
   [[nodiscard]] unit at(const M& x, const vector<Real>& others) const {
-    check_size("predictor", "others", others.size(), fitted_.features() - level_grid<Real>::blocks);
+    if (fitted_.has_main() == std::same_as<M, no_distribution>) {
+      reject("predictor", fitted_.has_main() ? "the model needs a main distribution as x"
+                                             : "the model has no main distribution, so x must be "
+                                               "no_distribution{}");
+    }
+    const index_t main = fitted_.has_main() ? level_grid<Real>::blocks : 0;
+    check_size("predictor", "others", others.size(), fitted_.features() - main);
     check_all_finite("predictor", "others", others);
+    if (main == 0) return at(covariate<Real>({}, others));
     return at(covariate<Real>(fitted_.cell_means
                                   ? grid_curve<Real>(x, "x")
                                   : finite_quantiles(x, level_grid<Real>::get().levels, "x"),
                               others));
   }
 
-  /// The five curves at `levels`, at which the covariate's own quantiles are `x`.
+  /// The curves at `levels`, at which the covariate's own quantiles are `x`.
   [[nodiscard]] prediction<Real> quantiles(const unit& u, const vector<Real>& levels,
                                            const vector<Real>& x) const {
     const interval<Real>& range = residuals().range;
@@ -180,7 +190,9 @@ class uncertain_curves {
     p.upper = p.upper.cwiseMax(p.mean);
     p.predictive_lower = p.predictive_lower.cwiseMin(p.lower);
     p.predictive_upper = p.predictive_upper.cwiseMax(p.upper);
-    for (auto* curve : {&p.mean, &p.lower, &p.upper, &p.predictive_lower, &p.predictive_upper})
+    add_curve_band(p, u);
+    for (auto* curve : {&p.mean, &p.lower, &p.upper, &p.predictive_lower, &p.predictive_upper,
+                        &p.curve_lower, &p.curve_upper})
       *curve = in_units(*curve);
     return p;
   }
@@ -263,6 +275,22 @@ class uncertain_curves {
     return curves;
   }
 
+  /// A quantile function cannot fall, so a lower end holds for all later levels too, and an upper
+  /// end for all earlier ones. The band is never narrower than the pointwise one.
+  void add_curve_band(prediction<Real>& p, const unit& u) const {
+    p.curve_lower = p.predictive_lower;
+    p.curve_upper = p.predictive_upper;
+    if (!fitted_.has_residuals()) return;
+    const vector<Real> reach = u.unit_scale() * curve_reach_;
+    const vector<Real> lower = running_maximum<Real>(u.center - reach);
+    const vector<Real> upper = -running_maximum<Real>(-(u.center + reach).reverse()).reverse();
+    vector<Real> from = at_levels(clipped(lower, residuals().range), p.levels);
+    vector<Real> to = at_levels(clipped(upper, residuals().range), p.levels);
+    residuals().atoms.snap_band(from, to);
+    p.curve_lower = p.curve_lower.cwiseMin(from);
+    p.curve_upper = p.curve_upper.cwiseMax(to);
+  }
+
   /// A map is applied to every slice of the covariate, however thin.
   template <Measure M>
   [[nodiscard]] Real mean_of(const unit& u, const M& x) const {
@@ -293,6 +321,7 @@ class uncertain_curves {
     student_ = student_factor(residuals().freedom, options_.level);
     offsets_.resize(size, 3);
     for (index_t j = 0; j < size; ++j) offsets_.row(j) = offsets_of(curves.col(j));
+    curve_reach_ = whole_curve_reach(residuals(), options_.predictive_level);
     average_offsets_ = offsets_of(curves * level_grid<Real>::get().weights);
   }
 
@@ -333,6 +362,7 @@ class uncertain_curves {
   jackknife_rule<Real> rule_;
   Real student_ = 0;
   matrix<Real> offsets_;  // In standardised units, a row for each level.
+  vector<Real> curve_reach_;
   vector<Real> average_offsets_;
   matrix<Real> mean_errors_ = matrix<Real>(0, size);
   vector<Real> mesh_;

@@ -43,7 +43,9 @@ struct custom_model {
 
 template <RealNumber Real = double>
 struct validation_options {
-  /// The barycentre is always added, since R^2 refers to it.
+  /// The barycentre is always added, since R^2 refers to it. So is `frechet`, if there are further
+  /// covariates and units enough. Without a main distribution, the models that need one are
+  /// dropped.
   std::vector<model_kind> models{model_kind::identity, model_kind::barycenter, model_kind::map,
                                  model_kind::isotonic, model_kind::tangent,    model_kind::linear,
                                  model_kind::automatic};
@@ -51,7 +53,7 @@ struct validation_options {
   unit_options<Real> units{};  ///< `identity`, `map` and `isotonic` ignore further covariates.
   fit_options map{};           ///< The map's basis, top and domains.
   /// Groups are dealt at random into this many folds. By default each group is a fold, unless
-  /// groups times units passes 250,000; then there are ten.
+  /// groups times units passes 250,000, or 10,000 with further covariates; then there are ten.
   std::optional<index_t> folds{};
   double predictive_level = band_options{}.predictive_level;
   index_t levels = 1000;       ///< W_2 and coverage are taken at this many midpoint levels,
@@ -87,12 +89,15 @@ template <class Real>
 
 template <class Real>
 void deal_folds(validation<Real>& result, const validation_options<Real>& options) {
+  // With further covariates a fold grows trees, and costs many times more.
+  const index_t affordable = options.units.covariates.sizes().empty() ? 250'000 : 10'000;
   const index_t groups = std::ssize(result.groups);
   const index_t units = std::ssize(result.units);
   if (options.folds && *options.folds < 2) {
     reject("validate", "folds is ", *options.folds, ", but must be at least 2");
   }
-  result.folds = std::min(groups, options.folds.value_or(groups * units <= 250'000 ? groups : 10));
+  result.folds =
+      std::min(groups, options.folds.value_or(groups * units <= affordable ? groups : 10));
   if (groups - (groups + result.folds - 1) / result.folds < 2) {
     reject("validate", "there are ", groups, " units or groups in ", result.folds,
            " folds, but each fold must leave at least two to learn from");
@@ -102,6 +107,20 @@ void deal_folds(validation<Real>& result, const validation_options<Real>& option
   result.fold.resize(result.units.size());
   for (index_t k = 0; k < groups; ++k) {
     for (const index_t i : result.groups[order[k]]) result.fold[i] = k % result.folds;
+  }
+}
+
+/// Drops the models that these data cannot have, and adds the baseline for further covariates.
+template <class Real>
+void suit_models(validation_options<Real>& options, const training_set<Real>& data, index_t folds) {
+  if (!data.has_main()) std::erase_if(options.models, needs_main);
+  const index_t groups = std::ssize(data.groups());
+  const index_t in_training = groups - (groups + folds - 1) / folds;
+  if (asks_for(options, model_kind::frechet)) {
+    if (const auto fault = least_squares_fault(data, in_training))
+      reject("validate", "in a fold, ", *fault, ", which the frechet model cannot take");
+  } else if (data.has_others() && term_count(data.covariates()) < in_training) {
+    options.models.push_back(model_kind::frechet);
   }
 }
 
@@ -117,7 +136,8 @@ void list_models(validation<Real>& result, const validation_options<Real>& optio
                              .distances = blank,
                              .coverages = blank,
                              .band_widths = blank,
-                             .predicted = matrix<Real>(units, result.levels.size())});
+                             .predicted = matrix<Real>(units, result.levels.size()),
+                             .curves_held = blank});
   };
   for (std::size_t k = 0; k < static_cast<std::size_t>(model_kind::custom); ++k) {
     const auto kind = static_cast<model_kind>(k);
@@ -139,10 +159,14 @@ void score_unit(model_score<Real>& score, index_t i, const prediction<Real>& pre
   score.predicted.row(i) = predicted.mean.tail(score.predicted.cols());
   score.distances[i] = root_mean_square<Real>((predicted.mean - observed).head(levels));
   const Real rounding = 16 * epsilon<Real>() * magnitude(observed);
-  const Eigen::ArrayX<bool> inside =
-      observed.array() >= predicted.predictive_lower.array() - rounding &&
-      observed.array() <= predicted.predictive_upper.array() + rounding;
-  score.coverages[i] = Real(inside.head(levels).count()) / Real(levels);
+  const auto held = [&](const vector<Real>& lower, const vector<Real>& upper) {
+    const Eigen::ArrayX<bool> inside = observed.array() >= lower.array() - rounding &&
+                                       observed.array() <= upper.array() + rounding;
+    return inside.head(levels).count();
+  };
+  score.coverages[i] =
+      Real(held(predicted.predictive_lower, predicted.predictive_upper)) / Real(levels);
+  score.curves_held[i] = held(predicted.curve_lower, predicted.curve_upper) == levels ? 1 : 0;
   score.band_widths[i] =
       (predicted.predictive_upper - predicted.predictive_lower).head(levels).mean();
 }
@@ -153,6 +177,7 @@ void total_scores(validation<Real>& result) {
   for (model_score<Real>& score : result.models) {
     score.mean_w2 = result.average(score.distances);
     score.coverage = score.coverages.dot(result.weights);
+    score.curve_coverage = score.curves_held.dot(result.weights);
     score.band_width = score.band_widths.dot(result.weights);
     score.r_squared =
         baseline > 0
@@ -245,18 +270,30 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
       .observed = matrix<Real>(data.size(), options.curve_levels),
       .predictive_level = options.predictive_level};
   detail::deal_folds(result, options);
+  detail::suit_models(options, data, result.folds);
   detail::list_models(result, options);
 
   std::optional<detail::fold_maps<Real>> maps;
-  if (detail::asks_for(options, model_kind::map) &&
-      detail::named(options.custom, "map") == nullptr) {
-    maps.emplace(before, after, result.units, result.fold, result.folds, options.map);
+  if constexpr (!std::same_as<measure_t<Before>, no_distribution>) {
+    if (detail::asks_for(options, model_kind::map) &&
+        detail::named(options.custom, "map") == nullptr) {
+      maps.emplace(before, after, result.units, result.fold, result.folds, options.map);
+    }
   }
   detail::run_folds<Real>(result, data, maps, options, [&](index_t i, const vector<Real>& levels) {
     return std::array{detail::finite_quantiles(before[i], levels, "before", i),
                       detail::finite_quantiles(after[i], levels, "after", i)};
   });
   return result;
+}
+
+/// The same from scalars, categories or other covariates alone, with no main distribution.
+template <RealNumber Real, MeasureRange After>
+[[nodiscard]] validation<Real> validate(
+    const covariate_table<Real>& covariates, const After& after,
+    std::type_identity_t<validation_options<Real>> options = {}) {
+  const auto none = detail::adopt_covariates("validate", covariates, options.units);
+  return validate<std::vector<no_distribution>, After, Real>(none, after, std::move(options));
 }
 
 /// The same, where each fold's `map` is the posterior `fit(x, y, settings)`, so that it can have

@@ -1,10 +1,12 @@
 """scikit-learn on quantile functions at the same 256 levels. It gives no bands and fits one ridge
-regression where `linear` stacks three models, so it has less to do."""
+regression where `linear` stacks three models, so it has less to do. Its trees take the 100 given
+quantiles, and are not stacked."""
 
 
 def cases():
     import numpy as np
     from sklearn.decomposition import PCA
+    from sklearn.ensemble import ExtraTreesRegressor
     from sklearn.isotonic import IsotonicRegression
     from sklearn.linear_model import LinearRegression, RidgeCV
 
@@ -45,3 +47,11 @@ def cases():
         x, y = histogram_pairs(count)
         yield f"prediction/validate_linear/{count}", "scikit-learn", lambda: leave_one_out(
             on_grid(x), on_grid(y))
+    for count in (200, 20000):
+        rng = np.random.default_rng(1)
+        x, noise = rng.normal(size=(count, 9)), rng.normal(size=(3, count, 1))
+        center = x[:, [0]] * x[:, [1]] + x[:, [2]] + 0.5 * noise[0]
+        spread = np.exp(0.3 * x[:, [3]] + 0.2 * noise[1])
+        y = center + 4 * spread * ((np.arange(100) + 0.5) / 100) ** np.exp(0.3 * noise[2])
+        yield f"prediction/fit_trees/{count}", "scikit-learn", lambda: ExtraTreesRegressor(
+            100, min_samples_leaf=2).fit(x, y)

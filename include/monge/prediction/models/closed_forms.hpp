@@ -5,12 +5,14 @@
 #include <monge/core/progress.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/fitted_model.hpp>
+#include <monge/prediction/models/forest.hpp>
 #include <monge/prediction/models/isotonic.hpp>
 #include <monge/prediction/training_set.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,7 +32,9 @@ template <class Model, class Real>
           data.domain(),
           data.sizes(),
           fitted.status,
-          data.logarithmic()};
+          data.logarithmic(),
+          /*cell_means=*/true,
+          data.covariates()};
 }
 
 /// Each part is fitted when it is first needed, so `automatic` leaves the other models nearly free.
@@ -52,12 +56,18 @@ class closed_forms {
     }
     if (kind == model_kind::custom)
       reject("fit_model", "a custom model needs the function that fits it");
+    if (needs_main(kind) && !data_.has_main()) {
+      reject("fit_model", "the ", to_string(kind),
+             " model needs a main distribution; use frechet, linear or auto");
+    }
     if (kind == model_kind::identity) return identity();
     if (kind == model_kind::isotonic)
       return finish(data_, kind, isotonic(), data_.response_range());
-    std::vector<part> parts{kind == model_kind::barycenter ? barycenter : tangent};
-    if (kind >= model_kind::linear) parts.insert(parts.end(), {concurrent, standardized});
-    if (kind == model_kind::automatic) parts.insert(parts.end(), {radial, cdf});
+
+    const fitted_model<Real> cancelled{.kind = kind, .status = solver_status::cancelled};
+    const bool learns_relevance = kind == model_kind::automatic && data_.has_others();
+    if (learns_relevance && !forest_) forest_ = forest_builder<Real>(data_).fit(progress);
+    if (learns_relevance && !forest_) return cancelled;
 
     stacked_model<Real> model;
     std::vector<const held_out_fit<Real>*> fits;
@@ -65,13 +75,19 @@ class closed_forms {
       model.members.push_back({std::string(name), 0, member.model});
       fits.push_back(&member.held_out);
     };
+    const std::vector<part> parts = parts_of(kind);
     progress_meter meter(progress, "fitting", std::ssize(parts));
     for (const part which : parts) {
-      add(recipes.at(which).name, linear(which));
-      if (!meter.advance()) return {.kind = kind, .status = solver_status::cancelled};
+      add(recipes.at(which).name, linear(which, learns_relevance));
+      if (!meter.advance()) return cancelled;
     }
-    if (kind == model_kind::automatic) add("isotonic", isotonic());
-    return finish(data_, kind, fit_stack(data_, std::move(model), fits), data_.response_range());
+    if (kind == model_kind::automatic && data_.has_main()) add("isotonic", isotonic());
+    if (learns_relevance) add("trees", forest_->member);
+    cross_fitted<stacked_model<Real>, Real> stack = fit_stack(data_, std::move(model), fits);
+    const Real error = stack.model.error_size;
+    fitted_model<Real> fitted = finish(data_, kind, std::move(stack), data_.response_range());
+    if (learns_relevance) fitted.relevance = relevance(error);
+    return fitted;
   }
 
   /// Gives predictive bands to a map that was fitted to these data, without fitting it again:
@@ -108,35 +124,94 @@ class closed_forms {
   }
 
  private:
-  enum part : std::uint8_t { barycenter, tangent, concurrent, standardized, radial, cdf };
+  enum part : std::uint8_t {
+    barycenter,
+    tangent,
+    frechet,
+    concurrent,
+    standardized,
+    radial,
+    ranked,
+    cdf
+  };
   struct recipe {
     std::string_view name;
     feature_kind features;
     bool has_slope;
   };
   // The radial ridge has a slope, as its bumps alone would flatten a trend beyond the data.
-  static constexpr std::array<recipe, 6> recipes{
+  static constexpr std::array<recipe, 8> recipes{
       {{"barycenter", feature_kind::wasserstein, false},
        {"tangent", feature_kind::wasserstein, false},
+       {"frechet", feature_kind::moments, false},
        {"concurrent ridge", feature_kind::wasserstein, true},
        {"standardized ridge", feature_kind::standardized, false},
        {"radial ridge", feature_kind::radial, true},
+       {"rank ridge", feature_kind::ranked, true},
        {"cdf ridge", feature_kind::cdf, false}}};
+
+  [[nodiscard]] std::vector<part> parts_of(model_kind kind) const {
+    if (kind == model_kind::barycenter) return {barycenter};
+    if (kind == model_kind::tangent) return {tangent};
+    if (kind == model_kind::frechet) return {frechet};
+    std::vector<part> parts{standardized};
+    if (data_.has_main()) parts.insert(parts.begin(), {tangent, concurrent});
+    if (kind == model_kind::linear) return parts;
+    parts.push_back(radial);
+    const auto is_scalar = [](const auto& each) { return each.kind == covariate_kind::scalar; };
+    if (std::any_of(data_.covariates().begin(), data_.covariates().end(), is_scalar))
+      parts.push_back(ranked);
+    if (data_.has_main()) parts.push_back(cdf);
+    return parts;
+  }
+
+  /// The covariates' shares of the features' variance follow their importance, so that a ridge
+  /// shrinks the idle ones most. All share a twentieth more, in case the trees missed something,
+  /// and 1 / n, the size of a chance finding. The main distribution is also credited with what the
+  /// slope explains, unless the others explain much of the rest: it may then be standing in for
+  /// them. The rank ridge is there for the scalars, and takes no such credit.
+  [[nodiscard]] vector<Real> learnt_shares(part which) const {
+    vector<Real> shares = forest_->importance;
+    const Real others = std::min<Real>(1, shares.tail(shares.size() - 1).sum());
+    const Real credit = which == ranked ? Real(0) : forest_->slope_share * (1 - square(others));
+    shares.array() += (shares.sum() / 20 + 1 / data_.effective_size()) / Real(shares.size());
+    shares *= 1 - credit;
+    shares[0] += credit;
+    return shares / shares.sum();
+  }
+
+  /// The held-out R^2 of a model with this error, divided in proportion to what the slope and
+  /// the trees credit to each covariate.
+  [[nodiscard]] vector<Real> relevance(const Real& error) const {
+    const Real spread = spread_of(data_.after(), data_.weights());
+    const Real explained = error < spread ? Real(1 - square<Real>(error / spread)) : Real(0);
+    vector<Real> parts = (1 - forest_->slope_share) * forest_->importance.array() + epsilon<Real>();
+    parts[0] += forest_->slope_share;
+    return explained * parts / parts.sum();
+  }
 
   const cross_fitted<map_model<Real>, Real>& isotonic() {
     if (!isotonic_) isotonic_ = fit_isotonic(data_);
     return *isotonic_;
   }
 
-  const cross_fitted<linear_model<Real>, Real>& linear(part which) {
-    auto& result = linear_.at(which);
+  /// Unless they are `learnt`, the covariates' shares are equal, and parts can share a design.
+  const cross_fitted<linear_model<Real>, Real>& linear(part which, bool learnt) {
+    auto& result = linear_.at(learnt ? 1 : 0).at(which);
     if (result) return *result;
-    const feature_kind kind = recipes.at(which).features;
-    auto& design = designs_.at(static_cast<std::size_t>(kind));
-    if (!design) design.emplace(data_, kind);
+    const recipe& how = recipes.at(which);
+    std::optional<linear_design<Real>> own;
+    auto& design = learnt ? own : designs_[how.features];
+    if (!design) {
+      const index_t count = std::ssize(data_.sizes());
+      design.emplace(
+          data_, how.features,
+          learnt ? learnt_shares(which) : vector<Real>::Constant(count, 1 / Real(count)));
+    }
     if (which == barycenter) return result.emplace(design->barycenter());
     if (which == tangent) return result.emplace(design->tangent());
-    return result.emplace(design->ridge(recipes.at(which).has_slope));
+    if (which == frechet) return result.emplace(design->least_squares());
+    return result.emplace(design->ridge(how.has_slope));
   }
 
   [[nodiscard]] fitted_model<Real> identity() const {
@@ -149,8 +224,11 @@ class closed_forms {
 
   training_set<Real> data_;
   std::optional<cross_fitted<map_model<Real>, Real>> isotonic_;
-  std::array<std::optional<linear_design<Real>>, 4> designs_;
-  std::array<std::optional<cross_fitted<linear_model<Real>, Real>>, recipes.size()> linear_;
+  std::optional<forest_fit<Real>> forest_;
+  std::map<feature_kind, std::optional<linear_design<Real>>> designs_;
+  using linear_parts =
+      std::array<std::optional<cross_fitted<linear_model<Real>, Real>>, recipes.size()>;
+  std::array<linear_parts, 2> linear_;  // With equal shares, and with learnt ones.
 };
 
 }  // namespace monge::detail

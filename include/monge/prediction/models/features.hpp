@@ -1,6 +1,7 @@
 // The coordinates in which a linear model sees a unit's covariates.
 #pragma once
 
+#include <monge/core/broken_line.hpp>
 #include <monge/core/principal_axes.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 namespace monge::detail {
 
@@ -19,8 +21,19 @@ enum class feature_kind : std::uint8_t {
   standardized,  ///< Each level is scaled by its spread over the units, so quiet levels count too.
   radial,        ///< The standardised features, and Gaussian bumps over them.
   cdf,           ///< The standardised features, and the main covariate's distribution function.
+  ranked,        ///< As `radial`, with each scalar replaced by its rank, so that skew does no harm.
+  moments,       ///< Scalars, categories, and of each distribution only the mean and the spread.
 };
 
+/// A scalar's rank among the training units, as a broken line that is flat beyond them.
+template <class Real>
+struct rank_line {
+  index_t feature;
+  vector<Real> knots;
+  vector<Real> ranks;
+};
+
+/// Any scalars that have a rank line are replaced by their ranks.
 /// z = scale (features - center); then, if there are landmarks, Nystroem's features of the bumps
 /// exp(-|z - z'|^2 / 4); then, at each cut, cut_scale (2 / pi) arcsin sqrt(F(cut)) for the main
 /// covariate's distribution function F. The arcsine gives the tails as much say as the middle.
@@ -32,19 +45,28 @@ struct feature_map {
   matrix<Real> whitening{};  ///< The inverse root of their own bumps, a column for each feature.
   vector<Real> cuts{};       ///< They do not decrease.
   Real cut_scale = 0;
+  std::vector<rank_line<Real>> rank_lines{};
 
   [[nodiscard]] index_t size() const { return center.size() + whitening.cols() + cuts.size(); }
 
   /// The arguments and the result have a row for each unit.
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& features,
                                         const matrix<Real>& quantiles) const {
-    const matrix<Real> z = (features.rowwise() - center.transpose()) * scale.asDiagonal();
+    const matrix<Real> z = (ranked(features).rowwise() - center.transpose()) * scale.asDiagonal();
     matrix<Real> all(z.rows(), size());
     all.leftCols(z.cols()) = z;
     if (whitening.cols() > 0)
       all.middleCols(z.cols(), whitening.cols()) = product(bumps(z), whitening);
     all.rightCols(cuts.size()) = cut_scale * ranks(quantiles);
     return all;
+  }
+
+  [[nodiscard]] matrix<Real> ranked(matrix<Real> features) const {
+    for (const rank_line<Real>& line : rank_lines) {
+      features.col(line.feature) =
+          along_line<Real>(line.knots, line.ranks, features.col(line.feature));
+    }
+    return features;
   }
 
   /// Where each cut falls along the grid, from 0 to 1. The grid is even in arcsin sqrt(level).
@@ -75,36 +97,67 @@ struct feature_map {
 /// that varies by the rounding of numbers of this `size` alone gets zeros.
 template <class Real>
 [[nodiscard]] vector<Real> feature_scales(const matrix<Real>& deviations, const Real& size,
-                                          const vector<Real>& weights, bool standardize) {
-  const vector<Real> widths = feature_weights<Real>(deviations.cols());
+                                          const vector<Real>& weights, bool is_distribution,
+                                          bool standardize) {
+  const vector<Real> widths = is_distribution ? level_grid<Real>::get().block_weights
+                                              : vector<Real>::Ones(deviations.cols());
   const vector<Real> spreads = curve_norms<Real>(deviations.transpose(), weights);
   const Real overall = curve_norm(spreads, widths);
   if (!(overall > rounding_of(size))) return vector<Real>::Zero(widths.size());
 
   // The floor keeps a level that hardly varies from being blown up into noise.
   vector<Real> scales = vector<Real>::Ones(widths.size());
-  if (standardize) scales = (spreads.array() / overall + Real(0.1)).inverse();
+  if (is_distribution && standardize) scales = (spreads.array() / overall + Real(0.1)).inverse();
   return scales.cwiseProduct(widths.cwiseSqrt()) /
          curve_norm<Real>(scales.cwiseProduct(spreads), widths);
 }
 
-/// Every covariate, distribution or number, gets an equal share of a total variance of 1, and the
-/// distribution function as much again. The landmarks are from 32 to 128 units, evenly spaced in
-/// the order of their features' sums.
+/// The line through the mid-ranks of a scalar's least value, octiles and greatest value.
 template <class Real>
-[[nodiscard]] feature_map<Real> make_features(const training_set<Real>& data, feature_kind kind) {
+[[nodiscard]] rank_line<Real> make_rank_line(const matrix<Real>& features, index_t feature) {
+  vector<Real> sorted = features.col(feature);
+  sort_values(as_span(sorted));
+  std::vector<Real> knots;
+  std::vector<Real> ranks;
+  for (index_t k = 0; k <= 8; ++k) {
+    const Real& knot = sorted[k * (sorted.size() - 1) / 8];
+    if (k > 0 && knot == knots.back()) continue;
+    const auto ties = std::equal_range(sorted.begin(), sorted.end(), knot);
+    knots.push_back(knot);
+    ranks.push_back(Real((ties.first - sorted.begin()) + (ties.second - sorted.begin())) /
+                    Real(2 * sorted.size()));
+  }
+  return {feature, to_vector<Real>(knots), to_vector<Real>(ranks)};
+}
+
+/// Each covariate gets its entry of `shares` of a total variance of 1, and the distribution
+/// function as much again. The landmarks are from 32 to 128 units, evenly spaced in the order of
+/// their features' sums. Ranks fill their space evenly, and get at least 64.
+template <class Real>
+[[nodiscard]] feature_map<Real> make_features(const training_set<Real>& data, feature_kind kind,
+                                              const vector<Real>& shares) {
   using std::sqrt;
-  feature_map<Real> map{.center = mean_row(data.features(), data.weights()),
-                        .scale = vector<Real>(data.features().cols())};
-  const matrix<Real> deviations = centered(data.features(), data.weights());
+  feature_map<Real> map{.scale = vector<Real>(data.features().cols())};
   index_t start = 0;
-  for (const index_t size : data.sizes()) {
-    map.scale.segment(start, size) = feature_scales<Real>(
-        deviations.middleCols(start, size), map.center.segment(start, size).cwiseAbs().maxCoeff(),
-        data.weights(), kind != feature_kind::wasserstein);
+  for (const covariate_info& each : data.covariates()) {
+    if (kind == feature_kind::ranked && each.kind == covariate_kind::scalar)
+      map.rank_lines.push_back(make_rank_line(data.features(), start));
+    start += each.size();
+  }
+  const matrix<Real> features = map.ranked(data.features());
+  map.center = mean_row(features, data.weights());
+  const matrix<Real> deviations = centered(features, data.weights());
+  const bool standardize = kind != feature_kind::wasserstein && kind != feature_kind::moments;
+  start = 0;
+  for (index_t k = 0; k < shares.size(); ++k) {
+    const index_t size = data.sizes()[k];
+    map.scale.segment(start, size) =
+        sqrt(shares[k]) *
+        feature_scales<Real>(deviations.middleCols(start, size),
+                             map.center.segment(start, size).cwiseAbs().maxCoeff(), data.weights(),
+                             data.covariates()[k].is_distribution(), standardize);
     start += size;
   }
-  map.scale /= sqrt(Real(data.sizes().size()));
   if (kind == feature_kind::cdf) {
     map.cuts = pooled_cuts(data, level_grid<Real>::blocks);
     const Real variance = centered(map.ranks(data.before()), data.weights())
@@ -113,16 +166,37 @@ template <class Real>
                               .dot(data.weights());
     map.cut_scale = variance > 1e-12 ? Real(1 / sqrt(variance)) : Real(0);
   }
-  if (kind != feature_kind::radial) return map;
+  if (kind != feature_kind::radial && kind != feature_kind::ranked) return map;
 
   const matrix<Real> z = map(data.features(), data.before());
   const vector<Real> sums = z.rowwise().sum();
-  const auto ranks = evenly_chosen(data.size(), std::clamp<index_t>(data.size() / 8, 32, 128));
+  const index_t least = kind == feature_kind::ranked ? 64 : 32;
+  const auto ranks = evenly_chosen(data.size(), std::clamp<index_t>(data.size() / 8, least, 128));
   map.landmarks = chosen_rows(z, chosen_values(sorted_order(as_span(sums)), ranks));
   const spectrum<Real> modes(map.bumps(map.landmarks));
   const vector<Real> factors = (modes.values.array() + Real(1e-6)).rsqrt();
   map.whitening = modes.axes * factors.asDiagonal();
   return map;
+}
+
+/// The directions, as columns, that features of the kind `moments` keep. The spread of a
+/// distribution is its second L-moment.
+template <class Real>
+[[nodiscard]] matrix<Real> moment_directions(const training_set<Real>& data) {
+  // The features are already scaled by the roots of their blocks' weights.
+  const vector<Real> roots = level_grid<Real>::get().block_weights.cwiseSqrt();
+  const matrix<Real> two = roots.cwiseInverse().asDiagonal() * l_moment_weights<Real>().leftCols(2);
+  matrix<Real> directions = matrix<Real>::Zero(data.features().cols(), data.features().cols());
+  index_t row = 0;
+  index_t column = 0;
+  for (const covariate_info& each : data.covariates()) {
+    const matrix<Real> block =
+        each.is_distribution() ? two : matrix<Real>::Identity(each.size(), each.size());
+    directions.block(row, column, block.rows(), block.cols()) = block;
+    row += block.rows();
+    column += block.cols();
+  }
+  return directions.leftCols(column);
 }
 
 }  // namespace monge::detail

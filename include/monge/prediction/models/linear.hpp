@@ -19,6 +19,64 @@
 
 namespace monge::detail {
 
+/// curves + slope main, where the slope is 0 if there is no main distribution.
+template <class Curves>
+[[nodiscard]] Curves plus_multiple(Curves curves, const typename Curves::Scalar& slope,
+                                   const Curves& main) {
+  if (slope != 0) curves += slope * main;
+  return curves;
+}
+
+/// The least-squares slope of the responses' quantiles on the main covariate's, over all levels.
+template <class Real>
+[[nodiscard]] Real pooled_slope(const training_set<Real>& data) {
+  if (!data.has_main()) return 0;
+  const vector<Real>& levels = level_grid<Real>::get().weights;
+  const Real unit = magnitude(data.before());
+  const matrix<Real> x = centered(data.before(), data.weights()) / unit;
+  const auto covariance = [&](const matrix<Real>& y) -> Real {
+    return data.weights().dot(matrix<Real>(x.cwiseProduct(y)) * levels);
+  };
+  const Real variance = covariance(x);
+  if (!(variance > square(rounding_of(Real(1))))) return 0;
+  return covariance(centered(data.after(), data.weights())) / unit / variance;
+}
+
+/// a' W b.
+template <class Real>
+[[nodiscard]] matrix<Real> weighted_moment(const matrix<Real>& a, const vector<Real>& weights,
+                                           const matrix<Real>& b) {
+  return product(a.transpose() * weights.asDiagonal(), b);
+}
+
+/// Centred block means, scaled so that the length of a row is proportional to its W_2 norm.
+template <class Real>
+[[nodiscard]] matrix<Real> scaled_blocks(const matrix<Real>& curves, const vector<Real>& weights) {
+  const vector<Real> roots = level_grid<Real>::get().block_weights.cwiseSqrt();
+  const matrix<Real> blocks = centered(block_means(curves), weights) * roots.asDiagonal();
+  return blocks / magnitude(blocks);
+}
+
+/// The fewest principal components that hold `share` of the curves' variance, but at most `most`.
+/// The centred curves are about scores times loadings.
+template <class Real>
+struct response_components {
+  response_components(const matrix<Real>& curves, const vector<Real>& weights, const Real& share,
+                      index_t most = level_grid<Real>::blocks) {
+    const matrix<Real> blocks = scaled_blocks(curves, weights);
+    spectrum<Real> modes(weighted_moment(blocks, weights, blocks));
+    modes.keep(std::min(most, components_for<Real>(modes.values, share * modes.values.sum())));
+    variances = modes.values;
+    const vector<Real> to_unit_variance = variances.array().rsqrt();
+    scores = product(blocks, modes.axes) * to_unit_variance.asDiagonal();
+    loadings = weighted_moment(scores, weights, centered(curves, weights));
+  }
+
+  vector<Real> variances;  ///< Up to a common factor.
+  matrix<Real> scores;     ///< Of variance 1.
+  matrix<Real> loadings;
+};
+
 template <class Real>
 struct linear_model {
   feature_map<Real> features;
@@ -30,7 +88,8 @@ struct linear_model {
   Real outside_leverage = 0;    ///< and that of the directions in which no training unit varied.
 
   [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
-    return coefficients.transpose() * scores(mapped(x)) + slope * x.quantiles;
+    return plus_multiple<vector<Real>>(coefficients.transpose() * scores(mapped(x)), slope,
+                                       x.quantiles);
   }
 
   [[nodiscard]] Real leverage(const covariate<Real>& x) const {
@@ -40,7 +99,13 @@ struct linear_model {
            outside_leverage * std::max<Real>(0, 1 + z.squaredNorm() - squares.sum());
   }
 
+  [[nodiscard]] bool needs_main() const { return slope != 0 || features.cuts.size() > 0; }
+
   void check(index_t count) const {
+    for (const rank_line<Real>& line : features.rank_lines) {
+      check_between("fitted_model", "a ranked feature", line.feature, 0, count - 1);
+      (void)broken_line<Real>(line.knots, line.ranks, {});
+    }
     check_shape("features.center", features.center, count);
     check_shape("features.scale", features.scale, count);
     if (features.whitening.cols() > 0)
@@ -73,13 +138,17 @@ class linear_design {
  public:
   using result = cross_fitted<linear_model<Real>, Real>;
 
-  linear_design(const training_set<Real>& data, feature_kind kind) : data_(&data) {
-    blank_.features = make_features(data, kind);
+  linear_design(const training_set<Real>& data, feature_kind kind, const vector<Real>& shares)
+      : data_(&data) {
+    blank_.features = make_features(data, kind, shares);
     matrix<Real> z = blank_.features(data.features(), data.before());
     blank_.center = mean_row(z, weights());
     z.rowwise() -= blank_.center.transpose();
+    const bool is_reduced = kind == feature_kind::moments;
+    const matrix<Real> directions = is_reduced ? moment_directions(data) : matrix<Real>();
+    if (is_reduced) z = product(z, directions);
     const spectrum<Real> modes(moment(z, z));
-    blank_.axes = modes.axes;
+    blank_.axes = is_reduced ? product(directions, modes.axes) : modes.axes;
     variances_ = modes.values;
     scores_ = matrix<Real>::Ones(data.size(), 1 + variances_.size());
     scores_.rightCols(variances_.size()) = product(z, modes.axes);
@@ -91,9 +160,9 @@ class linear_design {
   /// likelihood, which is steadier than the single best penalty.
   [[nodiscard]] result ridge(bool concurrent = false) const {
     using std::pow;
-    const Real slope = concurrent ? pooled_slope() : Real(0);
-    const matrix<Real> response = data_->after() - slope * data_->before();
-    const matrix<Real> blocks = scaled_blocks(response);
+    const Real slope = concurrent ? pooled_slope(*data_) : Real(0);
+    const matrix<Real> response = plus_multiple(data_->after(), Real(-slope), data_->before());
+    const matrix<Real> blocks = scaled_blocks(response, weights());
     const matrix<Real> moments = moment(scores_, blocks);
 
     constexpr index_t count = 25;
@@ -115,7 +184,8 @@ class linear_design {
     result fitted = fit(response, gains.transpose() * shares);
     fitted.model.slope = slope;
     fitted.model.outside_leverage = shares.dot(penalties.cwiseInverse()) / groups;
-    fitted.held_out.quantiles += slope * data_->before();
+    fitted.held_out.quantiles =
+        plus_multiple(std::move(fitted.held_out.quantiles), slope, data_->before());
     return fitted;
   }
 
@@ -129,12 +199,9 @@ class linear_design {
     const index_t count =
         std::min(components_for<Real>(variances_, share * variances_.sum()), most);
 
-    const matrix<Real> blocks = scaled_blocks(data_->after());
-    spectrum<Real> modes(moment(blocks, blocks));
-    modes.keep(components_for<Real>(modes.values, share * modes.values.sum()));
-    const vector<Real> to_unit_variance = modes.values.array().rsqrt();
-    const matrix<Real> unit_scores = product(blocks, modes.axes) * to_unit_variance.asDiagonal();
-    const matrix<Real> loadings = moment(unit_scores, centered(data_->after(), weights()));
+    const response_components<Real> components(data_->after(), weights(), share);
+    const matrix<Real>& unit_scores = components.scores;
+    const matrix<Real>& loadings = components.loadings;
 
     // The prediction is the barycentre, plus what the regression of the scores adds to their mean.
     result fitted =
@@ -149,15 +216,21 @@ class linear_design {
     return fitted;
   }
 
+  /// Least squares at each level. Once its predictions are made monotone, this is the global
+  /// Frechet regression of Petersen and Mueller (2019). The trace of a penalty keeps held-out fits
+  /// finite where a unit alone decides a coefficient.
+  [[nodiscard]] result least_squares() const {
+    return fit(data_->after(), gain_of(variances_ * Real(1 + 1e-9)));
+  }
+
   /// The responses' barycentre, whatever the covariates.
   [[nodiscard]] result barycenter() const { return leading(0).fit(data_->after(), gain_of({})); }
 
  private:
   [[nodiscard]] const vector<Real>& weights() const { return data_->weights(); }
 
-  /// a' W b.
   [[nodiscard]] matrix<Real> moment(const matrix<Real>& a, const matrix<Real>& b) const {
-    return product(a.transpose() * weights().asDiagonal(), b);
+    return weighted_moment(a, weights(), b);
   }
 
   /// 1 for the intercept, and 1 over each score's variance with its penalty.
@@ -172,25 +245,6 @@ class linear_design {
     part.blank_.axes = blank_.axes.leftCols(count);
     part.scores_ = scores_.leftCols(1 + count);
     return part;
-  }
-
-  [[nodiscard]] Real pooled_slope() const {
-    const vector<Real>& levels = level_grid<Real>::get().weights;
-    const Real unit = magnitude(data_->before());
-    const matrix<Real> x = centered(data_->before(), weights()) / unit;
-    const auto covariance = [&](const matrix<Real>& y) -> Real {
-      return weights().dot(matrix<Real>(x.cwiseProduct(y)) * levels);
-    };
-    const Real variance = covariance(x);
-    if (!(variance > square(rounding_of(Real(1))))) return 0;
-    return covariance(centered(data_->after(), weights())) / unit / variance;
-  }
-
-  /// Centred block means, scaled so that the length of a row is proportional to its W_2 norm.
-  [[nodiscard]] matrix<Real> scaled_blocks(const matrix<Real>& curves) const {
-    const vector<Real> roots = level_grid<Real>::get().block_weights.cwiseSqrt();
-    const matrix<Real> blocks = centered(block_means(curves), weights()) * roots.asDiagonal();
-    return blocks / magnitude(blocks);
   }
 
   /// s_i' diag(gain) s_i for each unit's scores s_i.

@@ -80,6 +80,8 @@ struct map_model {
     return {broken_line_map(points, detail::running_maximum(mean.extended(points)))};
   }
 
+  [[nodiscard]] bool needs_main() const { return true; }
+
   void check(index_t /*features*/) const {
     using std::abs;
     detail::check_leverage("knot_leverage", knot_leverage, knots.size());

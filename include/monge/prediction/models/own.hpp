@@ -36,6 +36,7 @@ struct own_model {
   std::function<vector<Real>(const covariate<Real>&)> quantiles;
   std::function<Real(const covariate<Real>&)> leverage;
 
+  [[nodiscard]] bool needs_main() const { return false; }
   void check(index_t /*features*/) const {}
 };
 

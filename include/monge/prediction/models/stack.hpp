@@ -6,10 +6,12 @@
 #include <monge/loss/least_squares.hpp>
 #include <monge/loss/quadratic_loss.hpp>
 #include <monge/prediction/grid.hpp>
+#include <monge/prediction/models/forest.hpp>
 #include <monge/prediction/models/linear.hpp>
 #include <monge/prediction/models/map.hpp>
 #include <monge/prediction/training_set.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <variant>
@@ -22,7 +24,7 @@ struct stacked_model {
   struct member {
     std::string name;
     Real weight;
-    std::variant<linear_model<Real>, map_model<Real>> model;
+    std::variant<linear_model<Real>, map_model<Real>, forest_model<Real>> model;
   };
   std::vector<member> members{};
   Real error_size = 0;  ///< The root mean square of the held-out W_2.
@@ -63,6 +65,12 @@ struct stacked_model {
       values.row(k) = std::visit([&](const auto& m) { return m.quantiles(x); }, members[k].model);
     }
     return values;
+  }
+
+  [[nodiscard]] bool needs_main() const {
+    return std::any_of(members.begin(), members.end(), [](const member& part) {
+      return std::visit([](const auto& m) { return m.needs_main(); }, part.model);
+    });
   }
 
   void check(index_t features) const {

@@ -1,3 +1,0 @@
-#pragma once
-
-#include <monge/prediction/models/map.hpp>
