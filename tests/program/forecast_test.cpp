@@ -112,15 +112,19 @@ TEST_CASE("each unit is its own series, whatever the threads, and --log gives th
 TEST_CASE("French women are forecast to outlive men for 200 years", "[.data]") {
   for (const char* numbers : {"--mass deaths", "--rates rate"}) {
     const scratch_folder folder;
-    REQUIRE(run(fmt::format("forecast {} --unit population --select population FRATNP_f --select "
-                            "population FRATNP_m --time year --bins age {} --steps 200 --out {}",
-                            data_file("series/life_tables.csv").string(), numbers, folder / "out"))
-                .status == 0);
-    const auto means = folder.table("out/means.csv");
-    REQUIRE(means.size() == 401);
+    for (const char* population : {"FRATNP_f", "FRATNP_m"}) {
+      REQUIRE(run(fmt::format("forecast {} --select population {} --time year --bins age {} "
+                              "--steps 200 --out {}",
+                              data_file("series/life_tables.csv").string(), population, numbers,
+                              folder / population))
+                  .status == 0);
+    }
+    const auto women = folder.table("FRATNP_f/means.csv");
+    const auto men = folder.table("FRATNP_m/means.csv");
+    REQUIRE(women.size() == 201);
     for (std::size_t k = 1; k <= 200; ++k) {
-      CHECK(std::stod(means[k][2]) > std::stod(means[200 + k][2]));
-      CHECK(std::stod(means[k][4]) < 125);
+      CHECK(std::stod(women[k][2]) > std::stod(men.at(k)[2]));
+      CHECK(std::stod(women[k][4]) < 125);
     }
   }
 }

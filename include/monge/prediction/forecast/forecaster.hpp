@@ -57,7 +57,7 @@ class forecaster {
     for (const Real& level : p) detail::check_between("forecast", "a level", level, 0, 1);
 
     const detail::form_forecasts<Real> forms = series_.continued(series_.size(), steps);
-    const matrix<Real> curves = detail::blend(forms, backtest_.weights, series_.domain());
+    const matrix<Real> curves = detail::blend_forms(forms, backtest_.weights, series_.domain());
     const matrix<Real> center = with_averages(curves);
     const matrix<Real> reach = band_reach(forms, curves, predictive_level);
 

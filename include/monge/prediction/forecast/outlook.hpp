@@ -23,8 +23,8 @@ template <class Real>
 
 /// The blended forecasts. Past the backtest's reach, it is the forms' steps that are blended.
 template <class Real>
-[[nodiscard]] matrix<Real> blend(const form_forecasts<Real>& forms, const matrix<Real>& tested,
-                                 const interval<Real>& domain) {
+[[nodiscard]] matrix<Real> blend_forms(const form_forecasts<Real>& forms,
+                                       const matrix<Real>& tested, const interval<Real>& domain) {
   matrix<Real> curves(forms[0].rows(), level_grid<Real>::size);
   for (index_t k = 0; k < curves.rows(); ++k) {
     matrix<Real> rows = at_step(forms, k);
