@@ -53,5 +53,5 @@ int main(int argc, char** argv) {
   }
   const auto file = std::filesystem::path(argc > 1 ? argv[1] : "out") / "forecast.svg";
   figure.save(file);
-  std::printf("The figure is %s\n", file.c_str());
+  std::printf("The figure is %s\n", file.string().c_str());
 }

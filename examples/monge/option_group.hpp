@@ -1,6 +1,7 @@
 // Options of each type, on CLI11, with errors that say what was expected.
 #pragma once
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <concepts>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -31,7 +33,14 @@ Number to_number(std::string_view option, const std::string& text, Number least,
                  std::string_view expected = {}) {
   Number value{};
   const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const auto result = [&] {
+    if constexpr (std::floating_point<Number>) {
+      return fast_float::from_chars(text.data(), end,
+                                    value);  // Older libraries lack the standard's.
+    } else {
+      return std::from_chars(text.data(), end, value);
+    }
+  }();
   if (result.ec == std::errc() && result.ptr == end && value >= least && value <= most)
     return value;
   refuse("{} is {}, but must be {}", option, quote(text),

@@ -130,10 +130,11 @@ std::string comparison_json(const comparison_results& results, const data_set& d
   for (std::size_t k = 0; k < results.maps.maps.size(); ++k) {
     const double rate = results.maps.maps[k].info().learning_rate.value_or(HUGE_VAL);
     least_rate = std::min(least_rate, rate);
-    json["groups"].push_back({{"value", data.by->categories[k]},
-                              {"folder", folder_of_value(k)},
-                              {"pairs", std::ranges::count(data.by->values, double(k))},
-                              {"learning_rate", rate}});
+    json["groups"].push_back(
+        {{"value", data.by->categories[k]},
+         {"folder", folder_of_value(k)},
+         {"pairs", std::count(data.by->values.begin(), data.by->values.end(), double(k))},
+         {"learning_rate", rate}});
   }
   json["learning_rate"] = least_rate;
   json["logarithmic"] = data.logarithmic;

@@ -172,7 +172,7 @@ void add_data_section(page& report, const study& about) {
 
 void add_distance_bars(plot::figure& figure, const std::vector<std::string>& titles,
                        const std::vector<double>& distances, std::size_t highlighted) {
-  const double longest = std::ranges::max(distances);
+  const double longest = *std::max_element(distances.begin(), distances.end());
   const rounding number = rounding::for_distances(distances);
   plot::axis lengths{.label = "Mean W₂ from the observed response", .lower = 0};
   if (longest > 0) lengths.upper = 1.18 * longest;

@@ -57,17 +57,21 @@ void draw_ranks(plot::panel& panel, const matrix<double>& all) {
 std::vector<index_t> shown_points(const posterior_info& info, const interval<double>& domain,
                                   const covariate_mass& mass) {
   const auto& all = info.convergence.quantities;
-  std::vector<index_t> shown{
-      std::ranges::max_element(all, {},
-                               [](const chain_diagnostics& at) { return std::fmax(at.rhat, 0); }) -
-      all.begin()};
+  std::vector<index_t> shown{std::max_element(all.begin(), all.end(),
+                                              [](const auto& a, const auto& b) {
+                                                return std::fmax(a.rhat, 0) < std::fmax(b.rhat, 0);
+                                              }) -
+                             all.begin()};
   const bool is_low = domain.from_unit(info.monitored_points[shown[0]]) < mass.quantile(0.5);
   for (const double level : {0.5, is_low ? 0.9 : 0.1, is_low ? 0.1 : 0.9}) {
     index_t nearest = 0;
     (info.monitored_points.array() - domain.to_unit(mass.quantile(level))).abs().minCoeff(&nearest);
-    if (shown.size() < 3 && std::ranges::count(shown, nearest) == 0) shown.push_back(nearest);
+    if (shown.size() < 3 && std::count(shown.begin(), shown.end(), nearest) == 0)
+      shown.push_back(nearest);
   }
-  std::ranges::sort(shown, {}, [&](index_t k) { return info.monitored_points[k]; });
+  std::sort(shown.begin(), shown.end(), [&](index_t j, index_t k) {
+    return info.monitored_points[j] < info.monitored_points[k];
+  });
   return shown;
 }
 

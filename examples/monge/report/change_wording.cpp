@@ -125,7 +125,7 @@ std::vector<change_row> change_rows(const study& about, const change_estimate<do
   const curve_bands<double>& bands = change.bands;
   for (index_t j = 0; j < change.levels.size(); ++j) {
     const long percentile = std::lround(100 * change.levels[j]);
-    if (std::ranges::count(table_percentiles, percentile) == 0) continue;
+    if (std::count(table_percentiles.begin(), table_percentiles.end(), percentile) == 0) continue;
     rows.push_back(
         {fmt::format("{}th", percentile),
          {change.before[j], bands.mean[j], {bands.lower[j], bands.upper[j]}, change.p_values[j]}});
@@ -157,7 +157,9 @@ std::string thinning_note(index_t pairs) {
 
 std::vector<std::string> omissions(const study& about) {
   std::vector<std::string> sentences;
-  if (const auto weightless = std::ranges::count(about.data->weights, 0.0); weightless > 0) {
+  if (const auto weightless =
+          std::count(about.data->weights.begin(), about.data->weights.end(), 0.0);
+      weightless > 0) {
     sentences.push_back(fmt::format("Left out for a weight of zero: {}.",
                                     count_of(static_cast<std::size_t>(weightless), "unit")));
   }

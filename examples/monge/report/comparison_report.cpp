@@ -354,7 +354,9 @@ fit_digest add_comparison_report(output_folder& out, const fit_command& command,
     settings.rows.push_back(
         {short_name(data.by->categories[k]),
          fmt::format("{}; the model and its draws are in group-{}",
-                     count_of(std::size_t(std::ranges::count(data.by->values, double(k))), "pair"),
+                     count_of(std::size_t(std::count(data.by->values.begin(), data.by->values.end(),
+                                                     double(k))),
+                              "pair"),
                      k + 1)});
   }
   settings.rows.push_back({"Seed", std::to_string(command.model.seed)});

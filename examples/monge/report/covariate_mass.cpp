@@ -34,7 +34,7 @@ vector<double> masses_in_cells(const M& law, double share, const vector<double>&
 
 vector<double> unit_shares(const data_set& data) {
   vector<double> shares = vector<double>::Ones(std::ssize(data.units));
-  std::ranges::copy(data.weights, shares.begin());
+  std::copy(data.weights.begin(), data.weights.end(), shares.begin());
   shares /= shares.maxCoeff();
   return shares / shares.sum();
 }

@@ -23,7 +23,8 @@ void print_aligned(const page_table& table, console& messages) {
   for (const auto& row : rows) {
     for (std::size_t k = 0; k < row.size(); ++k) {
       const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-      widths[k] = std::max(widths[k], std::ranges::count_if(row[k], starts_character));
+      widths[k] =
+          std::max(widths[k], std::count_if(row[k].begin(), row[k].end(), starts_character));
     }
   }
   for (const auto& row : rows) {

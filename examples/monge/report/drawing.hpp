@@ -159,7 +159,7 @@ struct curve_bundle {
   std::vector<index_t> chosen;
   for (const index_t k : spread_over(std::ssize(ranked), open_panels)) chosen.push_back(ranked[k]);
   for (const index_t unit : ranked) {
-    if (std::ranges::count(chosen, unit) == 0) chosen.push_back(unit);
+    if (std::count(chosen.begin(), chosen.end(), unit) == 0) chosen.push_back(unit);
   }
   return chosen;
 }

@@ -29,7 +29,7 @@ map_finding::map_finding(const study& about, const posterior<builtin_basis<doubl
   const interval<double> ends = about.in_own_units(told);
   covariate_digits_ = rounding::to_tell_apart(values);
   const auto leaves = [&](double x) { return !ends.contains(covariate_digits_.round(x)); };
-  for (int extra = 0; extra < 3 && std::ranges::any_of(values, leaves); ++extra)
+  for (int extra = 0; extra < 3 && std::any_of(values.begin(), values.end(), leaves); ++extra)
     covariate_digits_ = covariate_digits_.finer();
 
   values.clear();
@@ -48,8 +48,9 @@ map_finding::map_finding(const study& about, const posterior<builtin_basis<doubl
 
 std::string map_finding::headline() const {
   if (rows_.empty()) return "Too much of the distributions is censored to sum up the map.";
-  const row& middle = *std::ranges::min_element(
-      rows_, {}, [](const row& at) { return std::abs(at.percentile - 50); });
+  const row& middle = *std::min_element(rows_.begin(), rows_.end(), [](const row& a, const row& b) {
+    return std::abs(a.percentile - 50) < std::abs(b.percentile - 50);
+  });
   return fmt::format(
       "Where {} is {}, near its {}, the expected {} is {} (95% interval {}).", about_->covariate,
       covariate_digits_(middle.x),

@@ -15,7 +15,7 @@ namespace monge::program {
 namespace {
 
 bool is_year(std::string_view text) {
-  return text.size() == 4 && std::ranges::all_of(text, is_digit);
+  return text.size() == 4 && std::all_of(text.begin(), text.end(), is_digit);
 }
 
 /// The "(knots)" of "Wind (knots)", or nothing.
@@ -63,7 +63,8 @@ model_words words_for_model(std::string_view name) {
       {"auto", "Blend of models",
        "Linear and nonlinear models are weighted by how well they predict."},
   }};
-  const auto* found = std::ranges::find(known, name, &model_words::name);
+  const auto* found = std::find_if(known.begin(), known.end(),
+                                   [&](const model_words& each) { return each.name == name; });
   return found == known.end() ? model_words{name, name, ""} : *found;
 }
 
@@ -80,7 +81,7 @@ rounding rounding::for_estimate(double spread, double width) {
 
 rounding rounding::to_tell_apart(std::vector<double> values, double width) {
   if (values.empty()) return rounding(width / 8);
-  std::ranges::sort(values);
+  std::sort(values.begin(), values.end());
   const double range = values.back() - values.front();
   const double scale = range > 1e-13 * std::abs(values[0]) ? range : std::abs(values[0]);
   double resolution = std::min(scale / 30, std::max(width / 8, scale / 2000));
@@ -92,7 +93,7 @@ rounding rounding::to_tell_apart(std::vector<double> values, double width) {
 }
 
 rounding rounding::for_distances(std::vector<double> distances) {
-  std::ranges::sort(distances);
+  std::sort(distances.begin(), distances.end());
   return rounding(std::max(distances.at(0) / 100, distances[distances.size() / 2] / 1000));
 }
 

@@ -1,6 +1,8 @@
 // The hash that tells a damaged model from a sound one. A JSON formatter does not change it.
 #pragma once
 
+#include <monge/core/types.hpp>
+
 #include <nlohmann/json.hpp>
 
 #include <bit>

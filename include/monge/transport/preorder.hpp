@@ -1,6 +1,8 @@
 // A rooted tree as a linked list in preorder, in which subtrees can be moved.
 #pragma once
 
+#include <monge/core/types.hpp>
+
 #include <vector>
 
 namespace monge::detail {
