@@ -27,11 +27,11 @@ std::string normalize(std::string_view text, normal_form form, bool keeps_marks 
     const UChar32 c = normal.char32At(i);
     if (!keeps_marks && u_charType(c) == U_NON_SPACING_MARK) continue;
     // Besides blanks: the byte-order mark, and the two code points that XML forbids.
-    const bool blank = u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR || c == 0xFEFF ||
+    const bool is_blank = u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR || c == 0xFEFF ||
                        c == 0xFFFE || c == 0xFFFF;
-    if (!blank && after_blank && kept.length() > 0) kept.append(u' ');
-    if (!blank) kept.append(c);
-    after_blank = blank;
+    if (!is_blank && after_blank && kept.length() > 0) kept.append(u' ');
+    if (!is_blank) kept.append(c);
+    after_blank = is_blank;
   }
   std::string result;
   return kept.toUTF8String(result);

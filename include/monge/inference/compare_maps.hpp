@@ -244,7 +244,7 @@ template <MeasureRange Before, MeasureRange After, class Scalar = scalar_t<measu
   const auto parts = detail::units_by_arm(name, by, units, min_calibration_groups);
   const auto whole =
       detail::space_for(builtin_basis<Scalar>(1), before, after, options.for_loss<Scalar>());
-  detail::check_no_far_response(after, options);
+  detail::check_no_far_values(before, after, options);
   options.domain = whole.domain().template cast<double>();
   options.response_domain = whole.response_domain().template cast<double>();
 

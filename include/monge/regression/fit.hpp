@@ -163,17 +163,23 @@ void check_no_far_value(const Laws& laws, std::string_view side, index_t fewest,
   }
 }
 
+/// A domain that holds a far value says that it is real.
+template <MeasureRange Before, MeasureRange After>
+void check_no_far_values(const Before& before, const After& after, const fit_options& options) {
+  // One far covariate gets functions of its own, but a repeated code displaces the ranks of the
+  // rest.
+  if (!options.domain) check_no_far_value(before, "before", 2, "domain", options);
+  if (!options.domain && !options.response_domain)
+    check_no_far_value(after, "after", 1, "response_domain", options);
+}
+
 /// `loss()` gives the loss of the pairs, which may take long enough to be cancelled.
 template <class Real, class Before, class After, class MakeLoss, class Basis>
 [[nodiscard]] posterior<Basis> fit_pairs(const MakeLoss& loss, const Basis& blank,
                                          const spike_slab_prior<Real>& prior, const Before& before,
                                          const After& after, const fit_options& options) {
   const map_space<Basis> space = make_space(blank, before, after, options);
-  // One far covariate gets functions of its own, but a repeated code displaces the ranks of the
-  // rest.
-  if (!options.domain) check_no_far_value(before, "before", 2, "domain", options);
-  if (!options.domain && !options.response_domain)
-    check_no_far_value(after, "after", 1, "response_domain", options);
+  check_no_far_values(before, after, options);
   try {
     return fit(loss(), prior, options.for_posterior());
   } catch (const cancelled_error&) {
