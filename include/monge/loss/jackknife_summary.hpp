@@ -22,10 +22,11 @@ namespace monge::detail {
 template <class Real>
 class parted_sample {
  public:
-  parted_sample(const vector<Real>& values, const std::vector<index_t>& parts) {
-    for (const index_t i : sorted_order(as_span(values))) {
-      values_.push_back(values[i]);
-      parts_.push_back(parts[i]);
+  parted_sample(const vector<Real>& values, const std::vector<index_t>& parts)
+      : values_(values.size()), parts_(sorted_order(as_span(values))) {
+    for (index_t k = 0; k < values.size(); ++k) {
+      values_[k] = values[parts_[k]];
+      parts_[k] = parts[parts_[k]];
     }
   }
 
@@ -34,12 +35,13 @@ class parted_sample {
   [[nodiscard]] vector<Real> where(const Predicate& keeps) const {
     vector<Real> kept(std::count_if(parts_.begin(), parts_.end(), keeps));
     for (index_t i = 0, next = 0; next < kept.size(); ++i) {
-      if (keeps(parts_[i])) kept[next++] = values_[i];
+      kept[next] = values_[i];  // A branch here would be mispredicted often.
+      next += keeps(parts_[i]) ? 1 : 0;
     }
     return kept;
   }
 
-  [[nodiscard]] vector<Real> all() const { return to_vector<Real>(values_); }
+  [[nodiscard]] const vector<Real>& all() const { return values_; }
   [[nodiscard]] vector<Real> only(index_t part) const {
     return where([part](index_t each) { return each == part; });
   }
@@ -52,7 +54,7 @@ class parted_sample {
   }
 
  private:
-  std::vector<Real> values_;
+  vector<Real> values_;
   std::vector<index_t> parts_;
 };
 

@@ -226,7 +226,7 @@ template <RealNumber Real>
 
 /// The same for two ranges of numbers in the order of time.
 template <ContiguousNumbers Before, ContiguousNumbers After>
-requires(!SampleRows<Before> && !SampleRows<After>)
+requires(!(SampleRows<Before> && SampleRows<After>))
     [[nodiscard]] auto fit(const Before& before, const After& after,
                            const fit_options& options = {}) {
   const long_series x(before);

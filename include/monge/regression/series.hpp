@@ -98,7 +98,9 @@ template <class Real>
                                               index_t most) {
   std::array<std::map<index_t, index_t>, 2> places;
   for (std::size_t side = 0; side < 2; ++side) {
-    for (const index_t label : blocks[side]) places[side].try_emplace(label);
+    std::vector<index_t> runs;
+    std::unique_copy(blocks[side].begin(), blocks[side].end(), std::back_inserter(runs));
+    for (const index_t label : runs) places[side].try_emplace(label);
   }
   const index_t fewer = std::min(std::ssize(places[0]), std::ssize(places[1]));
   const index_t count = std::min(most, fewer);
@@ -109,7 +111,12 @@ template <class Real>
         if (places[1 - side].contains(label) == shared) place = next++ % fewer;
       }
     }
-    for (index_t& label : blocks[side]) label = places[side][label] * count / fewer;
+    for (auto first = blocks[side].begin(); first != blocks[side].end();) {
+      const index_t label = *first;
+      const auto last =
+          std::find_if(first, blocks[side].end(), [label](index_t each) { return each != label; });
+      std::fill(std::exchange(first, last), last, places[side][label] * count / fewer);
+    }
   }
   return {count, std::move(blocks)};
 }

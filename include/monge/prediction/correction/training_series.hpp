@@ -54,15 +54,16 @@ class training_series {
       for (const index_t label : seasons_) {
         const std::vector<index_t>& own = rows[side][label];
         const vector<Real> x = values(own);
-        std::vector<index_t> parts = stretches(x.size(), folds_);
-        if (is_sorted_by_value(x)) shuffle(rng, parts);
+        std::vector<index_t> parts = blocks.count > 1 ? own : stretches(x.size(), folds_);
+        if (blocks.count < 2 && is_sorted_by_value(x)) shuffle(rng, parts);
         for (std::size_t i = 0; i < own.size(); ++i) {
           if (blocks.count > 1) parts[i] = blocks.of[side][own[i]];
           folds[own[i]] = parts[i];
         }
         samples_[side].emplace_back(x, parts);
       }
-      samples_[side].emplace_back(values, folds);
+      const bool is_all = std::ssize(rows[side][seasons_[0]]) == values.size();
+      samples_[side].push_back(is_all ? samples_[side][0] : parted_sample<Real>(values, folds));
     }
     rules_ = rules_of(samples_[0].back().all(), samples_[1].back().all(), options);
   }

@@ -122,12 +122,14 @@ class value_map {
     const bool is_reached =
         y >= mean_(domain_.lower) - slack_ && y <= mean_(domain_.upper) + slack_;
     interval<Real> possible = detail::whole_line<Real>();
+    const interval<Real> band =
+        has_bands() ? interval<Real>{upper_.first_at(y, slack_), lower_.last_at(y, slack_)}
+                    : unknown();
     if (!logarithmic_ && domain_.lower == 0) possible.lower = 0;
-    return finish(is_reached ? std::clamp(x, domain_.lower, domain_.upper) : x,
-                  has_bands()
-                      ? interval<Real>{upper_.first_at(y, slack_), lower_.last_at(y, slack_)}
-                      : unknown(),
-                  possible, !is_reached);
+    // A dry day lies just below T(0), which is a mean of draws that are never negative.
+    const bool is_dry = possible.lower == 0 && x < 0 && band.upper >= 0;
+    return finish(is_reached ? std::clamp(x, domain_.lower, domain_.upper) : x, band, possible,
+                  !is_reached && !is_dry);
   }
 
  private:
