@@ -52,7 +52,7 @@ class unit_correction {
 
   [[nodiscard]] std::string dry_days() const {
     if (!fitted_->has_dry_days()) return "";
-    const std::string text = fmt::format(
+    std::string text = fmt::format(
         "In training, {} of the observations and {} of the model's values are exactly zero.",
         percent(share_of_zeros(about_->data->after.rows[unit_].values)),
         percent(share_of_zeros(about_->data->before.rows[unit_].values)));
