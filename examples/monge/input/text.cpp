@@ -27,8 +27,8 @@ std::string normalize(std::string_view text, normal_form form, bool keeps_marks 
     const UChar32 c = normal.char32At(i);
     if (!keeps_marks && u_charType(c) == U_NON_SPACING_MARK) continue;
     // Besides blanks: the byte-order mark, and the two code points that XML forbids.
-    const bool is_blank = u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR || c == 0xFEFF ||
-                       c == 0xFFFE || c == 0xFFFF;
+    const bool is_blank = u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR ||
+                          c == 0xFEFF || c == 0xFFFE || c == 0xFFFF;
     if (!is_blank && after_blank && kept.length() > 0) kept.append(u' ');
     if (!is_blank) kept.append(c);
     after_blank = is_blank;

@@ -107,6 +107,34 @@ template <class Real>
   return levels;
 }
 
+/// On tied data, such as scores, all groups may happen to agree at a level, and then show no error.
+/// By the rule of three, up to 3 / n of the population may still differ from them by a step. So
+/// each column gets half of that as a further standard error, in proportion to its share of ties. A
+/// step is the usual distance between two neighbouring values of a column that has ties.
+template <class Real>
+[[nodiscard]] vector<Real> allowance_for_ties(const matrix<Real>& sums,
+                                              const vector<Real>& shares) {
+  vector<Real> tied(sums.cols());
+  Real steps = 0;
+  Real weight = 0;
+  for (index_t j = 0; j < sums.cols(); ++j) {
+    std::vector<Real> values;
+    for (index_t g = 0; g < sums.rows(); ++g) {
+      if (shares[g] > 0) values.push_back(sums(g, j) / shares[g]);
+    }
+    std::sort(values.begin(), values.end());
+    const Real range = values.back() - values.front();
+    const Real rounding = 1024 * epsilon<Real>() * std::max<Real>(values.back(), -values.front());
+    const auto same = [&](const Real& a, const Real& b) { return b - a <= rounding; };
+    const auto distinct = std::unique(values.begin(), values.end(), same) - values.begin();
+    tied[j] = 1 - Real(distinct) / Real(values.size());
+    if (distinct == 1) continue;
+    steps += tied[j] * range / Real(distinct - 1);
+    weight += tied[j];
+  }
+  return (weight > 0 ? Real(Real(1.5) * shares.squaredNorm() * steps / weight) : Real(0)) * tied;
+}
+
 /// The weighted mean of the units' values, from the sum of share times value in each group (the
 /// rows) and the groups' shares w, of which some may be zero. The pulls are the jackknife's. With
 /// unequal shares the variance rests on few groups: those of equal noise have the parts
@@ -122,7 +150,7 @@ template <class Real>
   const matrix<Real> residuals = sums - product(shares, mean.transpose());
   return {mean, Real(sqrt((groups - 1) / groups)) * rest.cwiseInverse().asDiagonal() * residuals,
           vector<Real>::Constant(mean.size(), satterthwaite_freedom(parts)),
-          vector<Real>::Zero(mean.size())};
+          allowance_for_ties(sums, shares)};
 }
 
 /// A change in the profile of a law: `all` holds its bands, and `p` its p-values.
