@@ -176,7 +176,7 @@ TEST_CASE("predict leaves empty what censoring hides", "[prediction]") {
       predict_one(folder, folder.write("model.json", monge::program::write_model(saved)),
                   " --quantiles 0.5,0.7 --cdf 31,36");
   REQUIRE(done.status == 0);
-  CHECK_THAT(folder.read("new/quantiles.csv"), mentions("0.5,30.99") && mentions("0.7,,,,,\n"));
+  CHECK_THAT(folder.read("new/quantiles.csv"), mentions("0.5,30.99") && mentions("0.7,,,,,,,\n"));
   CHECK_THAT(folder.read("new/cdf.csv"), mentions("31,0.") && mentions("36,,,,,\n"));
   CHECK_THAT(folder.read("new/means.csv"), mentions("v,,,,,,0\n"));
   CHECK_THAT(done.messages, mentions("censored") && mentions("median"));
@@ -278,9 +278,11 @@ TEST_CASE("a model of numbers and categories needs no distribution to predict", 
   const std::string input = dosed_units(folder) + " --covariate dose --covariate site";
   const outcome fitted = run("fit " + input + " --covariate idle");
   REQUIRE(fitted.status == 0);
-  CHECK_THAT(fitted.messages, mentions("leans most on dose"));
+  CHECK_THAT(fitted.messages, mentions("on dose and site.") || mentions("on site and dose."));
   const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
   CHECK(summary["model"] == "auto");
+  // The dose has a variance of 8.9 and the site one of 6.25.
+  CHECK_THAT(summary["relevance"]["dose"].get<double>(), WithinAbs(0.59, 0.15));
   CHECK(summary["relevance"]["idle"] < 0.02);
 
   const auto predict = [&](const std::string& rows) {

@@ -50,7 +50,11 @@ class relevance_ranking {
                     about_->response);
     if (!is_evident()) return text + (total_ > 0 ? ", which could be chance." : ".");
     if (is_alone) return text + ".";
-    return fmt::format("{}. The model leans most on {}.", text, names_[0]);
+    // The trees divide the credit only roughly, so close rivals are named together.
+    std::vector<std::string> leaders;
+    for (std::size_t k = 0; k < names_.size() && 2 * shares_[k] > shares_[0]; ++k)
+      leaders.push_back(names_[k]);
+    return fmt::format("{}. The model leans most on {}.", text, covariate_phrase(leaders));
   }
 
   [[nodiscard]] page_table table() const {
