@@ -32,7 +32,8 @@ fitted_model<double> model_of_line(const std::vector<double>& x, const std::vect
           .model = map_model<double>{broken_line_map(detail::to_vector<double>(x),
                                                      detail::to_vector<double>(y))},
           .domain = {x.front(), x.back()},
-          .sizes = {level_grid<double>::blocks}};
+          .sizes = {level_grid<double>::blocks},
+          .covariates = {{.kind = covariate_kind::main}}};
 }
 
 }  // namespace
