@@ -96,20 +96,25 @@ class arm_map {
     const vector<Real> values =
         x.unaryExpr([&](const Real& each) { return Real(map_.mean(Scalar(each))); });
     const vector<Real> own = product(rows, moments_.covariance).cwiseProduct(rows).rowwise().sum();
-    // Neither the misfit nor the few groups at some x are lessened by taking out the mean.
-    const auto repeated = [&](const vector<Real>& curve) {
+    // Neither the systematic error nor the few groups at some x are lessened by taking out the
+    // mean.
+    const auto repeated = [&](const vector<Real>& curve, const Real& of_mean) {
       vector<Real> all(rows.rows());
-      all << curve, curve.dot(shares), curve;
+      all << curve, of_mean, curve;
       return all;
     };
-    const vector<Real> squares =
-        heights_.systematic.cwiseAbs2() - cancelled * heights_.sampling.cwiseAbs2();
+    const vector<Real> sampling = bumps(at) * heights_.sampling;
+    const vector<Real> whole = bumps(at) * heights_.systematic;
+    const vector<Real> misfit = (whole.array().square() - sampling.array().square()).max(0).sqrt();
+    // Least squares leaves no misfit on average over the arm's own covariates.
     const vector<Real> systematic =
-        repeated(bumps(at) * vector<Real>(squares.cwiseMax(Real(0)).cwiseSqrt()));
+        repeated(misfit, misfit.dot((shares - masses_near(x)).cwiseAbs())).cwiseAbs2() +
+        (1 - cancelled) * repeated(sampling, sampling.dot(shares)).cwiseAbs2();
+    const vector<Real> local_freedom = freedom(bumps(at));
     const Real width(map_.space().response_domain().width());
     return {with_mean(values, shares), width * product(rows, pulls_).transpose(),
-            repeated(freedom(bumps(at))),
-            width * (own.array().max(0) + systematic.array().square()).sqrt()};
+            repeated(local_freedom, local_freedom.dot(shares)),
+            width * (own.array().max(0) + systematic.array().max(0)).sqrt()};
   }
 
  private:
@@ -117,6 +122,16 @@ class arm_map {
     const auto& space = map_.space();
     return space.unit_design(
         x.unaryExpr([&](const Real& at) { return space.to_unit(Scalar(at)); }));
+  }
+
+  /// The shares of the covariates that are nearest to each x.
+  [[nodiscard]] vector<Real> masses_near(const vector<Real>& x) const {
+    vector<Real> reached = vector<Real>::Ones(x.size() + 1);
+    reached[0] = 0;
+    for (index_t j = 1; j < x.size(); ++j) {
+      reached[j] = Real(cdf(covariates_, static_cast<double>((x[j - 1] + x[j]) / 2)));
+    }
+    return reached.tail(x.size()) - reached.head(x.size());
   }
 
   /// B_k = G_k - G_(k+1), by which the map's heights enter T.
