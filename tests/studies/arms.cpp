@@ -28,8 +28,12 @@ int main(int argc, char** argv) {
         data.options.resamples = 500;
         const auto change = monge::compare_changes(data.before, data.after, data.arm, data.options);
         changes.count(change.p_value, change.differences[0].difference.bands, repeats);
+        // The default domains, given so that the long tails are not refused as far values.
+        const auto space =
+            monge::make_space(monge::builtin_basis<double>(1), data.before, data.after, {});
         const auto map = monge::compare_maps(data.before, data.after, data.arm,
-                                             {.response_domain = monge::domain_of(data.after),
+                                             {.domain = space.domain(),
+                                              .response_domain = space.response_domain(),
                                               .groups = data.options.groups,
                                               .seed = data.options.seed,
                                               .threads = 1});
