@@ -1,4 +1,5 @@
 // What will the next months' distributions of waiting times look like?
+#include <monge/core/random.hpp>
 #include <monge/measure/empirical.hpp>
 #include <monge/prediction/forecast/forecaster.hpp>
 

@@ -17,6 +17,7 @@
 #include "input/text.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
+#include "output/provenance.hpp"
 #include "report/correction_report.hpp"
 
 namespace monge::program {
@@ -94,10 +95,7 @@ std::string correction_summary(const correct_command& command, const data_set& d
     json["extrapolated_values"] = results.table->extrapolated;
   }
   json["logarithmic"] = data.logarithmic;
-  json["notes"] = data.notes;
-  json["command"] = command.invocation;
-  json["version"] = MONGE_VERSION;
-  return json.dump(2) + '\n';
+  return with_provenance(json, data.notes, command.invocation);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "commands/map_files.hpp"
 #include "input/text.hpp"
 #include "output/csv.hpp"
+#include "output/provenance.hpp"
 #include "report/comparison_report.hpp"
 
 namespace monge::program {
@@ -76,8 +77,8 @@ std::string effects_json(const data_set& data, const fit_command& command,
   if (has_responses(command.input)) json["baseline_r_squared"] = found.baseline_r_squared;
   if (found.thinned_to > 0) json["thinned_to"] = found.thinned_to;
   json["logarithmic"] = data.logarithmic;
-  add_provenance(json, data, command);
-  return json.dump(2) + '\n';
+  json["seed"] = seed_json(command.model.seed);
+  return with_provenance(json, data.notes, command.invocation);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "model/covariates.hpp"
 #include "model/model_file.hpp"
 #include "output/folder.hpp"
+#include "output/provenance.hpp"
 #include "report/report.hpp"
 
 namespace monge::program {
@@ -62,12 +63,9 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
     summary["weights"][name] = weight;
     if (members.size() > 1) weights += fmt::format("\n{:>8.1f}%  {}", 100 * weight, name);
   }
-  summary["notes"] = data.notes;
-  summary["command"] = command.invocation;
-  summary["version"] = MONGE_VERSION;
 
   out.add("model.json", write_model(saved));
-  out.add("summary.json", summary.dump(2) + '\n');
+  out.add("summary.json", with_provenance(summary, data.notes, command.invocation));
   const predictor<double> model(saved.fitted, {.draws = 0});
   const covariate_table<double> others = other_covariates(data);
   const fit_digest digest = add_model_report(

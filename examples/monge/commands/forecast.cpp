@@ -22,6 +22,7 @@
 #include "input/timeline.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
+#include "output/provenance.hpp"
 #include "report/forecast_report.hpp"
 
 namespace monge::program {
@@ -145,10 +146,7 @@ std::string forecast_json(const std::vector<series_outlook>& outlooks, const dat
                               {"domain", {own(each.domain.lower), own(each.domain.upper)}},
                               {"backtest_steps", each.backtest.horizon()}});
   }
-  json["notes"] = data.notes;
-  json["command"] = command.invocation;
-  json["version"] = MONGE_VERSION;
-  return json.dump(2) + '\n';
+  return with_provenance(json, data.notes, command.invocation);
 }
 
 }  // namespace

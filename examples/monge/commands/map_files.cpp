@@ -12,6 +12,7 @@
 #include "commands/models.hpp"
 #include "model/model_file.hpp"
 #include "output/csv.hpp"
+#include "output/provenance.hpp"
 
 namespace monge::program {
 namespace {
@@ -91,8 +92,8 @@ std::string summary_json(const fit_results& results, const data_set& data,
   json["draws"] = posterior.size() / info.chains;
   json["thinning"] = info.thinning;
   json["inclusion_probabilities"] = std::vector(info.inclusion.begin(), info.inclusion.end());
-  add_provenance(json, data, command);
-  return json.dump(2) + '\n';
+  json["seed"] = seed_json(command.model.seed);
+  return with_provenance(json, data.notes, command.invocation);
 }
 
 }  // namespace
@@ -142,18 +143,6 @@ void add_map_files(output_folder& out, const std::filesystem::path& subfolder,
   saved_model saved = model_of_posterior(posterior, data);
   if (model.calibration == "bootstrap") saved.rhat_max = saved.ess_min = std::nullopt;
   out.add(subfolder / "model.json", write_model(saved));
-}
-
-void add_provenance(nlohmann::ordered_json& json, const data_set& data,
-                    const fit_command& command) {
-  const model_settings& model = command.model;
-  // Many readers hold numbers as doubles, which would round a longer seed.
-  constexpr std::uint64_t exact_in_a_double = std::uint64_t{1} << 53;
-  json["seed"] = model.seed;
-  if (model.seed >= exact_in_a_double) json["seed"] = std::to_string(model.seed);
-  json["notes"] = data.notes;
-  json["command"] = command.invocation;
-  json["version"] = MONGE_VERSION;
 }
 
 }  // namespace monge::program

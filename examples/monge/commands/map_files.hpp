@@ -28,7 +28,4 @@ namespace monge::program {
 void add_map_files(output_folder& out, const std::filesystem::path& subfolder,
                    const fit_command& command, const data_set& data, const fit_results& results);
 
-/// What ends every summary.json: the seed, the notes, the command and the version.
-void add_provenance(nlohmann::ordered_json& json, const data_set& data, const fit_command& command);
-
 }  // namespace monge::program

@@ -13,6 +13,7 @@
 #include "model/covariates.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
+#include "output/provenance.hpp"
 #include "report/report.hpp"
 
 namespace monge::program {
@@ -46,12 +47,8 @@ std::string validation_json(const validation<double>& result, const data_set& da
       entry["worst"].push_back({{"unit", data.units[result.units[i]]}, {"w2", score.distances[i]}});
     }
   }
-  json["seed"] = command.model.seed;
-  if (command.model.seed >> 53 > 0) json["seed"] = std::to_string(command.model.seed);
-  json["notes"] = data.notes;
-  json["command"] = command.invocation;
-  json["version"] = MONGE_VERSION;
-  return json.dump(2) + '\n';
+  json["seed"] = seed_json(command.model.seed);
+  return with_provenance(json, data.notes, command.invocation);
 }
 
 std::string score_table(const validation<double>& result, const data_set& data) {

@@ -353,7 +353,7 @@ void add_table_lines(std::vector<std::string>& lines, page_table table) {
 }  // namespace
 
 vector<double> fan_levels(const interval<double>& known) {
-  vector<double> levels = Eigen::Vector3d(0.1, 0.5, 0.9);
+  vector<double> levels{{0.1, 0.5, 0.9}};
   if (known.contains(levels[0]) && known.contains(levels[2])) return levels;
   for (double& level : levels) {
     const double rounded = std::round(20 * known.from_unit(level)) / 20;
