@@ -16,6 +16,7 @@
 #include "commands/fitting.hpp"
 #include "commands/map_files.hpp"
 #include "input/text.hpp"
+#include "output/provenance.hpp"
 #include "report/comparison_report.hpp"
 #include "report/covariate_mass.hpp"
 
@@ -138,8 +139,8 @@ std::string comparison_json(const comparison_results& results, const data_set& d
   }
   json["learning_rate"] = least_rate;
   json["logarithmic"] = data.logarithmic;
-  add_provenance(json, data, command);
-  return json.dump(2) + '\n';
+  json["seed"] = seed_json(command.model.seed);
+  return with_provenance(json, data.notes, command.invocation);
 }
 
 }  // namespace
