@@ -238,7 +238,8 @@ template <class Real>
   random_engine rng(options.seed);
   const vector<double> p =
       sign_flip_p_values(rng, scores, profile_families(count), options.resamples);
-  const auto mean = weighted_mean<Real>(scores.leftCols(count + 2), sums.shares(present));
+  auto mean = weighted_mean<Real>(scores.leftCols(count + 2), sums.shares(present));
+  mean.allowance.tail(2).setZero();  // The mean and the spread are averages, and take no steps.
   const vector<Real> cosines = random_directions<Real>(rng, scores.rows(), options.resamples)
                                    .largest_cosines(mean.pulls.leftCols(count));
   change_estimate<Real> change =

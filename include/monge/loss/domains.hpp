@@ -91,7 +91,7 @@ template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
 [[nodiscard]] interval<Real> roomy_domain_of(const Measures& responses, double margin,
                                              const std::vector<double>& weights,
                                              const level_weights& levels) {
-  const interval<Real> hull = domain_of(responses, "after", weights, levels);
+  interval<Real> hull = domain_of(responses, "after", weights, levels);
   if (margin == 0) return hull;
   const std::vector<index_t> indices = weighted_indices("after", std::size(responses), weights);
   interval<index_t> sharing{0, 0};

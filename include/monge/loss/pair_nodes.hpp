@@ -109,8 +109,7 @@ class pair_quadrature {
 
     /// Returns its first `share`, and keeps the rest.
     stretch take(const Real& share) {
-      const stretch first{
-          mass * share, {x.lower, x.from_unit(share)}, {y.lower, y.from_unit(share)}};
+      stretch first{mass * share, {x.lower, x.from_unit(share)}, {y.lower, y.from_unit(share)}};
       *this = {mass - first.mass, {first.x.upper, x.upper}, {first.y.upper, y.upper}};
       return first;
     }

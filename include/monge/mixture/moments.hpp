@@ -53,8 +53,8 @@ class sample_moments {
  private:
   void add_all(const points_view<Real>& given,
                const Eigen::Ref<const vector<Real>>& given_weights) {
-    const points_view<wide_type> points = given.template cast<wide_type>();
-    const Eigen::Ref<const vector<wide_type>> weights = given_weights.template cast<wide_type>();
+    const points_view<wide_type>& points = given.template cast<wide_type>();
+    const Eigen::Ref<const vector<wide_type>>& weights = given_weights.template cast<wide_type>();
     const wide_type count = weights.sum();
     if (count == 0) return;
     const vector<wide_type> mean = points.transpose() * weights / count;

@@ -64,7 +64,7 @@ class closed_forms {
     if (kind == model_kind::isotonic)
       return finish(data_, kind, isotonic(), data_.response_range());
 
-    const fitted_model<Real> cancelled{.kind = kind, .status = solver_status::cancelled};
+    fitted_model<Real> cancelled{.kind = kind, .status = solver_status::cancelled};
     const bool learns_relevance = kind == model_kind::automatic && data_.has_others();
     if (learns_relevance && !forest_) forest_ = forest_builder<Real>(data_).fit(progress);
     if (learns_relevance && !forest_) return cancelled;
