@@ -168,7 +168,10 @@ TEST_CASE("a value map has its posterior's mean and band, in the data's own unit
   const long_series y(vector<double>(2 * normal_series(rng, 1000, 0)));
   const auto posterior = fit(x, y, {.degree = 10, .draws = 250});
   const value_map map(fit_model(posterior, x.as_pair(), y.as_pair(), {.logarithmic = true}));
-  for (const double at : {-1.0, 0.3, 1.5}) {
+  // The band is tabulated, and the knots are among the points of its table.
+  const std::vector<double> knots = posterior.space().basis().knots();
+  for (const double knot : {knots.front(), knots[knots.size() / 2], knots.back()}) {
+    const double at = posterior.space().domain().from_unit(knot);
     const mapped_value<double> found = map(std::exp(at));
     CHECK_THAT(std::log(found.value), WithinAbs(posterior.mean(at), 1e-7));
     CHECK_THAT(std::log(found.lower), WithinAbs(posterior.band(at).lower, 1e-3));

@@ -54,7 +54,8 @@ TEST_CASE("a fraction is written to nine decimals, and only zero as zero") {
 TEST_CASE("a number that is not known is an empty cell") {
   csv_writer csv;
   csv.number(1).empty().number(std::nan("")).end_row();
-  CHECK(std::move(csv).finish() == "1,,\n");
+  const std::string text = std::move(csv).finish();
+  CHECK(text == "1,,\n");
 }
 
 TEST_CASE("files appear only when they are committed") {

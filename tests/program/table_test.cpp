@@ -95,7 +95,8 @@ TEST_CASE("a block may end within a character, a line end or a quoted cell") {
       u"San José,x,1.5,\"\U0001F600\r\nb\"\r\nSan José,y,-2,\r\nb,x,1234.5,\r\nb,y,4,\r\n";
   for (std::size_t shift = 0; shift < 60; ++shift) {
     const std::u16string blank(monge::program::text_source::block_bytes / 2 - 19 - shift, u'\n');
-    const std::string text = as_utf16(u"\ufeffid,role,value,note\n" + blank + rows, false);
+    std::u16string whole = u"\ufeffid,role,value,note\n";
+    const std::string text = as_utf16(whole.append(blank).append(rows), false);
     CHECK(same_data(read_text(text, sample_columns()), expected));
   }
 }
