@@ -30,8 +30,8 @@ bool finds_the_map(Convert convert) {
   for (const double x : {10.0, 30.0, 60.0}) {
     const auto band = posterior.band(x);
     std::printf("T(%g) = %g, from %g to %g\n", x, posterior.mean(x), band.lower, band.upper);
-    // The standard error is about 0.4 at most.
-    found = found && std::abs(posterior.mean(x) - (1.1 * x + 5)) < 1.5 && band.width() < 3;
+    // The standard error is about 0.5 at most, and bands on samples add an allowance for bias.
+    found = found && std::abs(posterior.mean(x) - (1.1 * x + 5)) < 1.5 && band.width() < 4;
   }
   return found;
 }
