@@ -112,11 +112,13 @@ void steady_windows(atom_windows<Real>& atoms, const vector<Real>& masses) {
     atoms.lower[k] = std::min(atoms.lower[k], atoms.upper[k]);
     atoms.upper[k - 1] = std::min(atoms.upper[k - 1], atoms.lower[k]);
   }
-  for (index_t k = 0; k < heaviest; ++k) {
-    atoms.upper[k] = std::max(atoms.upper[k], atoms.lower[k]);
-    atoms.lower[k + 1] = std::max(atoms.lower[k + 1], atoms.upper[k]);
-  }
   atoms.lower[heaviest] = std::min(atoms.lower[heaviest], atoms.upper[heaviest]);
+  // Going on past the heaviest orders the edges also where its two sides have pushed past each
+  // other.
+  for (index_t k = 0; k < count; ++k) {
+    if (k > 0) atoms.lower[k] = std::max(atoms.lower[k], atoms.upper[k - 1]);
+    atoms.upper[k] = std::max(atoms.upper[k], atoms.lower[k]);
+  }
 }
 
 /// An atom is a value that holds 0.5% of the pooled responses, about the grid's widest step, and is
