@@ -12,8 +12,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -24,10 +26,21 @@ template <class T>
 inline constexpr bool is_machine_float = std::same_as<T, double> || std::same_as<T, float>;
 
 #ifdef MONGE_USE_HIGHWAY
-template <class Key>
-void vector_sort(Key* keys, std::size_t count) {
+/// Sorts integers that are ordered as the values are. Given the values themselves, Highway 1.0
+/// leaves those within an epsilon of each other unsorted, and makes infinities finite.
+template <class Real>
+void vector_sort(std::span<Real> values) {
+  using key = std::conditional_t<std::same_as<Real, double>, std::int64_t, std::int32_t>;
+  const auto mirror = [](key bits) {
+    return bits < 0 ? bits ^ std::numeric_limits<key>::max() : bits;
+  };
+  std::vector<key> keys(values.size());
+  std::transform(values.begin(), values.end(), keys.begin(),
+                 [&](Real value) { return mirror(std::bit_cast<key>(value)); });
   thread_local const hwy::Sorter sorter;
-  sorter(keys, count, hwy::SortAscending());
+  sorter(keys.data(), keys.size(), hwy::SortAscending());
+  std::transform(keys.begin(), keys.end(), values.begin(),
+                 [&](key bits) { return std::bit_cast<Real>(mirror(bits)); });
 }
 #endif
 
@@ -40,10 +53,7 @@ void sort_values(std::span<Real> values) {
   if (std::is_sorted(first, first + values.size())) return;
 #ifdef MONGE_USE_HIGHWAY
   if constexpr (detail::is_machine_float<Real>) {
-    // Highway 1.0 turns infinities into the largest finite value, so they are set aside.
-    Real* const finite_end = std::remove(first, first + values.size(), detail::infinity<Real>());
-    std::fill(finite_end, first + values.size(), detail::infinity<Real>());
-    detail::vector_sort(first, static_cast<std::size_t>(finite_end - first));
+    detail::vector_sort(values);
   } else
 #endif
   {
