@@ -5,6 +5,7 @@
 
 #include "support/catch.hpp"
 #include "support/huber.hpp"
+#include "support/sorted_view.hpp"
 
 #include <array>
 #include <cmath>
@@ -37,17 +38,6 @@ void check_whole_pipeline(const Laws& before, const Laws& after, const Fit& own_
   CHECK(scores.status == solver_status::converged);
   CHECK(scores["map"].mean_w2.value < 0.45);
 }
-
-/// Sorted values that live elsewhere.
-struct view_of_sample {
-  using value_type = double;
-  std::span<const double> values;
-
-  friend double quantile(const view_of_sample& m, double p) {
-    const auto rank = static_cast<std::size_t>(std::ceil(p * double(m.values.size())));
-    return m.values[rank == 0 ? 0 : rank - 1];
-  }
-};
 
 /// 1, x, x^2 and x^3.
 struct monomials {
@@ -117,8 +107,8 @@ TEST_CASE("an own sample type goes through the whole pipeline") {
   const curved_pairs data(20, 0, 1);
   const vector<double> levels = midpoint_levels<double>(200);
   std::vector<vector<double>> storage(40);
-  std::vector<view_of_sample> before;
-  std::vector<view_of_sample> after;
+  std::vector<sorted_view> before;
+  std::vector<sorted_view> after;
   for (std::size_t i = 0; i < 20; ++i) {
     storage[i] = quantiles(data.before[i], levels);
     storage[20 + i] = quantiles(data.after[i], levels);
@@ -134,7 +124,7 @@ TEST_CASE("the bias of finite samples is removed for an own sample type, and for
   random_engine rng(2);
   row_major_matrix<double> draws(2000, 20);
   for (double& x : draws.reshaped()) x = draw_uniform(rng);
-  std::array<std::vector<view_of_sample>, 2> views;
+  std::array<std::vector<sorted_view>, 2> views;
   std::array<std::vector<std::vector<double>>, 2> lists;
   for (index_t i = 0; i < draws.rows(); ++i) {
     std::sort(draws.row(i).begin(), draws.row(i).end());

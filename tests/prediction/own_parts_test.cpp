@@ -8,21 +8,11 @@
 #include "support/catch.hpp"
 #include "support/power_basis.hpp"
 #include "support/shifted_laws.hpp"
+#include "support/sorted_view.hpp"
 
 namespace {
 using namespace monge;
 using namespace shifted_laws;
-
-/// Sorted values that live elsewhere, with no more than a quantile function.
-struct sorted_view {
-  using value_type = double;
-  std::span<const double> values;
-
-  friend double quantile(const sorted_view& m, double p) {
-    const auto rank = static_cast<std::size_t>(std::ceil(p * double(m.values.size())));
-    return m.values[rank == 0 ? 0 : rank - 1];
-  }
-};
 
 /// Twelve pairs about T(x) = 1 + 2 sqrt(x), with shifts of standard deviation 0.05.
 struct root_pairs {

@@ -28,7 +28,7 @@ struct table_header {
   /// The columns that an option may mean by "age" or "date:month". Of two that differ only in case,
   /// such as a life table's lx and Lx, it means the one that is written as it is.
   [[nodiscard]] std::vector<table_column> named(const std::string& name) const {
-    const bool is_exact = std::find(names.begin(), names.end(), name) != names.end();
+    const bool is_exact = contains(names, name);
     const std::string folded = fold(name);
     std::vector<table_column> found;
     for (std::size_t i = 0; i < names.size(); ++i) {

@@ -92,7 +92,7 @@ data_set read_training_data(input_options input, const std::string& outcome) {
   if (has_responses(input))
     refuse(
         "--outcome is the response; choose the covariate's rows with --select, and give no other");
-  if (std::count(input.covariates.begin(), input.covariates.end(), outcome) > 0)
+  if (contains(input.covariates, outcome))
     refuse("{} is the --outcome, so it cannot be a --covariate", quote(outcome));
   const auto range = std::exchange(input.response_domain, {});
   const std::string label = std::exchange(input.response_label, {});

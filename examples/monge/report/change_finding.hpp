@@ -1,5 +1,4 @@
-// What the estimate of the change says, in words, as a table and as a figure. Every statement that
-// the program makes about change comes from here.
+// What the estimate of the change says, in words, as a table and as a figure.
 #pragma once
 
 #include <monge/inference/change.hpp>

@@ -89,10 +89,6 @@ std::optional<verdict> in_sample_check::warning() const {
       "before predicting with it."};
 }
 
-void in_sample_check::add_warning(page& report) const {
-  if (const auto found = warning()) report.callout(*found);
-}
-
 void in_sample_check::add_comparison(page& report) const {
   std::vector<std::string> titles{model_title(model_name_)};
   std::vector<double> errors{fit_.distances.dot(shares_)};

@@ -28,7 +28,6 @@ class in_sample_check {
 
   /// A warning if ignoring the covariate does better.
   [[nodiscard]] std::optional<verdict> warning() const;
-  void add_warning(page& report) const;
 
   void add_sections(page& report) const;
 

@@ -18,8 +18,7 @@ namespace detail::calibration {
 /// With fewer effective groups than this, one group has about four fifths of the weight or more.
 inline constexpr double fewest_effective_groups = 1.5;
 
-/// Student's law keeps at least these degrees of freedom. Below 2, it would have no mean to speak
-/// of.
+/// Student's law keeps at least these degrees of freedom. At 2 its variance is already infinite.
 inline constexpr double least_freedom = 2;
 
 /// The rate makes the posterior's variance this share of the sampling variance, plus the next

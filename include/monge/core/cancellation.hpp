@@ -35,7 +35,7 @@ class progress_watch {
   }
 
   void advance(index_t more = 1) const {
-    if (state_ && !state_->meter->advance(more)) throw cancelled_error();
+    if (state_) state_->meter->advance_or_throw(more);
   }
 
   /// For inner loops: gives the user a chance to cancel, if the last one is a while ago.

@@ -176,5 +176,16 @@ namespace detail {
   return order;
 }
 
+/// A uniform choice of `count` of the numbers below `total`, in increasing order.
+[[nodiscard]] inline std::vector<index_t> random_subset(random_engine& rng, index_t total,
+                                                        index_t count) {
+  std::vector<index_t> chosen(count);
+  for (index_t i = 0, found = 0; found < count; ++i) {
+    chosen[found] = i;
+    found += draw_index(rng, total - i) < count - found ? 1 : 0;
+  }
+  return chosen;
+}
+
 }  // namespace detail
 }  // namespace monge

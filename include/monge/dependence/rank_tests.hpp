@@ -93,14 +93,9 @@ template <class Real, class Wide>
                                                   const permutation_options& options,
                                                   const progress_watch& watch) {
   return simulate_null<Real>(options, 16, watch, [&](random_engine& rng, std::span<Real> draws) {
-    std::vector<index_t> members((std::min)(x_size, y_size));
     for (Real& draw : draws) {
       watch.poll();
-      // Selection sampling gives a uniform subset in increasing order.
-      for (index_t i = 0, found = 0; found < std::ssize(members); ++i) {
-        members[found] = i;
-        found += draw_index(rng, x_size + y_size - i) < std::ssize(members) - found ? 1 : 0;
-      }
+      const auto members = random_subset(rng, x_size + y_size, (std::min)(x_size, y_size));
       draw = static_cast<Real>(unit * statistic(members));
     }
   });

@@ -40,10 +40,7 @@ template <Measure M>
 [[nodiscard]] M thinned(random_engine& rng, const M& m, index_t count) {
   if constexpr (is_empirical<M>) {
     if (count > 0 && count < sample_size(m)) {
-      std::vector<index_t> kept;
-      for (index_t i = 0; std::ssize(kept) < count; ++i) {
-        if (draw_index(rng, m.size() - i) < count - std::ssize(kept)) kept.push_back(i);
-      }
+      const std::vector<index_t> kept = random_subset(rng, m.size(), count);
       const vector<scalar_t<M>> values = m.values()(kept);
       if (m.has_equal_weights()) return M(values);
       return M(values, vector<accumulator_t<scalar_t<M>>>(m.weights()(kept)));

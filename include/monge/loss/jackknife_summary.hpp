@@ -79,10 +79,11 @@ template <MonotoneBasis Basis, class Real>
 
   matrix<Wide> without(rows, parts + 1);  // No value is in the last part, so that column is S.
   vector<Wide> shares(parts + 1);
+  const loss_summary<Basis> blank = empty(1);
   progress_meter meter(options.progress, "summarizing", parts + 1);
   parallel_for(parts + 1, options.threads, [&](index_t g, int /*worker*/) {
     meter.advance_or_throw();
-    loss_summary<Basis> rest = empty(1);
+    loss_summary<Basis> rest = blank;
     rest.add(samples{empirical_measure<Real>(before.without(g))},
              samples{empirical_measure<Real>(after.without(g))},
              {.weights = options.weights, .threads = 1});

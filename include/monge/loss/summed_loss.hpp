@@ -244,10 +244,13 @@ class summed_loss {
 
       vector<Real> next = simplex_least_squares(form, theta).coefficients;
       const Real now = (*this)(theta);
-      for (int halving = 0; halving < 10 && (*this)(next) > now; ++halving)
+      Real then = (*this)(next);
+      for (int halving = 0; halving < 10 && then > now; ++halving) {
         next = (next + theta) / 2;
+        then = (*this)(next);
+      }
       // A millionth of the squared residuals is far below the posterior's own spread.
-      if (now - (*this)(next) <= Real(1e-6) * form(theta) / Real(count) || iteration == most_steps)
+      if (now - then <= Real(1e-6) * form(theta) / Real(count) || iteration == most_steps)
         return form;
       theta = next;
     }

@@ -42,7 +42,7 @@ struct atom_windows {
             next == values.end() ? infinity<Real>() : *next};
   }
 
-  /// The same for the ends of a band, which never lose an atom that they held.
+  /// As `snap`, for the ends of a band, which never lose an atom that they held.
   void snap_band(vector<Real>& from, vector<Real>& to) const {
     if (empty()) return;
     const vector<Real> low = snap(from);

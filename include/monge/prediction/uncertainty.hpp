@@ -230,19 +230,7 @@ class uncertain_curves {
     return nested<Real>(exact, {ends[0], ends[1]}, {ends[2], ends[3]});
   }
 
-  [[nodiscard]] index_t mean_draws() const {
-    return has_posterior() ? map()->draws.rows() : mean_errors_.rows();
-  }
-
-  /// Draw k of the mean response. Draws of one number go together across covariates.
-  [[nodiscard]] vector<Real> draw_mean(const unit& u, index_t k) const {
-    if (!has_posterior())
-      return project(u.center + u.mean_scale() * mean_errors_.row(k).transpose());
-    const monotone_map draw(map()->mean.space(), vector<Real>(map()->draws.row(k)));
-    return project(draw.extended(u.x.quantiles));
-  }
-
-  /// All of them, as rows.
+  /// Draws of the mean response, as rows. Draws of one number go together across covariates.
   [[nodiscard]] matrix<Real> draw_means(const unit& u) const {
     if (has_posterior()) return projected(map()->draws_at(design(u.x.quantiles)));
     return projected((u.mean_scale() * mean_errors_).rowwise() + u.center.transpose());

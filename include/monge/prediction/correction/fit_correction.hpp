@@ -99,7 +99,7 @@ class held_out_fold {
  public:
   held_out_fold(const training_series<Real>& data, const series_correction<Real>& whole,
                 index_t fold)
-      : levels_(middle_levels<Real>(whole.model_quantiles.rows())),
+      : levels_(midpoint_levels<Real>(whole.model_quantiles.rows())),
         a_(data.quantiles(0, levels_, fold)),
         b_(data.quantiles(1, levels_, fold)),
         x_(data.fold(0, fold)),
@@ -213,7 +213,7 @@ template <RealNumber Real>
                                                      const correction_options& options = {}) {
   detail::check_between("fit_correction", "nodes", options.nodes, 2, max_correction_nodes);
   const detail::training_series<Real> data(model, observed, options);
-  const vector<Real> levels = detail::middle_levels<Real>(options.nodes);
+  const vector<Real> levels = midpoint_levels<Real>(options.nodes);
   series_correction<Real> fitted{.seasons = data.seasons(),
                                  .folds = data.folds(),
                                  .model_quantiles = data.quantiles(0, levels),

@@ -14,6 +14,7 @@
 #include <monge/core/interval.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/correction/options.hpp>
+#include <monge/prediction/grid.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -21,12 +22,6 @@
 #include <vector>
 
 namespace monge::detail {
-
-/// The levels (k + 1/2) / count.
-template <class Real>
-[[nodiscard]] vector<Real> middle_levels(index_t count) {
-  return (vector<Real>::LinSpaced(count, 0, Real(count - 1)).array() + Real(0.5)) / Real(count);
-}
 
 /// The quantiles of sorted values, straight between them, with the least at level 0 and the
 /// greatest at 1. That is the default of R and NumPy.
@@ -112,7 +107,7 @@ class quantile_mapping {
   quantile_mapping(const season_quantiles<Real>& a, const season_quantiles<Real>& b,
                    const value_rules<Real>& rules, const season_samples<Real>& x,
                    const std::vector<bool>& ranked)
-      : a_(&a), b_(&b), rules_(&rules), x_(&x), levels_(middle_levels<Real>(a.rows())) {
+      : a_(&a), b_(&b), rules_(&rules), x_(&x), levels_(midpoint_levels<Real>(a.rows())) {
     const index_t seasons = std::ssize(x);
     matrix<Real> now = matrix<Real>::Zero(a.rows(), seasons);
     for (index_t s = 0; s < seasons; ++s) {
@@ -175,7 +170,7 @@ class quantile_mapping {
     y.array() += below * (x.array() - a[0]).min(0) + above * (x.array() - a[last]).max(0);
 
     if (const index_t dry = rules_->count_dry(x); dry > 0 && dry_levels > 0) {
-      const vector<Real> p = middle_levels<Real>(dry) * Real(dry_levels) / Real(a.size());
+      const vector<Real> p = midpoint_levels<Real>(dry) * Real(dry_levels) / Real(a.size());
       y.head(dry) = along_line(levels_, b, p);
     }
     return y;

@@ -3,6 +3,7 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/progress.hpp>
+#include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/prediction/atoms.hpp>
@@ -18,7 +19,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -154,10 +154,9 @@ class forecaster {
           (with_averages(observed) - with_averages(expected)).cwiseAbs2().colwise().mean();
       if (k == 0) {
         tested_spread_ = spreads(observed).mean();
-        std::vector<index_t> times(static_cast<std::size_t>(observed.rows()));
-        std::iota(times.begin(), times.end(), 0);
         atoms_ = detail::fit_atoms<Real>(
-            observed, times, [&](index_t t, index_t) -> vector<Real> { return expected.row(t); });
+            observed, detail::identity_order(observed.rows()),
+            [&](index_t t, index_t) -> vector<Real> { return expected.row(t); });
       }
       for (index_t t = 0; t < expected.rows(); ++t) expected.row(t) = atoms_.snap(expected.row(t));
       backtest_.origins.push_back(expected.rows());
