@@ -200,8 +200,10 @@ endforeach()
 include(design/snippets.cmake)
 
 if(MONGE_LINT)
-  monge_script_test(design/headers ${CMAKE_CURRENT_SOURCE_DIR}/design/headers.sh)
-  set_tests_properties(design/headers PROPERTIES COST 100)
+  foreach(compiler IN ITEMS g++ clang++)
+    monge_script_test(headers/${compiler} ${CMAKE_CURRENT_SOURCE_DIR}/design/headers.sh ${compiler})
+    set_tests_properties(headers/${compiler} PROPERTIES COST 100)
+  endforeach()
 
   file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/*.cpp ${PROJECT_SOURCE_DIR}/examples/paper/*.cpp)
   file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*_benchmark.cpp)

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# Each public header compiles alone under GCC, and all of them together under Clang, without a
-# warning. Whether a header lacks an #include does not depend on the compiler.
+# Each public header compiles alone and without a warning. The third argument is the compiler.
 set -euo pipefail
-scratch=$2
+scratch=$2 compiler=$3
 mapfile -t flags <"$MONGE_FLAGS"
 cd "$(dirname "$0")/../../include"
 
@@ -20,9 +19,10 @@ includers() {
 # precompile NAME HEADERS FILE...: these HEADERS are to be compiled after those FILEs.
 declare -A prefix
 precompile() {
-  local file=$scratch/$1.hpp header
+  local file=$scratch/$1.hpp header options=(-x c++-header)
+  if [[ $compiler == *clang* ]]; then options+=(-fpch-instantiate-templates); fi
   printf '#include <%s>\n' "${@:3}" >"$file"
-  g++ "${flags[@]}" -x c++-header "$file" -o "$file.gch"
+  "$compiler" "${flags[@]}" "${options[@]}" "$file" -o "$file.gch"
   for header in $2; do prefix[$header]=$file; done
 }
 
@@ -39,10 +39,8 @@ precompile gamma "$(comm -12 <(echo "$with_checks") <(echo "$with_gamma"))" mong
 
 status=0
 for header in $(find monge -name '*.hpp' | sort); do
-  g++ "${flags[@]}" ${prefix[$header]:+-include "${prefix[$header]}"} -fsyntax-only \
+  "$compiler" "${flags[@]}" ${prefix[$header]:+-include "${prefix[$header]}"} -fsyntax-only \
     -x c++ - <<<"#include <$header>" || status=1
 done
-find monge -name '*.hpp' | sed 's/.*/#include <&>/' | clang++ "${flags[@]}" -fsyntax-only -x c++ - ||
-  status=1
 rm "$scratch"/*.gch
 exit $status

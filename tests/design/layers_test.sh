@@ -5,7 +5,7 @@ cd "$(dirname "$0")/../../include/monge"
 
 model="measure basis prior diagnostics loss mcmc"
 regression="$model calibration regression"
-lecture="transport measure mcmc diagnostics"
+lecture="transport measure diagnostics"
 declare -A allowed=(
   [core]="" [measure]="" [basis]="" [prior]="" [diagnostics]=""
   [loss]="measure basis"
@@ -16,8 +16,7 @@ declare -A allowed=(
   [prediction]=$regression
   [io]="$regression prediction"
   [transport]="measure"
-  [multivariate]="$regression transport"
-  [functional]=$lecture [mixture]=$lecture [dependence]=$lecture
+  [functional]=$lecture [mixture]="$lecture mcmc" [dependence]=$lecture
 )
 
 status=0

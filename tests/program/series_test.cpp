@@ -94,7 +94,7 @@ TEST_CASE("apply opens a map of version 1, and refuses a model that is no map") 
     return run(fmt::format("apply {} {} --values v --out {}", (models / name).string(),
                            folder.write("new.csv", "v\n0.3\n0.6\n"), folder / "out"));
   };
-  REQUIRE(with("map_v1.json").status != 2);
+  REQUIRE(with("map_v1.json").status == 0);
   const auto rows = folder.table("out/applied.csv");
   CHECK(std::stod(rows[1][1]) < std::stod(rows[2][1]));
   CHECK_THAT(with("auto_v1.json").messages, mentions("use monge predict"));
