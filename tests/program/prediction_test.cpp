@@ -211,6 +211,19 @@ TEST_CASE("a model remembers --log, and answers in the data's own units", "[pred
   CHECK_THAT(json["models"]["identity"]["mean_w2"].get<double>(), WithinRel(7 * 582.04, 1e-3));
 }
 
+TEST_CASE("validate --log shows the units' medians in the data's own units", "[prediction]") {
+  const scratch_folder folder;
+  std::string text = "id,role,v\n";
+  for (int i = 1; i <= 8; ++i) {
+    for (const int x : {10000, 30000, 50000})
+      text += fmt::format("u{0},x,{1}\nu{0},y,{2}\n", i, x + 1000 * i, x + 1000 * i + i % 3 * 6000);
+  }
+  REQUIRE(run("validate " + folder.write("pairs.csv", text) +
+              " --unit id --values v --pair role x y --log --degree 2 --out " + folder / "out")
+              .status == 0);
+  CHECK_THAT(folder.read("out/report.html"), mentions("<td>36000</td>"));  // The median of u6.
+}
+
 TEST_CASE("a folder that is used again holds no stale result", "[prediction]") {
   const scratch_folder folder;
   const std::string fit = "fit " + six_pairs(folder) + " --out " + folder / "new";

@@ -66,8 +66,9 @@ void add_unit_table(page& report, const study& about, const agreement& fit) {
     table.header.insert(table.header.end(), {"Observed median", model_word(fit) + " median"});
   const vector<double> half = vector<double>::Constant(1, 0.5);
   const rounding number = distance_rounding(fit);
+  // Held-out distances are in the data's units, and the others on the scale of the measures.
   const auto value = [&](double x) {
-    if (!about.data->logarithmic) return number(x);
+    if (!about.data->logarithmic || fit.held_out) return number(about.in_own_units(x));
     return rounding(std::exp(x) * fit.distances.mean() / 30)(std::exp(x));
   };
   for (std::size_t k = 0; k < count; ++k) {
