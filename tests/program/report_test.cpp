@@ -148,6 +148,8 @@ TEST_CASE("the report gives a change only where the two sides can share their un
   CHECK_THAT(with(""), mentions("<h2>The change") && mentions("presumes"));
   CHECK_THAT(with(R"x(--label "A (m)" --response-label "B (m)")x"),
              mentions("<h2>The change") && !mentions("presumes"));
+  CHECK_THAT(with(R"x(--label "A [m]" --response-label "B [m]")x"),
+             mentions("<h2>The change") && !mentions("presumes"));
   CHECK_THAT(with(R"x(--label "A (m)" --response-label "B (s)")x"),
              mentions("expected B (s) is 45.00") && !mentions("<h2>The change") &&
                  !mentions("No change<") && !mentions("under no change"));

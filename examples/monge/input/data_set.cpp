@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "input/gather.hpp"
+#include "input/text.hpp"
 
 namespace monge::program {
 namespace {
@@ -10,9 +11,8 @@ namespace {
 /// Two labels share their units if they end in the same brackets.
 bool have_same_units(std::string_view label, std::string_view response_label) {
   if (response_label.empty() || response_label == label) return true;
-  const std::size_t open = label.rfind('(');
-  return label.ends_with(')') && open != std::string::npos &&
-         response_label.ends_with(label.substr(open));
+  const std::string_view units = closing_bracket(label);
+  return !units.empty() && units == closing_bracket(response_label);
 }
 
 void describe(const side& read, bool is_alone, const input_options& options, variable& result) {

@@ -76,7 +76,7 @@ struct data_set {
   interval<double> known_levels{0, 1};
   /// Where the bins start and end, empty ones included, if that is the same for all the laws.
   std::optional<interval<double>> bin_range;
-  bool same_units = true;  ///< False only where the two sides are known to have different units.
+  bool same_units = true;  ///< False for an outcome, and for labels that differ in their units.
   std::size_t rows = 0;    ///< The rows that were used.
   std::size_t missing_values = 0;  ///< The sample values that were skipped.
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed. Show them.

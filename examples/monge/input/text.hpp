@@ -28,6 +28,14 @@ inline constexpr std::string_view digit_signs = "0123456789";
   return text;
 }
 
+/// The "(knots)" of "Wind (knots)", or nothing.
+[[nodiscard]] inline std::string_view closing_bracket(std::string_view label) {
+  label = trim(label);
+  if (!label.ends_with(')') && !label.ends_with(']')) return {};
+  const std::size_t start = label.rfind(label.back() == ')' ? '(' : '[');
+  return start == std::string_view::npos ? std::string_view() : label.substr(start);
+}
+
 [[nodiscard]] inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// In folded text. Every byte beyond ASCII counts as part of a letter.

@@ -79,7 +79,7 @@ plot::panel& add_difference_panel(plot::figure& figure, plot::panel_options opti
 [[nodiscard]] std::string thinning_note(index_t pairs);
 
 inline constexpr std::string_view no_change_estimated =
-    "No change is estimated, as the two sides are in different units.";
+    "No change is estimated, as the two sides may be in different units.";
 
 /// What took no part in the results, beyond what the reader of the input noted.
 [[nodiscard]] std::vector<std::string> omissions(const study& about);

@@ -18,14 +18,6 @@ bool is_year(std::string_view text) {
   return text.size() == 4 && std::all_of(text.begin(), text.end(), is_digit);
 }
 
-/// The "(knots)" of "Wind (knots)", or nothing.
-std::string_view closing_bracket(std::string_view label) {
-  label = trim(label);
-  if (!label.ends_with(')') && !label.ends_with(']')) return {};
-  const std::size_t start = label.rfind(label.back() == ')' ? '(' : '[');
-  return start == std::string_view::npos ? std::string_view() : label.substr(start);
-}
-
 std::string_view without_bracket(std::string_view label) {
   label = trim(label);
   return trim(label.substr(0, label.size() - closing_bracket(label).size()));
@@ -162,11 +154,8 @@ std::string timeless_name(std::string_view name) {
 std::string short_name(std::string_view name) { return plot::shorten(name, 48); }
 
 common_units compare_units(const input_options& input) {
-  if (!input.response_label.empty() && input.response_label != input.label) {
-    const std::string_view units = closing_bracket(input.label);
-    const bool same = !units.empty() && units == closing_bracket(input.response_label);
-    return same ? common_units::yes : common_units::presumably;
-  }
+  if (!input.response_label.empty() && input.response_label != input.label)
+    return common_units::yes;
   const bool two_years = input.pair.size() == 3 && is_year(input.pair[1]) && is_year(input.pair[2]);
   const bool known = two_years || !input.label.empty() || form_of(input) == table_form::rates;
   return known ? common_units::yes : common_units::presumably;

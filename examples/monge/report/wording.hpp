@@ -73,7 +73,7 @@ class rounding {
 enum class common_units : std::uint8_t {
   yes,
   presumably,  ///< Nothing says whether their units are the same.
-  no,          ///< Their units are known to differ.
+  no,          ///< Their labels differ, and do not end in the same units.
 };
 
 /// What the options say for a comparison. Only the data set can rule one out.
