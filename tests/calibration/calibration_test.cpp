@@ -207,3 +207,19 @@ TEST_CASE("both bootstraps recover the normal interval") {
   CHECK(tuned.converged());
   CHECK_THAT(tuned.band(0.4).width(), WithinRel(expected, 0.3));
 }
+
+TEST_CASE("a variance that rests on few groups has few degrees of freedom, and errs by itself") {
+  constexpr index_t groups = 4000;
+  random_engine rng(1);
+  matrix<double> moves = matrix<double>::Zero(groups, 3);
+  for (double& each : moves.col(0)) each = draw_normal(rng);
+  moves.col(1).head(3).setOnes();
+  moves.col(2).segment(3, 3).setOnes();
+  const detail::variance_errors<double> errors(moves);
+  // A sum of n squared normal variates is chi-squared with n degrees of freedom.
+  CHECK_THAT(errors.freedom[0], WithinRel(double(groups), 0.1));
+  // The squared deviations of 3 ones among n values total 3 (1 - 3 / n).
+  CHECK_THAT(errors.freedom[1], WithinRel(6 / (1 - 3.0 / groups), 1e-12));
+  CHECK_THAT(errors.pulls.col(1).norm(), WithinRel(1.0, 1e-12));
+  CHECK_THAT(errors.pulls.col(1).dot(errors.pulls.col(2)), WithinRel(-3.0 / (groups - 3), 1e-9));
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/calibration/error_model.hpp>
+#include <monge/calibration/jackknife.hpp>
 #include <monge/core/isotonic.hpp>
 #include <monge/core/progress.hpp>
 #include <monge/core/random.hpp>
@@ -9,7 +10,6 @@
 #include <monge/mcmc/chains.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 
 namespace monge::detail {
@@ -33,17 +33,9 @@ template <class Real>
   return ends.tail(count + 1) - ends.head(count + 1);
 }
 
-/// sqrt(freedom / chi-squared), which turns a normal variate into Student's, at the quantile of the
-/// normal score z. By Wilson and Hilferty's approximation, so that one z serves every freedom.
-[[nodiscard]] inline double student_scale(double freedom, double z) {
-  const double spread = 2 / (9 * freedom);
-  constexpr double least_root = 0.1;  // The approximation reaches 0, where the law does not.
-  const double root = std::max(1 - spread + z * std::sqrt(spread), least_root);
-  return 1 / (root * std::sqrt(root));
-}
-
 /// (C6) Each draw's heights h become h + t S z + z' systematic, where S holds the jackknife's
-/// moves, z and z' are standard normal, and t makes each height's error Student's.
+/// moves, z and z' are standard normal, and t makes each height's error Student's. Heights that
+/// rest on different groups have their variances misjudged independently, so each has its own t.
 template <class Real>
 [[nodiscard]] matrix<Real> adjust_draws(const matrix<Real>& draws, double rate,
                                         const error_model<Real>& errors, std::uint64_t seed,
@@ -52,14 +44,15 @@ template <class Real>
   const draw_moments<Real> moments(draws);
   const matrix<Real> moves =
       heights_of<Real>(errors.jackknife(moments, rate, progress).transpose());
-  const auto [systematic, from_samples, freedom] = errors.errors_of_heights(moments.mean);
+  const auto [systematic, from_samples, from_groups] = errors.errors_of_heights(moments.mean);
+  const variance_errors<Real> jackknife(moves);
+  const vector<double> freedom = from_groups.cwiseMin(jackknife.freedom);
   const matrix<Real> heights = heights_of(draws);
 
   // Where two heights cross, the less certain one gives way.
   const vector<Real> own = heights_of<Real>(heights_of(moments.covariance).transpose()).diagonal();
-  const vector<Real> variances = own.cwiseMax(Real(1e-20)) +
-                                 local_residuals<Real>::row_squares(moves.transpose()) +
-                                 systematic.cwiseAbs2();
+  const vector<Real> variances =
+      own.cwiseMax(Real(1e-20)) + jackknife.variances + systematic.cwiseAbs2();
   const vector<Real> precisions = variances.cwiseInverse();
 
   random_engine rng(seed, max_chains);
@@ -70,11 +63,13 @@ template <class Real>
     matrix<Real> z(std::min(block, draws.rows() - first), moves.rows());
     for (Real& each : as_span(z)) each = draw_normal(rng);
     const matrix<Real> sampling = product(z, moves);
+    // Another draw's variates are as independent as fresh ones.
+    const matrix<Real> scores = product(z.colwise().reverse(), jackknife.pulls);
     for (index_t i = 0; i < z.rows(); ++i) {
-      const double score = draw_normal(rng);
       vector<Real> moved = Real(draw_normal(rng)) * systematic;
       for (index_t k = 0; k < moved.size(); ++k) {
-        moved[k] += heights(first + i, k) + Real(student_scale(freedom[k], score)) * sampling(i, k);
+        const Real t(student_scale(freedom[k], static_cast<double>(scores(i, k))));
+        moved[k] += heights(first + i, k) + t * sampling(i, k);
       }
       adjusted.row(first + i) = nearest_coefficients(moved, precisions);
     }

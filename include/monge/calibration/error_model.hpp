@@ -7,6 +7,7 @@
 #pragma once
 
 #include <monge/calibration/constants.hpp>
+#include <monge/calibration/jackknife.hpp>
 #include <monge/calibration/local_residuals.hpp>
 #include <monge/calibration/sampling_bias.hpp>
 #include <monge/core/check.hpp>
@@ -21,7 +22,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
 
 namespace monge {
 
@@ -35,34 +35,6 @@ concept GroupedLoss = Loss<L> && requires(const L& loss) {
 };
 
 namespace detail {
-
-/// The effective number of independent groups, by Kish's formula.
-template <class Real>
-[[nodiscard]] double independent_groups(std::string_view function, const vector<Real>& weights) {
-  const index_t groups = (weights.array() > 0).count();
-  if (groups < min_calibration_groups) {
-    reject(function, "choosing the learning rate needs at least ", min_calibration_groups,
-           " independent pairs or groups, but there are ", groups, ": give a learning rate");
-  }
-  const auto effective = static_cast<double>(square(weights.sum()) / weights.squaredNorm());
-  if (effective < calibration::fewest_effective_groups) {
-    reject(function, "one pair or group has ",
-           std::lround(100 * static_cast<double>(weights.maxCoeff() / weights.sum())),
-           "% of the weight, so the others cannot show its error: give a learning rate");
-  }
-  return std::max(calibration::least_freedom + 1, effective);
-}
-
-template <class Real>
-struct draw_moments {
-  vector<Real> mean;
-  matrix<Real> covariance;
-
-  explicit draw_moments(matrix<Real> draws) : mean(draws.colwise().mean()) {
-    draws.rowwise() -= mean.transpose();
-    covariance = product(draws.transpose(), draws) / Real(draws.rows());
-  }
-};
 
 /// The inverse of A + (size^2 / rate) I along the simplex. The ridge is the precision of a flat
 /// prior.
@@ -141,26 +113,10 @@ class error_model {
       return size(local) > size(smooth) ? local : smooth;
     }
 
-    // Steps of descent along it add the group's leverage and remove Monte Carlo noise.
-    matrix<Real> shifts = matrix<Real>::Zero(gradients.rows(), gradients.cols());
-    detail::progress_meter meter(progress, "calibrating", 2 * detail::calibration::jackknife_steps);
-    for (int round = 0; round < detail::calibration::jackknife_steps; ++round) {
-      const matrix<Real> steps = product(inverse, gradients);
-      const matrix<Real> pulls = product(target_.gram(), steps);  // A step_g.
-      meter.advance_or_throw();
-      const matrix<Real> own = product(
-          transposed_design_, covariate_.cwiseProduct(product(design(), steps)));  // A_g step_g.
-      meter.advance_or_throw();
-      for (index_t g = 0; g < shifts.cols(); ++g) {
-        const Real descent = steps.col(g).dot(gradients.col(g));
-        const Real curvature = steps.col(g).dot(pulls.col(g));
-        const Real length =
-            curvature > descent && descent > 0 ? Real(descent / curvature) : Real(1);
-        shifts.col(g) += length * steps.col(g);
-        gradients.col(g) -= length * (pulls.col(g) - own.col(g));
-      }
-    }
-    return scale * shifts;
+    const auto own_part = [&](const matrix<Real>& steps) {
+      return product(transposed_design_, covariate_.cwiseProduct(product(design(), steps)));
+    };
+    return scale * detail::leave_out_moves(target_.gram(), own_part, inverse, gradients, progress);
   }
 
   /// What is known of each of the map's heights theta_0 + ... + theta_k. These are its control

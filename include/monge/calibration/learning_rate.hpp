@@ -23,6 +23,33 @@ struct rate_options {
   progress_callback progress{};  ///< If it cancels, the call throws `cancelled_error`.
 };
 
+namespace detail {
+
+/// Runs short chains, and multiplies the rate by `excess(draws, rate)`, the ratio of their variance
+/// to the one that is wanted, until it settles.
+template <class Real, DensityPrior P, class Excess>
+[[nodiscard]] double search_rate(const quadratic_loss<Real>& target, const P& prior, double first,
+                                 double highest, const Excess& excess,
+                                 const rate_options& options) {
+  double rate = std::min(highest, first);
+  const auto kernel = [&] { return mixed_kernel(target, prior, {.learning_rate = rate}); };
+  chain_set chains(
+      kernel(), {.seed = ~options.seed, .threads = options.threads, .progress = options.progress});
+  constexpr int most_rounds = 8;
+  constexpr double settled = 2;  // The search ends with a change by less than this factor.
+  for (int round = 0; round < most_rounds; ++round) {
+    const auto pilot = chains.run(kernel(), round == 0 ? 100 : 30, 100, 1, "calibrating");
+    if (pilot.status == solver_status::cancelled) throw cancelled_error();
+    const double factor =
+        std::clamp(excess(draw_moments<Real>(pilot.coefficients), rate), 0.05, 20.0);
+    const double previous = std::exchange(rate, std::min(rate * factor, highest));
+    if (rate < settled * previous && previous < settled * rate) break;
+  }
+  return rate;
+}
+
+}  // namespace detail
+
 /// (C3) The rate at which the posterior's variance of T(x) is a small share of the sampling
 /// variance of its mean, at the median x of the covariates, so that a noisy tail does not set the
 /// rate for the bulk. Short chains find it. It need not be exact, since `calibrate` measures the
@@ -48,17 +75,9 @@ template <RealNumber Real, DensityPrior P>
 
   // If half of the coefficients are free, the posterior's variance is about size / (2 omega total).
   const double variance = detail::mass_quantile(local.variance, local.mass, 0.5);
-  double rate = std::min(highest, double(design.cols()) / (2 * total * share * variance));
+  const double first = double(design.cols()) / (2 * total * share * variance);
 
-  const auto kernel = [&] { return mixed_kernel(errors.target(), prior, {.learning_rate = rate}); };
-  chain_set chains(
-      kernel(), {.seed = ~options.seed, .threads = options.threads, .progress = options.progress});
-  constexpr int most_rounds = 8;
-  constexpr double settled = 2;  // The search ends with a change by less than this factor.
-  for (int round = 0; round < most_rounds; ++round) {
-    const auto pilot = chains.run(kernel(), round == 0 ? 100 : 30, 100, 1, "calibrating");
-    if (pilot.status == solver_status::cancelled) throw cancelled_error();
-    const detail::draw_moments<Real> draws(pilot.coefficients);
+  const auto excess = [&](const detail::draw_moments<Real>& draws, double rate) {
     const vector<Real> posterior =
         detail::product(design, draws.covariance).cwiseProduct(design).rowwise().sum();
     // At too low a rate the jackknife also counts jumps between sparse models, so the local
@@ -69,13 +88,9 @@ template <RealNumber Real, DensityPrior P>
             .cwiseMin(2 * local.variance);
     const vector<Real> ratios =
         (posterior.array().abs() + Real(1e-30)) / (sampling.array() + Real(1e-40));
-
-    const double factor =
-        std::clamp(detail::mass_quantile(ratios, local.mass, 0.5) / share, 0.05, 20.0);
-    const double previous = std::exchange(rate, std::min(rate * factor, highest));
-    if (rate < settled * previous && previous < settled * rate) break;
-  }
-  return rate;
+    return detail::mass_quantile(ratios, local.mass, 0.5) / share;
+  };
+  return detail::search_rate(errors.target(), prior, first, highest, excess, options);
 }
 
 }  // namespace monge

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <monge/basis/builtin.hpp>
-#include <monge/calibration/adjust_draws.hpp>
 #include <monge/calibration/error_model.hpp>
 #include <monge/core/bands.hpp>
 #include <monge/core/check.hpp>

@@ -85,9 +85,10 @@ template <MonotoneBasis Basis>
                        .progress = options.progress});
   if (draws.status == solver_status::cancelled) return posterior<Basis>::cancelled(loss.space());
 
-  posterior_info info{.chains = options.chains};
-  detail::map_monitor<Real>(loss.space())
-      .assess(draws.coefficients, {.threads = options.threads}, info);
+  const vector<Real> points = monitored_points(loss.space());
+  posterior_info info{.chains = options.chains, .monitored_points = points.template cast<double>()};
+  detail::assess_draws(draws.coefficients, loss.space().unit_design(points),
+                       {.threads = options.threads}, info);
   // Independent draws need not mix, and may be constant on noise-free data.
   info.status = failed ? solver_status::iteration_limit : solver_status::converged;
   return {loss.space(), std::move(draws.coefficients), std::move(info)};

@@ -53,54 +53,44 @@ template <MonotoneBasis Basis, class Wide = accumulator_t<scalar_t<Basis>>>
 
 namespace detail {
 
-/// Judges draws of T at the monitored points.
+/// Records the quantities `functions` theta and their diagnostics in `info`, and returns whether
+/// these meet the criteria.
 template <class Wide>
-class map_monitor {
- public:
-  template <MonotoneBasis Basis>
-  explicit map_monitor(const map_space<Basis>& space)
-      : points_(monitored_points(space)), functions_(space.unit_design(points_).transpose()) {}
+bool assess_draws(const matrix<Wide>& draws, const matrix<Wide>& functions,
+                  const run_options& options, posterior_info& info) {
+  check_size("sample_posterior", "a draw of kernel", draws.cols(), functions.cols());
+  info.monitored = product(draws, functions.transpose()).template cast<double>();
+  info.convergence =
+      assess_convergence(info.monitored, info.chains, options.criteria, options.threads);
+  return info.convergence.converged;
+}
 
-  /// Records the values and their diagnostics, and returns whether these meet the criteria.
-  bool assess(const matrix<Wide>& draws, const run_options& options, posterior_info& info) const {
-    check_size("sample_posterior", "a draw of kernel", draws.cols(), functions_.rows());
-    info.monitored_points = points_.template cast<double>();
-    info.monitored = product(draws, functions_).template cast<double>();
-    info.convergence =
-        assess_convergence(info.monitored, info.chains, options.criteria, options.threads);
-    return info.convergence.converged;
-  }
-
- private:
-  vector<Wide> points_;
-  matrix<Wide> functions_;  ///< One point a column.
-};
-
-}  // namespace detail
-
-/// Draws from a kernel until the map meets the criteria. A pilot run sets the thinning; a run that
-/// falls short becomes warm-up for one three times as long. If `max_steps` stops that, or if too
-/// few draws are asked for ever to meet the criteria, the posterior's status says so.
-template <Kernel K, MonotoneBasis Basis>
-[[nodiscard]] posterior<Basis> sample_posterior(const K& kernel, const map_space<Basis>& space,
-                                                const run_options& options = {}) {
-  using Wide = accumulator_t<scalar_t<Basis>>;
-  static_assert(std::same_as<scalar_t<K>, Wide>, "the kernel and the basis differ in scalar type");
-  detail::check_positive("sample_posterior", "draws", options.draws);
+/// Draws from a kernel until the quantities `functions` theta meet the criteria, and records in
+/// `info` how that went. A cancelled run has no draws.
+template <Kernel K, class Wide = scalar_t<K>>
+[[nodiscard]] matrix<Wide> converged_draws(const K& kernel, const matrix<Wide>& functions,
+                                           const run_options& options, posterior_info& info) {
+  check_positive("sample_posterior", "draws", options.draws);
   chain_set chains(kernel, {.chains = options.chains,
                             .seed = options.seed,
                             .threads = options.threads,
                             .progress = options.progress});
-  posterior_info info{.chains = options.chains};
+  info.chains = options.chains;
   if constexpr (requires { kernel.learning_rate(); }) info.learning_rate = kernel.learning_rate();
-  const detail::map_monitor<Wide> monitor(space);
+  const auto assess = [&](const matrix<Wide>& draws) {
+    return assess_draws(draws, functions, options, info);
+  };
+  const auto cancelled = [&] {
+    info = {.status = solver_status::cancelled};
+    return matrix<Wide>(0, functions.cols());
+  };
 
   constexpr index_t warmup = 200;
   constexpr index_t pilot_draws = 150;
   constexpr index_t pilot_thinning = 2;
   const auto pilot = chains.run(kernel, warmup, pilot_draws, pilot_thinning, "warming up");
-  if (pilot.status == solver_status::cancelled) return posterior<Basis>::cancelled(space);
-  monitor.assess(pilot.coefficients, options, info);
+  if (pilot.status == solver_status::cancelled) return cancelled();
+  assess(pilot.coefficients);
 
   // Keeping about three draws for each independent one wastes neither steps nor storage.
   auto least = double(pilot.coefficients.rows());
@@ -112,13 +102,28 @@ template <Kernel K, MonotoneBasis Basis>
   const auto thinning = std::clamp<index_t>(std::lround(lag), 1, std::min<index_t>(longest, 15));
   const bool attainable = double(options.chains * options.draws) >= 1.5 * options.criteria.min_ess;
 
-  auto draws = chains.run_until(
-      kernel, options.draws, thinning, attainable ? longest : thinning,
-      [&](const matrix<Wide>& kept) { return monitor.assess(kept, options, info); });
-  if (draws.status == solver_status::cancelled) return posterior<Basis>::cancelled(space);
+  auto draws =
+      chains.run_until(kernel, options.draws, thinning, attainable ? longest : thinning, assess);
+  if (draws.status == solver_status::cancelled) return cancelled();
   info.status = draws.status;
   info.thinning = draws.thinning;
-  return {space, std::move(draws.coefficients), std::move(info)};
+  return std::move(draws.coefficients);
+}
+
+}  // namespace detail
+
+/// Draws from a kernel until the map meets the criteria. A pilot run sets the thinning; a run that
+/// falls short becomes warm-up for one three times as long. If `max_steps` stops that, or if too
+/// few draws are asked for ever to meet the criteria, the posterior's status says so.
+template <Kernel K, MonotoneBasis Basis>
+[[nodiscard]] posterior<Basis> sample_posterior(const K& kernel, const map_space<Basis>& space,
+                                                const run_options& options = {}) {
+  using Wide = accumulator_t<scalar_t<Basis>>;
+  static_assert(std::same_as<scalar_t<K>, Wide>, "the kernel and the basis differ in scalar type");
+  const vector<Wide> points = monitored_points(space);
+  posterior_info info{.monitored_points = points.template cast<double>()};
+  matrix<Wide> draws = detail::converged_draws(kernel, space.unit_design(points), options, info);
+  return {space, std::move(draws), std::move(info)};
 }
 
 }  // namespace monge
