@@ -142,3 +142,13 @@ TEST_CASE("isotonic regression is the max-min of weighted means, with or without
     }
   }
 }
+
+TEST_CASE("a table past the limit is refused, even if its size overflows") {
+  CHECK_NOTHROW(detail::check_dense("f", "x", 20000, 25000));
+  CHECK_NOTHROW(detail::check_dense("f", "x", 20000, 0));
+  CHECK_THROWS_WITH(detail::check_dense("f", "x", 20001, 25000, "use g"),
+                    "monge::f: x would need a table of 20001 x 25000 numbers, above the limit of "
+                    "500000000; use g");
+  CHECK_THROWS_WITH(detail::check_dense("f", "x", index_t(1) << 32, index_t(1) << 32),
+                    mentions("above the limit"));
+}

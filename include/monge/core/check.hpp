@@ -8,6 +8,15 @@
 #include <stdexcept>
 #include <string_view>
 
+namespace monge {
+
+/// The most numbers in one table whose size is the product of two sizes of the input, such as a
+/// dense plan. That is 4 GB of `double`, or a square of side 22,360. A call that would need more
+/// throws std::invalid_argument before it allocates.
+inline constexpr index_t max_dense_entries = 500'000'000;
+
+}  // namespace monge
+
 namespace monge::detail {
 
 /// Out of line, so that the many uses of `reject` compile to a few calls each.
@@ -94,6 +103,17 @@ void check_size(std::string_view function, std::string_view name, A size, B expe
   if (static_cast<index_t>(size) != static_cast<index_t>(expected)) {
     reject(function, name, " has size ", static_cast<index_t>(size), ", but must have size ",
            static_cast<index_t>(expected));
+  }
+}
+
+/// Requires that a table of rows x cols numbers, which the arguments in `name` call for, is within
+/// `limit`. `remedy` says what to do instead.
+inline void check_dense(std::string_view function, std::string_view name, index_t rows,
+                        index_t cols, std::string_view remedy = {},
+                        index_t limit = max_dense_entries) {
+  if (cols > 0 && rows > limit / cols) {
+    reject(function, name, " would need a table of ", rows, " x ", cols,
+           " numbers, above the limit of ", limit, remedy.empty() ? "" : "; ", remedy);
   }
 }
 
