@@ -18,12 +18,11 @@ struct model_settings {
   std::string top = "free";
   std::optional<double> inclusion{};
   std::optional<double> learning_rate{};
-  std::string calibration = "sandwich";
+  std::string calibration = "jackknife";
   std::string sampler = "auto";
   int chains = 4;
   std::optional<int> draws{};
   std::uint64_t seed = 1;
-  int threads = 0;
 
   friend bool operator==(const model_settings&, const model_settings&) = default;
 };

@@ -21,6 +21,21 @@ struct axis {
   std::optional<double> lower{};  ///< By default, a little beyond the data.
   std::optional<double> upper{};
   std::vector<std::string> categories{};  ///< Name i stands at coordinate i; top down on y.
+  /// If positive, the axis is asinh(x / knee): logarithmic beyond the knee and linear within it, so
+  /// that it can show skewed values that reach zero. A power of ten suits the ticks.
+  double knee = 0;
+
+  /// Equal steps of this are equally long. The clamp keeps differences finite.
+  [[nodiscard]] double place_of(double value) const {
+    if (log) return std::log10(value);
+    return knee > 0 ? std::asinh(value / knee) : std::clamp(value, -1e305, 1e305);
+  }
+
+  /// The inverse of `place_of`.
+  [[nodiscard]] double value_at(double place) const {
+    if (log) return std::pow(10.0, std::clamp(place, -305.0, 305.0));
+    return knee > 0 ? knee * std::sinh(place) : place;
+  }
 };
 
 namespace detail {
@@ -95,6 +110,26 @@ struct tick {
   return ticks;
 }
 
+/// Zero, and the ticks of a log axis from the knee outwards.
+[[nodiscard]] inline std::vector<tick> knee_ticks(double lower, double upper, double most,
+                                                  double knee) {
+  if (lower >= knee) return log_ticks(lower, upper, most);
+  if (upper < 10 * knee) return linear_ticks(lower, upper, most / 2);
+  const double per_place = most / (std::asinh(upper / knee) - std::asinh(lower / knee));
+  const auto outwards = [&](double end) {
+    if (end < 10 * knee) return std::vector<tick>();
+    return log_ticks(knee, end, per_place * std::log(end / knee));
+  };
+  std::vector<tick> ticks;
+  for (const tick& each : outwards(-lower))
+    ticks.insert(ticks.begin(), {-each.value, "−" + each.label});
+  if (lower <= 0) ticks.push_back({0, "0"});
+  for (const tick& each : outwards(upper)) {
+    if (lower > 0 || per_place * std::asinh(each.value / knee) >= 0.7) ticks.push_back(each);
+  }
+  return ticks;
+}
+
 /// Places values along an axis. Give it the data with `include`, then call `settle`.
 class scale {
  public:
@@ -108,8 +143,8 @@ class scale {
 
   void include(double value) {
     if (!can_show(value)) return;
-    lower_ = std::min(lower_, transform(value));
-    upper_ = std::max(upper_, transform(value));
+    lower_ = std::min(lower_, axis_->place_of(value));
+    upper_ = std::max(upper_, axis_->place_of(value));
   }
 
   /// Fixes the range. If `from_zero`, as for bars, an end at zero gets no margin.
@@ -123,8 +158,8 @@ class scale {
     }
     const bool fixed_lower = axis_->lower && can_show(*axis_->lower);
     const bool fixed_upper = axis_->upper && can_show(*axis_->upper);
-    if (fixed_lower) lower_ = transform(*axis_->lower);
-    if (fixed_upper) upper_ = transform(*axis_->upper);
+    if (fixed_lower) lower_ = axis_->place_of(*axis_->lower);
+    if (fixed_upper) upper_ = axis_->place_of(*axis_->upper);
     if (lower_ > upper_) throw std::invalid_argument("plot: an axis has lower above upper");
 
     const double size = std::max(std::abs(lower_), std::abs(upper_));
@@ -154,13 +189,12 @@ class scale {
 
   /// 0 at the lower end and 1 at the upper. On a log axis, zero lies just beyond the lower end.
   [[nodiscard]] double fraction(double value) const {
-    return axis_->log && value <= 0 ? -0.1 : (transform(value) - lower_) / extent();
+    return axis_->log && value <= 0 ? -0.1 : (axis_->place_of(value) - lower_) / extent();
   }
 
   /// The inverse of `fraction`.
   [[nodiscard]] double value_at(double share) const {
-    const double place = lower_ + share * extent();
-    return axis_->log ? std::pow(10.0, std::clamp(place, -305.0, 305.0)) : place;
+    return axis_->value_at(lower_ + share * extent());
   }
 
   /// Ticks at least about `spacing` apart on an axis of `length` pixels.
@@ -171,9 +205,14 @@ class scale {
       // The ends of a log axis meet if both are beyond the range of value_at.
       if (!(value_at(1) - value_at(0) > 1e-13 * std::abs(value_at(1)))) return {};
       // Room for fewer than five could leave a single tick, and one tick shows no scale.
-      const auto choose = axis_->log ? log_ticks : linear_ticks;
-      std::vector<tick> chosen = choose(value_at(blank_share_), value_at(1), most);
-      return chosen.size() >= 2 ? chosen : choose(value_at(blank_share_), value_at(1), 5);
+      const auto choose = [&](double count) {
+        const double from = value_at(blank_share_);
+        if (axis_->log) return log_ticks(from, value_at(1), count);
+        return axis_->knee > 0 ? knee_ticks(from, value_at(1), count, axis_->knee)
+                               : linear_ticks(from, value_at(1), count);
+      };
+      std::vector<tick> chosen = choose(most);
+      return chosen.size() >= 2 ? chosen : choose(5);
     }
     std::vector<tick> named;
     const auto stride = static_cast<std::size_t>(std::ceil(double(names.size()) / most));
@@ -184,11 +223,6 @@ class scale {
   }
 
  private:
-  /// The clamp keeps differences finite.
-  [[nodiscard]] double transform(double value) const {
-    return axis_->log ? std::log10(value) : std::clamp(value, -1e305, 1e305);
-  }
-
   const axis* axis_;
   double lower_ = std::numeric_limits<double>::infinity();
   double upper_ = -std::numeric_limits<double>::infinity();

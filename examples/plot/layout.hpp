@@ -58,7 +58,8 @@ class panel_layout {
     choose_ticks();
 
     const double x_labels = slanted_ ? 0.65 * widest_label(x_ticks_) + 18 : 20;
-    margins needed{.left = 16 + widest_label(y_ticks_) + (options.y.label.empty() ? 0 : 20),
+    const double y_labels = widest_label(y_ticks_) * (options.y.categories.empty() ? 1 : wide_font);
+    margins needed{.left = 16 + y_labels + (options.y.label.empty() ? 0 : 20),
                    .top = 10 + heading_height(),
                    .right = 16,
                    .bottom = 6 + (x_ticks_.empty() ? 0 : x_labels)};
@@ -162,7 +163,9 @@ class panel_layout {
   [[nodiscard]] std::vector<point> rule_pixels(const mark& rule) const {
     std::vector<point> pixels;
     const point at = rule.points.empty() ? point{gap, gap} : rule.points[0];
-    const int pieces = x_.options().log == y_.options().log ? 1 : 200;
+    const bool is_straight =
+        x_.options().log == y_.options().log && x_.options().knee == y_.options().knee;
+    const int pieces = is_straight ? 1 : 200;
     for (int i = 0; i <= pieces; ++i) {
       const double share = static_cast<double>(i) / pieces;
       const double x = std::isnan(at.x) ? x_.value_at(share) : at.x;

@@ -106,7 +106,7 @@ class legend {
 
   /// Of the first entry.
   [[nodiscard]] double width() const {
-    return key_width + 5 + text_width(marks_.at(0)->look.label, font);
+    return key_width + 5 + wide_font * text_width(marks_.at(0)->look.label, font);
   }
 
   [[nodiscard]] double height(double width) const {

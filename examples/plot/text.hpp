@@ -43,6 +43,9 @@ inline std::string_view take_character(std::string_view& text) {
   return width * font_size;
 }
 
+/// How much wider words may be in the font that stands in where those are missing.
+inline constexpr double wide_font = 1.12;
+
 /// `text`, cut short with an ellipsis if it is wider than `room`.
 [[nodiscard]] inline std::string shorten(std::string_view text, double font_size, double room) {
   if (text_width(text, font_size) <= room) return std::string(text);

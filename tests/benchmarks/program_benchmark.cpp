@@ -48,7 +48,7 @@ void read_file(benchmark::State& state, table_kind kind) {
     options.bins = {"age"};
     options.mass = "deaths";
   } else {
-    options.values = "value";
+    options.values = {"value"};
   }
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(read_data_set(options));
 }

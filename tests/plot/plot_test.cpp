@@ -28,6 +28,16 @@ constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace
 
+TEST_CASE("an axis with a knee shows zero, and is logarithmic far from it") {
+  const plot::axis skewed{.knee = 0.1};
+  CHECK(skewed.place_of(0) == 0);
+  CHECK_THAT(skewed.place_of(1000) - skewed.place_of(100), WithinRel(std::log(10.0), 1e-6));
+  CHECK_THAT(skewed.value_at(skewed.place_of(-3)), WithinRel(-3.0, 1e-12));
+  CHECK(labels(plot::detail::knee_ticks(0, 150, 8, 0.1)) == "0 0.1 1 10 100 ");
+  CHECK(labels(plot::detail::knee_ticks(-0.01, 150, 4, 0.1)) == "0 1 10 100 ");
+  CHECK(labels(plot::detail::knee_ticks(-15, 15, 14, 0.1)) == "−10 −1 −0.1 0 0.1 1 10 ");
+}
+
 TEST_CASE("ticks are round numbers with no more digits than they need") {
   using plot::detail::linear_ticks, plot::detail::log_ticks;
   CHECK(labels(linear_ticks(0, 110, 6)) == "0 20 40 60 80 100 ");

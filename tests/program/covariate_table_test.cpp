@@ -23,12 +23,12 @@ using name_list = std::vector<std::string>;
 using index_list = std::vector<monge::index_t>;
 
 input_options age_and_site() {
-  return {.unit = {"id"}, .covariates = {"age", "site"}, .values = "v"};
+  return {.unit = {"id"}, .covariates = {"age", "site"}, .values = {"v"}};
 }
 
 TEST_CASE("covariates are numbers or categories, and lone distributions are then responses") {
   const std::vector<std::pair<std::string, input_options>> forms{
-      {"id;age;site;v\nb;40,5;s10;3\na;30;s2;1\nb;40,50;s10;5\n", {.values = "v"}},
+      {"id;age;site;v\nb;40,5;s10;3\na;30;s2;1\nb;40,50;s10;5\n", {.values = {"v"}}},
       {"id,age,site,v,n\nb,40.5,s10,3-5,2\na,30,s2,0-2,1\n", {.bins = {"v"}, .mass = "n"}},
       {"id,0-2,3-5,age,site\nb,0,1,40.5,s10\na,1,0,30,s2\n", {.wide = wide_columns::bins}},
       {"id,age,site,q0,q1\nb,40.5,s10,3,5\na,30,s2,0,2\n", {.wide = wide_columns::levels}}};
@@ -87,7 +87,7 @@ TEST_CASE("a bad covariate is refused by its line and column") {
 TEST_CASE("--by gives a pair for each unit and value, and ties those of one unit") {
   const std::string text =
       "id,arm,site,x,y\n2,b,s,1,2\n10,a,s,3,4\n2,a,s,5,6\n3,b,t,7,8\n3,a,t,9,\n3,Total,t,16,8\n";
-  input_options options{.unit = {"id"}, .by = "arm", .values = "x", .response_values = "y"};
+  input_options options{.unit = {"id"}, .by = "arm", .values = {"x"}, .response_values = {"y"}};
   const auto data = read_text(text, options);
   CHECK(data.units == name_list{"2", "2", "3", "10"});
   CHECK(data.by.value().categories == name_list{"a", "b"});
@@ -146,7 +146,7 @@ TEST_CASE("--units supplies covariates, groups, weights and the column of --by")
 TEST_CASE("further predictors are read beside the pair, and beside a prediction's covariate") {
   const std::string text = "id,law,v\na,x,1\na,y,2\na,z,3\nb,x,4\nb,y,5\nc,z,9\nc,y,8\nc,x,7\n";
   input_options options{
-      .unit = {"id"}, .pair = {"law", "x", "y"}, .predictors = {"z"}, .values = "v"};
+      .unit = {"id"}, .pair = {"law", "x", "y"}, .predictors = {"z"}, .values = {"v"}};
   const auto data = read_text(text, options);
   CHECK(data.units == name_list{"a", "c"});
   CHECK(data.predictors.at(0).name == "v (z)");
@@ -158,7 +158,7 @@ TEST_CASE("further predictors are read beside the pair, and beside a prediction'
                                       .predictors = {"z"},
                                       .select = {{"law", "x"}},
                                       .prediction = model_inputs{},
-                                      .values = "v"});
+                                      .values = {"v"}});
   CHECK(pieces_of(fresh.before) == pieces_of(data.before));
   CHECK(pieces_of(fresh.predictors.at(0)) == pieces_of(data.predictors[0]));
   CHECK(pieces_of(fresh.after).empty());
@@ -185,7 +185,7 @@ TEST_CASE("a model says which covariates are categories, and whether it needs a 
   CHECK_THROWS_WITH(read_text("id,age,site,v\na,old,7,1\n", options),
                     mentions("not a finite number"));
 
-  options.values = "";
+  options.values = {};
   options.prediction = {.categories = {"site"}, .has_distribution = false};
   CHECK(read_text(text, options).covariates[0].values == std::vector{30.0, 40.0});
   options.unit = {};
@@ -196,7 +196,7 @@ TEST_CASE("a model says which covariates are categories, and whether it needs a 
 
 TEST_CASE("whole masses are counts, unless they are smoothed or come from rates") {
   const std::string text = "id,v,n\na,0,2\na,1,3\nb,0,0.5\nb,1,2\n";
-  input_options options{.unit = {"id"}, .values = "v"};
+  input_options options{.unit = {"id"}, .values = {"v"}};
   CHECK(read_text(text, options).before.counts.empty());
   options.mass = "n";
   CHECK(read_text(text, options).before.counts == index_list{5, 0});
@@ -240,12 +240,12 @@ TEST_CASE("published trials and covariates are read as they are", "[.data]") {
   };
   const auto stroop = read_file(
       "trials/stroop.csv",
-      {.pair = {"congruency", "congruent", "incongruent"}, .by = "condition", .values = "rt"});
+      {.pair = {"congruency", "congruent", "incongruent"}, .by = "condition", .values = {"rt"}});
   CHECK(stroop.units.size() == 200);
   CHECK(stroop.groups.back() == 99);
   const auto words =
       read_file("trials/word_tasks.csv",
-                {.pair = {"stimulus", "word", "nonword"}, .by = "task", .values = "rt"});
+                {.pair = {"stimulus", "word", "nonword"}, .by = "task", .values = {"rt"}});
   CHECK(words.by.value().categories.size() == 2);
   CHECK(words.groups.back() + 1 == std::ssize(words.units));
   const auto size_with = [&](const char* name, const name_list& covariates) {

@@ -138,8 +138,8 @@ monge::program::data_set read_near_100(const std::string& more, input_options op
     text.append(std::to_string(i % 4)).append(",").append(value).append(",").append(value) += '\n';
   }
   options.unit = {"id"};
-  options.values = "x";
-  options.response_values = "y";
+  options.values = {"x"};
+  options.response_values = {"y"};
   return read_text(text + more, options);
 }
 
@@ -172,14 +172,14 @@ TEST_CASE("a top code is censoring, and so is a limit that was written as a word
 
 TEST_CASE("logarithms are taken of values, edges and domains") {
   const auto samples =
-      read_text("v\n1\n100\n", {.values = "v", .logarithmic = true, .domain = {{1, 1000}}});
+      read_text("v\n1\n100\n", {.values = {"v"}, .logarithmic = true, .domain = {{1, 1000}}});
   CHECK(samples.logarithmic);
   CHECK_THAT(mean_of(samples.before), WithinAbs(std::log(10), 1e-12));
   CHECK(samples.before.domain == monge::interval<double>{0, std::log(1000)});
   const auto bins =
       read_text("age,n\n0,1\n10,1\n100+,1\n", {.bins = {"age"}, .mass = "n", .logarithmic = true});
   CHECK_THAT(mean_of(bins.before), WithinAbs(std::log(1000) / 2, 1e-12));
-  CHECK_THROWS_WITH(read_text("v\n1\n0\n", {.values = "v", .logarithmic = true}),
+  CHECK_THROWS_WITH(read_text("v\n1\n0\n", {.values = {"v"}, .logarithmic = true}),
                     mentions("line 3") && mentions("no logarithm"));
 }
 
@@ -233,23 +233,23 @@ TEST_CASE("mass outside a given domain is refused, and empty bins there are not"
   CHECK(mean_of(read_text("age,n\n0,1\n1,1\n2,0\n3,0\n", bins).before) == 1);
   CHECK_THROWS_WITH(read_text("age,n\n0,1\n3+,1\n1,0\n", bins),
                     mentions("line 3") && mentions("outside the given domain"));
-  CHECK_THROWS_WITH(read_text("v\n1\n-1\n", {.values = "v", .domain = {{0, 2}}}),
+  CHECK_THROWS_WITH(read_text("v\n1\n-1\n", {.values = {"v"}, .domain = {{0, 2}}}),
                     mentions("line 3") && mentions("-1 is outside"));
   CHECK_THROWS_WITH(
-      read_text("p,v\n0,1\n1,3\n", {.values = "v", .levels = "p", .domain = {{0, 2}}}),
+      read_text("p,v\n0,1\n1,3\n", {.values = {"v"}, .levels = "p", .domain = {{0, 2}}}),
       mentions("3 is outside"));
 }
 
 TEST_CASE("samples may be weighted") {
   const auto data =
-      read_text("v,w\n3,50%\n0,20%\n1,30%\n9,0\nNA,NA\n", {.values = "v", .mass = "w"});
+      read_text("v,w\n3,50%\n0,20%\n1,30%\n9,0\nNA,NA\n", {.values = {"v"}, .mass = "w"});
   CHECK_THAT(mean_of(data.before), WithinAbs(1.8, 1e-15));
-  CHECK_THROWS_WITH(read_text("v,w\n3,\n", {.values = "v", .mass = "w"}),
+  CHECK_THROWS_WITH(read_text("v,w\n3,\n", {.values = {"v"}, .mass = "w"}),
                     mentions("mass is missing"));
 }
 
 TEST_CASE("a quantile table is joined by straight lines") {
-  const input_options options{.values = "v", .levels = "p"};
+  const input_options options{.values = {"v"}, .levels = "p"};
   CHECK(pieces_of(read_text("p,v\n100%,6\nmin,0\n0.25,2\n", options).before) ==
         std::vector<double>{0, 2, 0.25, 2, 6, 1});
   CHECK_THAT(notes_of(read_text("p,v\n0.25,2\n0.75,3\n", options)), mentions("do not reach"));
@@ -297,7 +297,7 @@ TEST_CASE("a wide table is its long form") {
   CHECK_THROWS_WITH(read_text("id,0,5\na,1,2\na,3,4\n", wide_bins), mentions("duplicate"));
   CHECK_THROWS_WITH(read_text("id,age,n\na,1,2\n", wide_bins), mentions("--wide"));
 
-  const auto levels = read_text("p,v\n0,1\n0.25,2\n0.5,4\n1,8\n", {.values = "v", .levels = "p"});
+  const auto levels = read_text("p,v\n0,1\n0.25,2\n0.5,4\n1,8\n", {.values = {"v"}, .levels = "p"});
   for (const char* text :
        {"0,0.25,0.5,1\n1,2,4,8\n", "0%;25%;50%;100%\n1;2;4;8\n", "min,p25,p50,max\n1,2,4,8\n",
         "q0;q0,25;q0,5;q1\n1;2;4;8\n", "Min,Q1,Q2,Max\n1,2,4,8\n"}) {

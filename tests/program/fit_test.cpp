@@ -236,6 +236,16 @@ TEST_CASE("help and the version go to standard output") {
   CHECK_THAT(run("fit --help").output, mentions("--bins LOWER [UPPER]"));
 }
 
+TEST_CASE("each command's help opens with an example, ends with rare options and fits a terminal") {
+  const std::string command =
+      GENERATE("fit", "effects", "validate", "predict", "apply", "correct", "forecast", "simulate");
+  const std::string help = run(command + " --help").output;
+  CHECK(help.find("  monge " + command + " ") < help.find("Usage:"));
+  CHECK(help.find("--out DIR") < help.find("Rarely needed"));
+  std::istringstream lines(help);
+  for (std::string line; std::getline(lines, line);) CHECK(line.size() <= 80);
+}
+
 TEST_CASE("simulate depends on its seed alone, and writes pairs that fit reads") {
   const scratch_folder folder;
   const std::string model = " --degree 8 --draws 200 --learning-rate 500 --out ";
@@ -256,7 +266,7 @@ TEST_CASE("simulate depends on its seed alone, and writes pairs that fit reads")
 
 TEST_CASE("the bootstrap has no learning rate, and the other calibrations choose one") {
   const scratch_folder folder;
-  const std::string method = GENERATE("sandwich", "syring-martin", "bootstrap");
+  const std::string method = GENERATE("jackknife", "syring-martin", "bootstrap");
   run("simulate --pairs 6 --degree 3 --draws 50 --threads 1 --calibration " + method + " --out " +
       folder / "out");
   const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "program/support.hpp"
+#include "report/skewness.hpp"
 #include "report/wording.hpp"
 #include "support/catch.hpp"
 
@@ -152,7 +153,7 @@ TEST_CASE("the report gives a change only where the two sides can share their un
              mentions("<h2>The change") && !mentions("presumes"));
   CHECK_THAT(with(R"x(--label "A (m)" --response-label "B (s)")x"),
              mentions("expected B (s) is 45.00") && !mentions("<h2>The change") &&
-                 !mentions("No change<") && !mentions("under no change"));
+                 !mentions("(no change)") && !mentions("under no change"));
 }
 
 TEST_CASE("the report claims nothing where there are no data") {
@@ -161,6 +162,19 @@ TEST_CASE("the report claims nothing where there are no data") {
       report_on(folder, "fit", uniform_pair("a", 0, 20, 10, 30) + uniform_pair("b", 60, 80, 70, 90),
                 sharp_line + " --domain 0 100 --response-domain 0 120 --label dose");
   CHECK_THAT(page, mentions("few or no data from 20 to 60 and from 80 to 100 (none of"));
+}
+
+TEST_CASE("only skewed values that are never negative get a logarithmic axis") {
+  const auto knee = [](const auto& quantile) {
+    std::vector<double> values(1000);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = quantile(double(i) / 1000);
+    return monge::program::knee_of(values);
+  };
+  const auto rain = [](double p) { return p < 0.5 ? 0 : 3 * std::pow(std::log(2 - 2 * p), 2); };
+  CHECK_THAT(knee(rain), WithinRel(0.1, 1e-12));
+  CHECK(knee([&](double p) { return rain(p) - 1; }) == 0);
+  CHECK(knee([](double p) { return -std::log(1 - p); }) == 0);
+  CHECK(knee([](double) { return 0.0; }) == 0);
 }
 
 TEST_CASE("the report warns of failed chains before its finding, and of a map that does not help") {
@@ -268,11 +282,12 @@ TEST_CASE("Chromium lays a report out on a phone, and parses its figures", "[bro
   folder.write("probe.html", frames + R"(<script>onload = () => {
     const [page, ...files] = [...document.querySelectorAll('iframe')].map(f => f.contentDocument);
     const all = selector => [...page.querySelectorAll(selector)];
+    all('details').forEach(folded => folded.open = true);
     const root = page.documentElement;
     document.body.textContent = JSON.stringify({
       drawn: all('figure').filter(f => f.querySelector('.panels > svg').clientWidth > 100).length,
       parsed: files.filter(f => f.querySelector('path') && !f.querySelector('parsererror')).length,
-      overflows: root.scrollWidth > root.clientWidth,
+      overflows: [root, ...all('.table')].some(box => box.scrollWidth > box.clientWidth),
       injected: all('script, img, [onload]').length,
       named: all('th').some(cell => cell.textContent == '<script>alert(1)<' + '/script>')});
   }</script>)");

@@ -127,7 +127,7 @@ TEST_CASE("correct adds a column, however the seasons are written") {
              mentions("has no training data"));
   CHECK_THAT(correct(training_days() + "2006-01-01,2006,1,-9999,0\n", "").messages,
              mentions("--missing -9999"));
-  CHECK_THAT(correct("x\n1\n", "--mass year").messages, mentions("a value in each row"));
+  CHECK_THAT(correct("x\n1\n", "--mass year").messages, mentions("not expected: --mass"));
 }
 
 TEST_CASE("correct treats each unit by itself") {

@@ -20,7 +20,7 @@ using monge::program::decimal_mark;
 using monge::program::input_options;
 
 input_options sample_columns() {
-  return {.unit = {"id"}, .pair = {"role", "x", "y"}, .values = "value"};
+  return {.unit = {"id"}, .pair = {"role", "x", "y"}, .values = {"value"}};
 }
 
 constexpr const char* clean_samples =
@@ -50,7 +50,7 @@ std::vector<double> read_cells(const std::vector<std::string>& cells, char separ
                                input_options options = {}) {
   std::string text = std::string("other") + separator + "value\n";
   for (const std::string& cell : cells) text += std::string("a") + separator + '"' + cell + "\"\n";
-  options.values = "value";
+  options.values = {"value"};
   const auto values = std::get<0>(read_text(text, options).before.measures)[0].values();
   return {values.begin(), values.end()};
 }
@@ -247,10 +247,10 @@ TEST_CASE("input past the limits is refused") {
 
 TEST_CASE("columns and values that differ only in case are told apart") {
   const std::string text = "sex,lx,Lx\na,1,2\nA,3,4\n";
-  const auto data = read_text(text, {.pair = {"SEX", "a", "A"}, .values = "Lx"});
+  const auto data = read_text(text, {.pair = {"SEX", "a", "A"}, .values = {"Lx"}});
   CHECK(mean_of(data.before) == 2);
   CHECK(mean_of(data.after) == 4);
-  CHECK_THROWS_WITH(read_text(text, {.values = "LX"}), mentions("more than one column"));
+  CHECK_THROWS_WITH(read_text(text, {.values = {"LX"}}), mentions("more than one column"));
 }
 
 TEST_CASE("units may span columns, and carry a group and a weight") {
@@ -261,7 +261,7 @@ TEST_CASE("units may span columns, and carry a group and a weight") {
                         .pair = {"year", "1983", "2013"},
                         .group = "land",
                         .weight = "w",
-                        .values = "v"};
+                        .values = {"v"}};
   const auto data = read_text(text, options);
   CHECK(data.units == std::vector<std::string>{"a / f", "b / f", "b / m"});
   CHECK(data.groups == std::vector<monge::index_t>{0, 1, 1});
@@ -275,7 +275,7 @@ TEST_CASE("units may span columns, and carry a group and a weight") {
   CHECK(mean_of(read_text(text, options).before, 1) == 5);
   options.select = {{"sex", "both"}};
   CHECK_THROWS_WITH(read_text(text, options), mentions("no row has \"both\" in column \"sex\""));
-  CHECK_THROWS_WITH(read_text(text, {.unit = {"land"}, .group = "sex", .values = "v"}),
+  CHECK_THROWS_WITH(read_text(text, {.unit = {"land"}, .group = "sex", .values = {"v"}}),
                     mentions("is in group \"f\" here"));
 }
 
@@ -284,7 +284,7 @@ TEST_CASE("without a column of units, each file is one") {
   const std::string first = folder.write("in/SWE.Deaths_1x1.txt", "role value\nx 1\ny 2\n");
   folder.write("in/BEL.Deaths_1x1.TXT", "value;role\n3,5;x\n4;y\n");
   folder.write("in/notes.pdf", "not a table");
-  input_options options{.files = {folder / "in"}, .pair = {"role", "x", "y"}, .values = "value"};
+  input_options options{.files = {folder / "in"}, .pair = {"role", "x", "y"}, .values = {"value"}};
   const auto data = read_data_set(options);
   CHECK(data.units == std::vector<std::string>{"BEL", "SWE"});
   CHECK(mean_of(data.before, 0) == 3.5);
@@ -304,7 +304,7 @@ TEST_CASE("the two sides may be two columns or two files") {
   const auto expected =
       read_text("id,role,value\na,x,1\na,x,2\na,y,5\nb,x,3\nb,y,6\nb,y,7\n", sample_columns());
   const auto columns = read_text("id,pre,post\na,1,5\na,2,\nb,3,6\nb,NA,7\nc,4,\n",
-                                 {.unit = {"id"}, .values = "pre", .response_values = "post"});
+                                 {.unit = {"id"}, .values = {"pre"}, .response_values = {"post"}});
   CHECK(same_data(columns, expected));
   CHECK(columns.after.name == "post");
   CHECK_THAT(notes_of(columns), mentions("1 unit with no response (\"post\"): \"c\""));
@@ -313,7 +313,7 @@ TEST_CASE("the two sides may be two columns or two files") {
   input_options options{.files = {folder.write("pre.csv", "id,v\na,1\na,2\nb,3\n")},
                         .response_files = {folder.write("post.csv", "v;id\n6;b\n5,0;a\n7;b\n")},
                         .unit = {"id"},
-                        .values = "v"};
+                        .values = {"v"}};
   CHECK(same_data(read_data_set(options), expected));
   CHECK(read_data_set(options).after.name == "v (post)");
   options.unit = {};
@@ -330,7 +330,7 @@ TEST_CASE("a unit that lacks a side is left out, unless that looks like a slip")
   const auto read_with = [](const std::string& rows) {
     return read_text(
         "id,role,value\nSt. Jérôme,before,1\nSt. Jérôme,after,1\n7,before,1\n7,after,1\n" + rows,
-        {.unit = {"id"}, .pair = {"role", "before", "after"}, .values = "value"});
+        {.unit = {"id"}, .pair = {"role", "before", "after"}, .values = {"value"}});
   };
   const auto data =
       read_with("p1,before,1\np2,after,1\np1,withdrawn,\nsite a,before,1\nsite b,after,1\n");
@@ -354,14 +354,14 @@ TEST_CASE("cells may be skipped, replaced or named as missing") {
                 {.missing = {"-999", "error"},
                  .replace = {{"Low", "39.5"}, {"High", "401"}},
                  .skip = {{"kind", "Alert"}},
-                 .values = "v"});
+                 .values = {"v"}});
   CHECK_THAT(mean_of(data.before), WithinAbs(180, 1e-12));
   CHECK(data.missing_values == 2);
   CHECK_THAT(notes_of(data), mentions("1 row with \"Alert\""));
 }
 
 TEST_CASE("a column that marks some rows is not one of merged cells") {
-  input_options options{.select = {{"site", "A"}}, .values = "v"};
+  input_options options{.select = {{"site", "A"}}, .values = {"v"}};
   CHECK(mean_of(read_text("site,v\n,9\nA,1\n,9\nA,3\n,9\n", options).before) == 2);
   const std::string merged = "site,v\nA,1\n,3\nB,9\n,9\n";
   CHECK_THROWS_WITH(read_text(merged, options), mentions("line 3") && mentions("merged"));
@@ -371,11 +371,11 @@ TEST_CASE("a column that marks some rows is not one of merged cells") {
 
 TEST_CASE("totals and remarks among samples are left out with a note") {
   const auto data =
-      read_text("day,v\n,(mm)\n1,1\nday,v\n2,3\nTotal,4\nSource: our gauge\n", {.values = "v"});
+      read_text("day,v\n,(mm)\n1,1\nday,v\n2,3\nTotal,4\nSource: our gauge\n", {.values = {"v"}});
   CHECK(mean_of(data.before) == 2);
   CHECK_THAT(notes_of(data), mentions("4 rows of totals or remarks"));
-  CHECK(read_text("sex,v\nTotal,1\nTotal,2\nTotal,3\n", {.values = "v"}).rows == 3);
-  const input_options by_id{.unit = {"id"}, .values = "v"};
+  CHECK(read_text("sex,v\nTotal,1\nTotal,2\nTotal,3\n", {.values = {"v"}}).rows == 3);
+  const input_options by_id{.unit = {"id"}, .values = {"v"}};
   CHECK(read_text("id,v\n,mm\na,1\n", by_id).rows == 1);
   CHECK(read_text("id,v\na,1\na Total,1\nGrand total,1\n", by_id).units ==
         std::vector<std::string>{"a"});
@@ -385,14 +385,14 @@ TEST_CASE("totals and remarks among samples are left out with a note") {
 TEST_CASE("dates give units by year or month") {
   const std::string text = "day,v\n2020-01-31 23:00,1\n2020-02-01,2\n2021-01-05T10:00:00Z,4\n";
   using names = std::vector<std::string>;
-  CHECK(read_text(text, {.unit = {"day:month"}, .values = "v"}).units ==
+  CHECK(read_text(text, {.unit = {"day:month"}, .values = {"v"}}).units ==
         names{"2020-01", "2020-02", "2021-01"});
-  CHECK(mean_of(read_text(text, {.unit = {"day:year"}, .values = "v"}).before) == 1.5);
+  CHECK(mean_of(read_text(text, {.unit = {"day:year"}, .values = {"v"}}).before) == 1.5);
   const auto years = read_text(
-      text, {.unit = {"day:month-of-year"}, .pair = {"day:year", "2020", "2021"}, .values = "v"});
+      text, {.unit = {"day:month-of-year"}, .pair = {"day:year", "2020", "2021"}, .values = {"v"}});
   CHECK(mean_of(years.after) == 4);
 
-  input_options options{.unit = {"day:month"}, .values = "v"};
+  input_options options{.unit = {"day:month"}, .values = {"v"}};
   for (const std::string date : {"01/02/2024", "01-02-24", "2024-13-01"}) {
     CHECK_THROWS_WITH(read_text("day,v\n" + date + ",1\n", options), mentions("--date-format"));
   }

@@ -34,11 +34,11 @@ applied_counts map_rows(const apply_command& command, const value_map<double>& m
                         bool logarithmic, spool& text) {
   constexpr std::size_t batch_bytes = 1 << 20;
   const input_options& input = command.input;
-  std::vector<std::string> names{input.values};
+  std::vector<std::string> names = input.values;
   row_filter::add_columns(input, names);
   row_copier copier(input.files[0], names, input);
   table& rows = copier.rows();
-  const table_column column = rows.number_column(input.values);
+  const table_column column = rows.number_column(input.values[0]);
   row_filter filter(input);
   filter.start(rows, column);
 

@@ -67,7 +67,7 @@ change_estimate<double> change_of(const data_set& data, const fit_options& optio
   });
 }
 
-unit_variable variable_of(const unit_column& column) {
+unit_variable to_unit_variable(const unit_column& column) {
   return {column.name, column.values, column.categories};
 }
 

@@ -20,7 +20,7 @@ namespace monge::program {
 /// Of `options`, the seed, the threads and the progress are read.
 [[nodiscard]] change_options change_options_of(const data_set& data, const fit_options& options);
 
-[[nodiscard]] unit_variable variable_of(const unit_column& column);
+[[nodiscard]] unit_variable to_unit_variable(const unit_column& column);
 
 /// On the scale of the measures.
 [[nodiscard]] change_estimate<double> change_of(const data_set& data, const fit_options& options);

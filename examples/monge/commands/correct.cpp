@@ -27,13 +27,6 @@ using corrections = std::vector<series_correction<double>>;
 
 data_set read_training(const correct_command& command) {
   input_options input = command.input;
-  if (input.values.empty() || !(input.mass + input.response_mass + input.levels).empty()) {
-    refuse(
-        "correct takes series with a value in each row: give --values COL, and no --bins, --mass "
-        "or --levels");
-  }
-  if (!input.group.empty() || !input.weight.empty())
-    refuse("correct treats each unit by itself, so it takes no --group or --weight; see --block");
   if (input.logarithmic && command.options.adjustment == adjustment_kind::ratio)
     refuse("with --log a difference is a ratio already; leave out --adjustment ratio");
   input.keeps_order = true;
@@ -53,8 +46,7 @@ series_correction<double> fit_unit(const data_set& data, std::size_t unit,
     return fit_correction(long_series(model.values, model.blocks),
                           long_series(observed.values, observed.blocks), options);
   } catch (const std::invalid_argument& error) {
-    const std::string_view text = error.what();
-    refuse("in {}, {}", quote(data.units[unit]), text.substr(text.find(": ") + 2));
+    refuse("in {}, {}", quote(data.units[unit]), without_function(error));
   }
 }
 

@@ -25,7 +25,7 @@ effects_estimate<double> effects_in(const data_set& data, const fit_options& opt
                                     bool has_baseline) {
   std::vector<unit_variable> terms;
   terms.reserve(data.covariates.size());
-  for (const unit_column& column : data.covariates) terms.push_back(variable_of(column));
+  for (const unit_column& column : data.covariates) terms.push_back(to_unit_variable(column));
   const change_options settings = change_options_of(data, options);
   return in_users_words([&] {
     if (!has_baseline) {
@@ -67,10 +67,7 @@ std::string tests_table(const data_set& data, const effects_estimate<double>& fo
 
 std::string effects_json(const data_set& data, const fit_command& command,
                          const effects_estimate<double>& found) {
-  nlohmann::ordered_json json;
-  json["units"] = data.units.size();
-  json["rows"] = data.rows;
-  json["missing_values"] = data.missing_values;
+  nlohmann::ordered_json json = sizes_json("units", data);
   json["p_value"] = found.p_value;
   json["r_squared"] = found.r_squared;
   json["adjusted_r_squared"] = found.adjusted_r_squared;
@@ -97,7 +94,7 @@ exit_status run_effects(const fit_command& command, console& messages) {
     refuse("no percentile is known for every unit, as open bins or top codes censor them all");
   }
 
-  const fit_options options = to_fit_options(command.model, data, messages);
+  const fit_options options = to_fit_options(command.model, command.input.threads, data, messages);
   const bool has_baseline = has_responses(command.input);
   const effects_estimate<double> found = effects_in(data, options, has_baseline);
   out.add("effects.csv", effects_table(data,

@@ -31,7 +31,7 @@ std::string truth_table(const vector<double>& x, const vector<double>& truth) {
 exit_status publish_map(const fit_command& command, const data_set& data, output_folder& out,
                         console& messages, const std::function<double(double)>& truth) {
   const model_settings& model = command.model;
-  const fit_options options = to_fit_options(model, data, messages);
+  const fit_options options = to_fit_options(model, command.input.threads, data, messages);
   const map_posterior posterior = fit_map(data, options, model.calibration);
   fit_results results{&posterior, known_bands(posterior, known_covariates(data))};
   if (truth) results.truth = results.bands.x.unaryExpr(truth);
@@ -50,10 +50,6 @@ exit_status publish_map(const fit_command& command, const data_set& data, output
 
   messages.line(fmt::format("Fitted the map T from {} to {} on {}.", data.before.name,
                             data.after.name, count_of(data.units.size(), "pair")));
-  if (const auto& rate = posterior.info().learning_rate) {
-    messages.line(fmt::format("Learning rate: {:.6g}, {}.", *rate,
-                              model.learning_rate ? "as given" : "chosen from the data"));
-  }
   print(digest, messages);
   messages.line(out.describe());
   return posterior.converged() ? exit_status::success : exit_status::not_converged;

@@ -68,7 +68,8 @@ interval<double> covariate_range(const data_set& part) {
 
 change_comparison<double> changes_by_value(const data_set& data, const fit_options& options) {
   return visit_pairs(data, [&](const auto& before, const auto& after) {
-    return compare_changes(before, after, variable_of(*data.by), change_options_of(data, options));
+    return compare_changes(before, after, to_unit_variable(*data.by),
+                           change_options_of(data, options));
   });
 }
 
@@ -114,10 +115,7 @@ std::string folder_of_value(std::size_t value) { return fmt::format("group-{}", 
 
 std::string comparison_json(const comparison_results& results, const data_set& data,
                             const fit_command& command) {
-  nlohmann::ordered_json json;
-  json["pairs"] = data.units.size();
-  json["rows"] = data.rows;
-  json["missing_values"] = data.missing_values;
+  nlohmann::ordered_json json = sizes_json("pairs", data);
   json["by"] = data.by->name;
   json["difference_p_value"] = results.maps.p_value;
   if (results.changes) {
@@ -147,24 +145,25 @@ std::string comparison_json(const comparison_results& results, const data_set& d
 
 void check_by_options(const fit_command& command) {
   if (command.input.by.empty()) return;
+  if (!command.outcome.empty()) refuse("--by does not go with --outcome");
   if (command.kind != "map") refuse("--by compares maps; leave out --model");
   if (!command.input.covariates.empty() || !command.input.predictors.empty()) {
     refuse(
         "--by does not go with --covariate or --predictor; to compare groups with covariates held, "
         "give them all as --covariate to monge effects");
   }
-  if (command.model.learning_rate || command.model.calibration != "sandwich") {
+  if (command.model.learning_rate || command.model.calibration != "jackknife") {
     refuse("--by needs the default calibration; leave out --learning-rate and --calibration");
   }
 }
 
 exit_status publish_maps_by_value(const fit_command& command, const data_set& data,
                                   output_folder& out, console& messages) {
-  const fit_options options = to_fit_options(command.model, data, messages);
+  const fit_options options = to_fit_options(command.model, command.input.threads, data, messages);
   comparison_results results;
   results.maps = in_users_words([&] {
     return visit_pairs(data, [&](const auto& before, const auto& after) {
-      return compare_maps(before, after, variable_of(*data.by), with_domains(data, options));
+      return compare_maps(before, after, to_unit_variable(*data.by), with_domains(data, options));
     });
   });
   if (data.same_units && !known_percents(data.known_levels).empty()) {

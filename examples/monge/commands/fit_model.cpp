@@ -19,7 +19,7 @@
 namespace monge::program {
 
 exit_status run_fit_model(const fit_command& command, console& messages) {
-  const model_settings defaults{.seed = command.model.seed, .threads = command.model.threads};
+  const model_settings defaults{.seed = command.model.seed};
   if (command.model != defaults) {
     refuse("--model {} has no basis, prior or sampler; their options go with --model map",
            command.kind);

@@ -87,7 +87,8 @@ void describe_series(const fit_command& command, data_set& data) {
   }
 }
 
-fit_options to_fit_options(const model_settings& model, const data_set& data, console& messages) {
+fit_options to_fit_options(const model_settings& model, int threads, const data_set& data,
+                           console& messages) {
   fit_options options;
   options.degree = model.degree;
   if (model.basis == "bernstein") options.basis = basis_kind::bernstein;
@@ -104,7 +105,7 @@ fit_options to_fit_options(const model_settings& model, const data_set& data, co
   if (model.sampler == "paper") options.sampler = sampler_kind::paper;
   options.chains = model.chains;
   if (model.draws) options.draws = *model.draws;
-  options.threads = model.threads;
+  options.threads = threads;
   options.seed = model.seed;
   if (messages.shows_progress()) {
     options.progress = [&messages](const progress_report& report) {
@@ -129,7 +130,7 @@ fit_options with_domains(const data_set& data, fit_options options) {
 
 map_posterior fit_map(const data_set& data, const fit_options& options,
                       std::string_view calibration) {
-  if (options.learning_rate && calibration != "sandwich") {
+  if (options.learning_rate && calibration != "jackknife") {
     refuse("--calibration takes the place of --learning-rate; give only one of them");
   }
   if (calibration == "bootstrap" && (options.inclusion || options.sampler == sampler_kind::paper)) {

@@ -16,8 +16,8 @@ namespace monge::program {
 using map_posterior = posterior<builtin_basis<double>>;
 
 /// Progress goes to `messages`, which must outlive the result.
-[[nodiscard]] fit_options to_fit_options(const model_settings& model, const data_set& data,
-                                         console& messages);
+[[nodiscard]] fit_options to_fit_options(const model_settings& model, int threads,
+                                         const data_set& data, console& messages);
 
 /// Whether the data are one pair of samples, whose parts stand in for pairs.
 [[nodiscard]] inline bool is_one_series(const data_set& data) {
@@ -32,6 +32,6 @@ void describe_series(const fit_command& command, data_set& data);
 [[nodiscard]] fit_options with_domains(const data_set& data, fit_options options);
 
 [[nodiscard]] map_posterior fit_map(const data_set& data, const fit_options& options,
-                                    std::string_view calibration = "sandwich");
+                                    std::string_view calibration = "jackknife");
 
 }  // namespace monge::program

@@ -65,10 +65,7 @@ std::string summary_json(const fit_results& results, const data_set& data,
     return data.logarithmic ? std::array{std::exp(range.lower), std::exp(range.upper)}
                             : std::array{range.lower, range.upper};
   };
-  nlohmann::ordered_json json;
-  json["pairs"] = data.units.size();
-  json["rows"] = data.rows;
-  json["missing_values"] = data.missing_values;
+  nlohmann::ordered_json json = sizes_json("pairs", data);
   if (results.change) json["change_p_value"] = results.change->p_value;
   json["converged"] = posterior.converged();
   json["rhat_max"] = info.convergence.rhat_max;
@@ -97,16 +94,6 @@ std::string summary_json(const fit_results& results, const data_set& data,
 }
 
 }  // namespace
-
-map_bands<double> known_bands(const map_posterior& posterior, const interval<double>& known) {
-  map_bands<double> bands = posterior.bands(201);
-  for (vector<double>* curve : {&bands.mean, &bands.lower, &bands.upper, &bands.simultaneous_lower,
-                                &bands.simultaneous_upper, &bands.above_identity}) {
-    *curve = (bands.x.array() >= known.lower && bands.x.array() <= known.upper)
-                 .select(*curve, std::nan(""));
-  }
-  return bands;
-}
 
 std::string map_table(std::span<const map_bands<double>> maps, const data_set& data) {
   csv_writer csv;

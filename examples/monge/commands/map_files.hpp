@@ -18,8 +18,10 @@
 namespace monge::program {
 
 /// The map at even points over the domain, and NaN outside `known`.
-[[nodiscard]] map_bands<double> known_bands(const map_posterior& posterior,
-                                            const interval<double>& known);
+[[nodiscard]] inline map_bands<double> known_bands(const map_posterior& posterior,
+                                                   const interval<double>& known) {
+  return only_within(posterior.bands(201), known);
+}
 
 /// map.csv. With --by there is a map for each value, which the first column names.
 [[nodiscard]] std::string map_table(std::span<const map_bands<double>> maps, const data_set& data);

@@ -85,11 +85,8 @@ saved_model fit_closed_form(model_kind kind, const data_set& data) {
 
 bool runs_chains(const validate_command& command) {
   const model_settings& model = command.model;
-  const model_settings for_least_squares{.degree = model.degree,
-                                         .basis = model.basis,
-                                         .top = model.top,
-                                         .seed = model.seed,
-                                         .threads = model.threads};
+  const model_settings for_least_squares{
+      .degree = model.degree, .basis = model.basis, .top = model.top, .seed = model.seed};
   return command.posterior || model != for_least_squares;
 }
 
@@ -98,14 +95,14 @@ validation<double> validate_models(const validate_command& command, const data_s
   if (has_others(data)) (void)checked_training_set(data);
   validation_options<double> options;
   options.units = unit_options_of(data);
-  options.map = to_fit_options(command.model, data, messages);
+  options.map = to_fit_options(command.model, command.input.threads, data, messages);
   options.progress = std::exchange(options.map.progress, {});
   options.folds = command.folds;
   options.predictive_level = command.predictive_level;
   options.curve_levels = data.units.size() <= 1000 ? 100 : 20;
   options.known_levels = data.known_levels;
   options.seed = command.model.seed;
-  options.threads = command.model.threads;
+  options.threads = command.input.threads;
   if (!has_main(data)) {
     if (runs_chains(command))
       refuse("without a covariate distribution there is no map; leave out its options");

@@ -27,7 +27,7 @@ class new_rows {
   new_rows(const correct_command& command, const data_set& data)
       : data_(&data), input_(&command.input), copier_(command.new_file, needed(), command.input) {
     table& rows = copier_.rows();
-    column_ = rows.number_column(input_->values);
+    column_ = rows.number_column(input_->values[0]);
     copier_.write_header(header_, column_, {"_corrected", "_extrapolated"});
     find_choices();
     while (copier_.next()) {
@@ -78,7 +78,7 @@ class new_rows {
       refuse("the training files are {} units, so --apply needs a --unit column",
              data_->units.size());
     std::vector<std::string> names = input_->unit;
-    names.push_back(input_->values);
+    names.push_back(input_->values[0]);
     if (!input_->season.empty()) names.push_back(input_->season);
     return names;
   }

@@ -50,7 +50,7 @@ exit_status run_simulate(const simulate_command& command, console& messages) {
   simulation<double> study = simulate({.pairs = command.pairs,
                                        .inclusion = command.true_inclusion,
                                        .seed = command.fit.model.seed,
-                                       .threads = command.fit.model.threads});
+                                       .threads = command.fit.input.threads});
   out.add("pairs.csv", pairs_table(study));
   const data_set data = to_data_set(std::move(study.before), std::move(study.after));
   return publish_map(command.fit, data, out, messages, [&](double x) { return study.truth(x); });

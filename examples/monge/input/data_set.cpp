@@ -18,7 +18,7 @@ bool have_same_units(std::string_view label, std::string_view response_label) {
 void describe(const side& read, bool is_alone, const input_options& options, variable& result) {
   const bool has_own_label = read.role == side_role::response && !options.response_label.empty();
   const std::string& label = has_own_label ? options.response_label : options.label;
-  result.name = label.empty() ? read.quantity : clean(label);
+  result.name = label.empty() ? read.quantity() : clean(label);
   // A column called "lower" names an edge, not the quantity.
   if (result.name.empty() || (label.empty() && result.name == "lower")) result.name = "value";
   // A label for each side tells them apart already, and so do two columns that have no label.
@@ -32,11 +32,13 @@ void describe(const side& read, bool is_alone, const input_options& options, var
   }
 }
 
-std::vector<std::string> row_notes(const gathered_rows& rows) {
+std::vector<std::string> row_notes(const gathered_rows& rows, const input_options& options) {
   std::vector<std::string> notes;
   if (rows.missing.count > 0) {
-    notes.push_back(fmt::format("Skipped {} (first at {}).",
-                                count_of(rows.missing.count, "missing value"), rows.missing.first));
+    const std::string skipped =
+        has_points(options) ? count_of(rows.missing.count, "point") + " with a missing coordinate"
+                            : count_of(rows.missing.count, "missing value");
+    notes.push_back(fmt::format("Skipped {} (first at {}).", skipped, rows.missing.first));
   }
   rows.filter.add_notes(notes);
   if (const std::set<std::string>& names = rows.ignored_columns; !names.empty()) {
@@ -92,7 +94,7 @@ data_set read_data_set(const input_options& given, std::istream& standard_input)
     refuse("{}: no level is known for all the distributions. {} Leave those out with --skip",
            rows.files.rbegin()->second, fmt::join(data.notes, " "));
   }
-  const std::vector<std::string> first_notes = row_notes(rows);
+  const std::vector<std::string> first_notes = row_notes(rows, options);
   data.notes.insert(data.notes.begin(), first_notes.begin(), first_notes.end());
   return data;
 }

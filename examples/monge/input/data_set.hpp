@@ -26,6 +26,12 @@ struct ordered_rows {
   std::vector<index_t> seasons;  ///< Indices into `data_set::seasons`; empty without --season.
 };
 
+/// A sample of points, one a row, in an order that does not depend on that of the table.
+struct point_rows {
+  matrix<double> points;
+  vector<double> masses;  ///< All positive, and 1 without --mass.
+};
+
 /// The covariates or the responses.
 struct variable {
   std::string name;  ///< For an axis: --label, or else such as "age (1983)".
@@ -36,6 +42,9 @@ struct variable {
   std::vector<index_t> counts{};
   /// For each unit, if there is only one or `keeps_order` is set, and the laws are draws.
   std::vector<ordered_rows> rows{};
+  /// With several --values, their columns, and each unit's points in place of its measure.
+  std::vector<std::string> coordinates{};
+  std::vector<point_rows> clouds{};
 };
 
 /// A number or a category for each pair.
@@ -78,7 +87,7 @@ struct data_set {
   std::optional<interval<double>> bin_range;
   bool same_units = true;  ///< False for an outcome, and for labels that differ in their units.
   std::size_t rows = 0;    ///< The rows that were used.
-  std::size_t missing_values = 0;  ///< The sample values that were skipped.
+  std::size_t missing_values = 0;  ///< The sample values or points that were skipped.
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed. Show them.
 };
 

@@ -87,6 +87,7 @@ class file_gatherer {
     std::optional<table_column> upper{};
     std::optional<table_column> mass{};
     std::optional<std::array<double, 2>> fixed{};  ///< A wide column's bin, or its level twice.
+    std::vector<table_column> further{};           ///< The coordinates of a point after the first.
 
     /// A column in which every row of data has a number.
     [[nodiscard]] table_column numbers() const {
@@ -104,7 +105,8 @@ class file_gatherer {
     names.insert(names.end(), {options_.block, options_.season});
     for (const std::size_t i : sides) {
       const side& each = gathered_.sides[i];
-      names.insert(names.end(), {each.position, each.upper, each.mass});
+      names.insert(names.end(), each.positions.begin(), each.positions.end());
+      names.insert(names.end(), {each.upper, each.mass});
     }
     for (const trait& each : gathered_.traits) names.push_back(each.is_listed ? "" : each.column);
     wanted_header wanted{.hint = gathered_.listed_columns};
@@ -123,9 +125,12 @@ class file_gatherer {
       return name.empty() ? std::nullopt : std::optional(table_.number_column(name));
     };
     side& each = gathered_.sides[i];
-    const table_column position = table_.number_column(each.position);
-    slots_.push_back({i, each.form, position, column(each.upper), column(each.mass)});
-    if (each.quantity.empty()) each.quantity = clean(table_.header().names[position.index]);
+    const std::vector<table_column> positions = table_.number_columns(each.positions);
+    slots_.push_back({i, each.form, positions[0], column(each.upper), column(each.mass)});
+    slots_.back().further.assign(positions.begin() + 1, positions.end());
+    if (!each.columns.empty()) return;
+    for (const table_column position : positions)
+      each.columns.push_back(clean(table_.header().names[position.index]));
   }
 
   void add_wide_slots(std::size_t i) {
@@ -255,6 +260,10 @@ class file_gatherer {
     if (from.mass && names_total(table_.text(from.position))) return gathered_.leave_out(line());
     const double value = table_.number(from.position);
     if (std::isnan(value)) return skip_missing(from.position);
+    further_.clear();
+    for (const table_column column : from.further) {
+      if (std::isnan(further_.emplace_back(table_.number(column)))) return skip_missing(column);
+    }
     // The word alone proves nothing where it stands on every row, as in a column of sexes.
     if (to.values.empty()) to.is_called_total = says_total(table_);
     const bool may_be_total = to.values.size() > 1 && !to.is_called_total && value != 0;
@@ -267,6 +276,8 @@ class file_gatherer {
     }
     if (block_) to.blocks.push_back(gathered_.blocks.read(table_, *block_));
     if (season_) to.seasons.push_back(gathered_.seasons.read(table_, *season_));
+    to.further.resize(further_.size());
+    for (std::size_t k = 0; k < further_.size(); ++k) to.further[k].push_back(further_[k]);
     add_value(value, to);
   }
 
@@ -338,6 +349,7 @@ class file_gatherer {
   std::vector<std::pair<std::size_t, table_column>> traits_;
   std::vector<slot> slots_;
   std::map<std::string, bin_label, std::less<>> labels_;  ///< With this file's decimal mark.
+  std::vector<double> further_;  ///< The coordinates of the row's point after the first.
   std::string key_;
   std::size_t name_size_ = 0;  ///< The part of the key that names the unit.
   bool is_used_ = false;       ///< Whether the row gave a number.
@@ -370,7 +382,7 @@ gathered_rows gather_rows(const input_options& options, std::istream& standard_i
   for (const input_file& file : files) open(file, in_a_row, false).read_data();
   for (const input_file& file : response_files) open(file, {1}, false).read_data();
   for (side& each : sides) {
-    if (each.quantity.empty()) each.quantity = sides[0].quantity;
+    if (each.columns.empty()) each.columns = sides[0].columns;
   }
   if (!gathered.units.empty()) return gathered;
   const bool is_one = files.size() + response_files.size() == 1;

@@ -31,6 +31,7 @@ struct unlabeled_row {
 struct series {
   std::string title{};  ///< `"SWE" (1983)`.
   std::vector<double> values{};
+  std::vector<std::vector<double>> further{};  ///< The coordinates of points after the first.
   std::vector<double> masses{};  ///< Of the values, or their levels, if there are any.
   std::vector<line_number> lines{};
   std::vector<index_t> blocks{};  ///< Of the sample values, if there are any.

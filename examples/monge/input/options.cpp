@@ -10,7 +10,8 @@ namespace monge::program {
 namespace {
 
 bool has_response_columns(const input_options& options) {
-  return !(options.response_values + options.response_mass + options.response_rates).empty();
+  return !options.response_values.empty() ||
+         !(options.response_mass + options.response_rates).empty();
 }
 
 void check_domain(std::string_view name, const std::optional<std::array<double, 2>>& domain,
@@ -52,6 +53,10 @@ void check_form(const input_options& options) {
   if (!options.response_values.empty() && !values) {
     refuse("--response-values goes with --values; for bins, give --response-mass");
   }
+  if (!options.response_values.empty() && options.response_values.size() != options.values.size()) {
+    refuse("the sides differ in dimension: --values names {} and --response-values {}",
+           count_of(options.values.size(), "column"), options.response_values.size());
+  }
   if (!options.response_rates.empty() && (!bins || response_mass)) {
     refuse("--response-rates goes with --bins, in place of --response-mass");
   }
@@ -63,9 +68,9 @@ void check_sides(const input_options& options) {
            options.prediction ? "--select" : "--pair");
   }
   const std::vector<side> sides = sides_of(options);
-  std::set<std::pair<std::string, std::string>> seen;
+  std::set<std::pair<std::string, std::vector<std::string>>> seen;
   for (const side& each : sides) {
-    if (seen.emplace(each.name, each.position).second) continue;
+    if (seen.emplace(each.name, each.positions).second) continue;
     if (options.pair.empty()) refuse("the response's columns are the same as the covariate's");
     refuse("--pair {} different values, but has {} twice",
            options.predictors.empty() ? "needs two" : "with --predictor needs", each.name);
@@ -110,14 +115,14 @@ std::vector<side> sides_of(const input_options& options) {
   if (options.prediction && !options.prediction->has_distribution) return {};
   side first{.role = side_role::covariate,
              .form = form_of(options),
-             .position = options.bins.empty() ? options.values : options.bins[0],
+             .positions = options.bins.empty() ? options.values : std::vector{options.bins[0]},
              .upper = options.bins.size() > 1 ? options.bins[1] : "",
              .mass = options.mass + options.rates + options.levels,  // At most one.
              .domain = options.domain};
   side response = first;
   response.role = side_role::response;
   if (options.response_domain) response.domain = options.response_domain;
-  if (!options.response_values.empty()) response.position = options.response_values;
+  if (!options.response_values.empty()) response.positions = options.response_values;
   if (!options.response_mass.empty()) response.mass = options.response_mass;
   if (!options.response_mass.empty() && has_bins(first.form)) response.form = table_form::histogram;
   if (!options.response_rates.empty()) response.mass = options.response_rates;
@@ -126,9 +131,9 @@ std::vector<side> sides_of(const input_options& options) {
   std::vector<side> sides{first, response};
   if (!has_responses(options)) {
     sides = {options.covariates.empty() || options.prediction ? first : response};
-  } else if (first.position == response.position && first.mass != response.mass) {
+  } else if (first.positions == response.positions && first.mass != response.mass) {
     for (side& each : sides) each.name = clean(each.mass);
-  } else if (first.position == response.position && !options.response_files.empty()) {
+  } else if (first.positions == response.positions && !options.response_files.empty()) {
     sides[0].name = "covariate";
     sides[1].name = "response";
   }

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "input/text.hpp"
+
 namespace monge::program {
 
 enum class decimal_mark : char { point = '.', comma = ',' };
@@ -63,12 +65,12 @@ struct input_options {
       false;  ///< Whether `variable::rows` is wanted also if there are several units.
   std::optional<model_inputs> prediction{};  ///< Set by a command that applies a saved model.
 
-  std::string values{};
-  std::vector<std::string> bins{};  ///< The column of lower edges or labels, then of upper edges.
+  std::vector<std::string> values{};  ///< Several columns are the coordinates of points.
+  std::vector<std::string> bins{};    ///< The column of lower edges or labels, then of upper edges.
   std::string mass{};
   std::string rates{};
   std::string levels{};
-  std::string response_values{};
+  std::vector<std::string> response_values{};
   std::string response_mass{};
   std::string response_rates{};
   std::optional<wide_columns> wide{};
@@ -114,14 +116,16 @@ enum class side_role : std::uint8_t { covariate, response, predictor };
 struct side {
   side_role role;
   table_form form;
-  std::string position;  ///< The column of values, or of the lower edges or labels of bins.
+  /// The column of values, or of the lower edges or labels of bins; for points, one a coordinate.
+  std::vector<std::string> positions;
   std::string upper;
   std::string mass;  ///< That of masses, rates or levels.
   std::optional<std::array<double, 2>> domain;
-  std::string name{};  ///< What tells it from the others, such as "1983", unless `position` does.
-  std::string quantity{};  ///< `position` as the table spells it.
+  std::string name{};  ///< What tells it from the others, such as "1983", unless `positions` do.
+  std::vector<std::string> columns{};  ///< `positions` as the table spells them.
 
-  [[nodiscard]] const std::string& title() const { return name.empty() ? quantity : name; }
+  [[nodiscard]] std::string quantity() const { return joined(columns, "and"); }
+  [[nodiscard]] std::string title() const { return name.empty() ? quantity() : name; }
 };
 
 /// The covariate, the response and the predictors, in that order, as far as there are any.
@@ -150,6 +154,11 @@ struct trait {
     if (text == each.text) return each.by;
   }
   return text;
+}
+
+/// Whether a row holds a point in several dimensions.
+[[nodiscard]] inline bool has_points(const input_options& options) {
+  return options.values.size() > 1;
 }
 
 /// Whether the options say where the responses are.

@@ -32,6 +32,21 @@ class table {
   table_column number_column(table_column column) { return number_columns_.emplace_back(column); }
   table_column number_column(const std::string& name) { return number_column(header_.find(name)); }
 
+  /// The same for the coordinates of a point, which must be different columns.
+  std::vector<table_column> number_columns(const std::vector<std::string>& names) {
+    std::vector<table_column> columns;
+    for (const std::string& name : names) {
+      const table_column column = number_column(name);
+      const auto is_same = [&](table_column other) {
+        return other.index == column.index && other.part == column.part;
+      };
+      if (any_of(columns, is_same))
+        refuse("{}: column {} is named twice as a coordinate", header_.file, quote(name));
+      columns.push_back(column);
+    }
+    return columns;
+  }
+
   /// Moves to the next row. At the end, refuses a file whose decimal mark is in doubt.
   [[nodiscard]] bool next() {
     if (row_.line() == 0) look_for_decimal_mark();

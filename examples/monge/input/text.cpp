@@ -93,6 +93,15 @@ std::string quote_list(std::span<const std::string> texts, std::size_t most) {
   return texts.size() > most ? list + ", ..." : list;
 }
 
+std::string joined(const std::vector<std::string>& items, std::string_view conjunction) {
+  std::string text;
+  for (std::size_t k = 0; k < items.size(); ++k) {
+    if (k > 0) text += k + 1 < items.size() ? ", " : fmt::format(" {} ", conjunction);
+    text += items[k];
+  }
+  return text;
+}
+
 std::string with_commas(std::size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string count_of(std::size_t count, std::string_view noun) {

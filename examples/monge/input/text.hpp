@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace monge::program {
 
@@ -81,6 +82,10 @@ inline constexpr std::string_view digit_signs = "0123456789";
 
 /// The first few of `texts`, quoted, with commas between them.
 [[nodiscard]] std::string quote_list(std::span<const std::string> texts, std::size_t most = 12);
+
+/// "a, b and c".
+[[nodiscard]] std::string joined(const std::vector<std::string>& items,
+                                 std::string_view conjunction);
 
 [[nodiscard]] std::string with_commas(std::size_t count);
 

@@ -1,4 +1,4 @@
-// The measures whose rows hold values: samples and quantile tables.
+// The measures whose rows hold values: samples, clouds of points and quantile tables.
 #include <monge/measure/censoring.hpp>
 #include <monge/measure/far_values.hpp>
 
@@ -28,17 +28,9 @@ class side_values {
     if (is_weighted_) result_.counts.resize(series_.size());
   }
 
-  /// Checks the values against the domain or, where none was given, against each other, and takes
-  /// their logarithms if that was asked for. Returns whether quantile tables lack their tails.
+  /// Sets the measures. Returns whether quantile tables lack their tails.
   bool build() {
-    for (const series& numbers : series_) check_range(numbers);
-    sample_laws samples = screened_laws(/*in_logarithms=*/false);
-    if (options_.logarithmic) {
-      for (series& numbers : series_) {
-        for (double& value : numbers.values) value = value > 0 ? std::log(value) : 0;
-      }
-      samples = screened_laws(/*in_logarithms=*/true);
-    }
+    sample_laws samples = screen();
     if (side_.form == table_form::samples) {
       if (!data_.after.name.empty()) find_censoring(samples);
       result_.measures = std::move(samples);
@@ -55,21 +47,95 @@ class side_values {
     });
   }
 
+  /// Sets the clouds. Each coordinate in turn takes the place of the values, and is screened as
+  /// they are.
+  void build_clouds() {
+    for (std::size_t k = 0; k < side_.columns.size(); ++k) {
+      const auto exchange = [&] {
+        for (series& numbers : series_) {
+          if (k > 0) numbers.values.swap(numbers.further[k - 1]);
+        }
+      };
+      coordinate_ = side_.columns[k];
+      exchange();
+      check_variation(screen());
+      exchange();
+    }
+    result_.coordinates = side_.columns;
+    for (series& numbers : series_) result_.clouds.push_back(cloud_of(std::exchange(numbers, {})));
+  }
+
  private:
+  /// Checks the values against the domain or, where none was given, against each other, and takes
+  /// their logarithms if that was asked for.
+  sample_laws screen() {
+    for (const series& numbers : series_) check_range(numbers);
+    sample_laws samples = screened_laws(/*in_logarithms=*/false);
+    if (!options_.logarithmic) return samples;
+    for (series& numbers : series_) {
+      for (double& value : numbers.values) value = value > 0 ? std::log(value) : 0;
+    }
+    return screened_laws(/*in_logarithms=*/true);
+  }
+
+  /// Where value `i` stands.
+  [[nodiscard]] std::string place_of(std::size_t i, const series& numbers) const {
+    if (coordinate_.empty()) return rows_.place(numbers.lines[i], numbers);
+    return fmt::format("{}, column {}: in {},", rows_.place(numbers.lines[i]), quote(coordinate_),
+                       numbers.title);
+  }
+
+  void check_variation(const sample_laws& laws) const {
+    interval<double> range{infinity, -infinity};
+    for (std::size_t unit = 0; unit < laws.size(); ++unit) {
+      if (!data_.weights.empty() && data_.weights[unit] == 0) continue;
+      range = {std::min(range.lower, quantile(laws[unit], 0.0)),
+               std::max(range.upper, quantile(laws[unit], 1.0))};
+    }
+    if (range.lower != range.upper) return;
+    refuse(
+        "{} the coordinate is {:.12g}, as it is in all the {}. A constant has no map; leave it out",
+        place_of(0, series_[0]), options_.logarithmic ? std::exp(range.lower) : range.lower,
+        side_.role == side_role::response ? "responses" : "covariates");
+  }
+
+  /// The points that have mass, in lexicographic order.
+  [[nodiscard]] point_rows cloud_of(const series& numbers) const {
+    const index_t dimension = std::ssize(numbers.further) + 1;
+    matrix<double> table = matrix<double>::Ones(std::ssize(numbers.values), dimension + 1);
+    const auto fill = [&](index_t k, const std::vector<double>& column) {
+      std::copy(column.begin(), column.end(), table.col(k).begin());
+    };
+    for (index_t k = 0; k < dimension; ++k)
+      fill(k, k == 0 ? numbers.values : numbers.further[k - 1]);
+    fill(dimension, numbers.masses);
+    std::vector<index_t> order;
+    for (index_t i = 0; i < table.rows(); ++i) {
+      if (table(i, dimension) > 0) order.push_back(i);
+    }
+    std::sort(order.begin(), order.end(), [&](index_t i, index_t j) {
+      index_t k = 0;
+      while (k < dimension && table(i, k) == table(j, k)) ++k;
+      return table(i, k) < table(j, k);
+    });
+    const matrix<double> sorted = table(order, Eigen::indexing::all);
+    return {sorted.leftCols(dimension), sorted.col(dimension)};
+  }
+
   void check_range(const series& numbers) const {
     const auto [lower, upper] = side_.domain.value_or(std::array{-infinity, infinity});
     for (std::size_t i = 0; i < numbers.values.size(); ++i) {
       const double value = numbers.values[i];
       if (is_weighted_ && numbers.masses[i] == 0) continue;
       if (value < lower || value > upper) {
-        refuse("{} {} is outside the given domain, {} to {}",
-               rows_.place(numbers.lines[i], numbers), value, lower, upper);
+        refuse("{} {} is outside the given domain, {} to {}", place_of(i, numbers), value, lower,
+               upper);
       }
       if (options_.logarithmic && value <= 0) {
         refuse(
             "{} {} has no logarithm; leave out --log, or name the value with --missing or "
             "--replace",
-            rows_.place(numbers.lines[i], numbers), value);
+            place_of(i, numbers), value);
       }
     }
   }
@@ -104,13 +170,13 @@ class side_values {
   }
 
   /// One far covariate says nothing of the map where the data are. Any other far value would move
-  /// it.
+  /// it, and so would a far coordinate, which sets the scale of its axis.
   void leave_out_or_refuse(const far_value<double>& stray, const std::string& value) {
     series& numbers = series_[stray.law];
     std::vector<double>& masses = numbers.masses;
     index_t i = 0;
     while (numbers.values[i] != stray.value || (is_weighted_ && masses[i] == 0)) ++i;
-    const std::string place = rows_.place(numbers.lines[i], numbers);
+    const std::string place = place_of(i, numbers);
 
     // In a table of frequencies, one row may stand for many values.
     const bool is_one =
@@ -118,7 +184,8 @@ class side_values {
         (!is_weighted_ ||
          masses[i] <= negligible_share * std::accumulate(masses.begin(), masses.end(), 0.0));
     const bool is_response = side_.role == side_role::response;
-    if (is_response || side_.form != table_form::samples || !is_one || numbers.values.size() == 1) {
+    if (is_response || side_.form != table_form::samples || !is_one || numbers.values.size() == 1 ||
+        has_points(options_)) {
       refuse(
           "{} {}{} is far from all the other values, and would decide the results. If it is a "
           "code or a slip, leave it out with --missing {}; if it is real, give a --domain {}that "
@@ -216,6 +283,7 @@ class side_values {
   variable& result_;
   bool is_weighted_;
   std::vector<series> series_;
+  std::string coordinate_;  ///< The column that is being screened, if the rows hold points.
 };
 
 }  // namespace
@@ -223,7 +291,12 @@ class side_values {
 void build_from_values(gathered_rows& rows, const input_options& options, data_set& data) {
   bool lacks_tails = false;
   for (std::size_t i = 0; i < rows.sides.size(); ++i) {
-    lacks_tails |= side_values(rows, options, i, data).build();
+    side_values values(rows, options, i, data);
+    if (has_points(options)) {
+      values.build_clouds();
+    } else {
+      lacks_tails |= values.build();
+    }
   }
   if (!lacks_tails) return;
   data.notes.emplace_back(

@@ -1,4 +1,4 @@
-// How every JSON file of results ends.
+// What the JSON files of results have in common.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -7,7 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "input/data_set.hpp"
+
 namespace monge::program {
+
+/// How much was read. `units` is the key for the number of units, such as "pairs".
+[[nodiscard]] inline nlohmann::ordered_json sizes_json(const char* units, const data_set& data) {
+  return {{units, data.units.size()}, {"rows", data.rows}, {"missing_values", data.missing_values}};
+}
 
 /// Many readers hold numbers as doubles, which would round a seed of 2^53 or more.
 [[nodiscard]] inline nlohmann::ordered_json seed_json(std::uint64_t seed) {

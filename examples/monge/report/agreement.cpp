@@ -108,11 +108,11 @@ void add_residual_maps(page& report, const study& about, const agreement& fit) {
   maps.draw(against, plot::gray, "One unit");
   against.line(about.in_own_units(model_total), about.in_own_units(observed_total), average);
   against.diagonal(exact);
-  plot::panel& along =
-      figure.add({.title = "The gap at each percentile",
-                  .x = {.label = "Percentile of " + about.response, .lower = 0, .upper = 100},
-                  .y = about.axis(fmt::format("Observed {} {}", about.data->logarithmic ? "/" : "−",
-                                              fit.held_out ? "predicted" : "fitted"))});
+  plot::panel& along = figure.add(
+      {.title = "The gap at each percentile",
+       .x = {.label = "Percentile of " + about.response, .lower = 0, .upper = 100},
+       .y = about.gap_axis(fmt::format("Observed {} {}", about.data->logarithmic ? "/" : "−",
+                                       fit.held_out ? "predicted" : "fitted"))});
   gaps.draw(along, plot::gray, "One unit");
   along.line(percentiles, about.in_own_units(observed_total - model_total), average);
   along.horizontal_line(about.in_own_units(0.0), exact);
@@ -156,6 +156,7 @@ void add_data_section(page& report, const study& about) {
   const auto add = [&](const char* title, const std::string& name, const curve_bundle& curves,
                        plot::color color) {
     values.label = name;
+    values.knee = &curves == &before ? about.covariate_knee : about.response_knee;
     curves.draw(figure.add({.title = title, .x = with_margins(values), .y = cumulative_axis()}),
                 color, "");
   };

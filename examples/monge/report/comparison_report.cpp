@@ -154,7 +154,7 @@ class comparison {
         "the mean alone, so a difference shows cause only if units were assigned at random.");
     plot::figure figure = wide_figure("The maps and their differences", 320);
     plot::panel& maps = figure.add({.title = "The map of each group",
-                                    .x = about_->axis(about_->covariate),
+                                    .x = about_->covariate_axis(),
                                     .y = about_->axis(about_->response)});
     for (index_t k = 0; k < std::ssize(results_->bulk); ++k) {
       const interval<double>& bulk = results_->bulk[k];
@@ -168,7 +168,7 @@ class comparison {
       if (each.x.size() == 0) continue;
       add_difference_panel(figure,
                            {.title = title(each.value, each.against),
-                            .x = about_->axis(about_->covariate),
+                            .x = about_->covariate_axis(),
                             .y = {.label = "Difference in " + about_->response}},
                            *about_, about_->in_own_units(each.x), each.bands, "Difference",
                            "No difference");

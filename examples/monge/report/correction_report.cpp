@@ -111,7 +111,7 @@ class unit_correction {
 
   void add_maps(plot::figure& figure) const {
     plot::panel& panel = figure.add({.title = "Matched quantiles, in training",
-                                     .x = about_->axis(about_->covariate),
+                                     .x = about_->covariate_axis(),
                                      .y = about_->axis(about_->response)});
     const auto curve = [&](const matrix<double>& table, index_t s) {
       return about_->in_own_units(vector<double>(table.col(s)));

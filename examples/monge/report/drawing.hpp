@@ -71,13 +71,10 @@ inline void stretch_to(plot::axis& axis, double x) {
 
 [[nodiscard]] inline plot::axis with_margins(plot::axis axis) {
   if (!axis.lower || !axis.upper) return axis;
-  if (axis.log) {
-    const double factor = std::pow(*axis.upper / *axis.lower, 0.03);
-    return {axis.label, true, *axis.lower / factor, *axis.upper * factor};
-  }
-  const double margin = 0.03 * *axis.upper - 0.03 * *axis.lower;
-  stretch_to(axis, *axis.lower - margin);
-  stretch_to(axis, axis.upper.value_or(0) + margin);
+  const double lower = axis.place_of(*axis.lower);
+  const double upper = axis.place_of(*axis.upper);
+  stretch_to(axis, axis.value_at(lower - 0.03 * (upper - lower)));
+  stretch_to(axis, axis.value_at(upper + 0.03 * (upper - lower)));
   return axis;
 }
 

@@ -24,7 +24,9 @@
 namespace monge::program {
 namespace {
 
-void draw_covariate_mass(plot::panel& panel, const study& about, const covariate_mass& mass) {
+/// The histogram has bins between the `points`.
+void draw_covariate_mass(plot::panel& panel, const study& about, const covariate_mass& mass,
+                         const vector<double>& points) {
   const interval<double> known = known_covariates(*about.data);
   const auto shade = [&](const interval<double>& ends, const char* label, plot::color color) {
     if (!(ends.width() > 0)) return;
@@ -39,21 +41,23 @@ void draw_covariate_mass(plot::panel& panel, const study& about, const covariate
   shade({known.upper, mass.grid().maxCoeff()}, "Censored", plot::vermilion);
 
   constexpr index_t merged = 4;
-  std::vector<double> edges{about.in_own_units(mass.grid()[0])};
+  const covariate_mass drawn =
+      points == mass.grid() ? mass : covariate_mass(*about.data, points, about.threads);
+  std::vector<double> edges{about.in_own_units(drawn.grid()[0])};
   std::vector<double> heights;
-  for (index_t first = 0; first < mass.cells().size(); first += merged) {
-    const index_t count = std::min(merged, mass.cells().size() - first);
-    edges.push_back(about.in_own_units(mass.grid()[first + count]));
+  for (index_t first = 0; first < drawn.cells().size(); first += merged) {
+    const index_t count = std::min(merged, drawn.cells().size() - first);
+    edges.push_back(about.in_own_units(drawn.grid()[first + count]));
     const bool is_known =
-        known.contains(mass.grid()[first]) && known.contains(mass.grid()[first + count]);
-    heights.push_back(is_known ? mass.cells().segment(first, count).mean() : 0);
+        known.contains(drawn.grid()[first]) && known.contains(drawn.grid()[first + count]);
+    heights.push_back(is_known ? drawn.cells().segment(first, count).mean() : 0);
   }
   panel.rug(edges, heights,
             {.label = "Where the covariates lie", .color = covariate_color, .opacity = 0.55});
 }
 
 plot::axis covariate_axis(const study& about, const map_bands<double>& bands) {
-  plot::axis axis = about.axis(about.covariate);
+  plot::axis axis = about.covariate_axis();
   axis.lower = about.in_own_units(bands.x.minCoeff());
   axis.upper = about.in_own_units(bands.x.maxCoeff());
   return axis;
@@ -67,9 +71,10 @@ plot::panel& add_band_panel(plot::figure& figure, std::string title, std::string
   const auto shown = [&](const vector<double>& curve) {
     return about.in_own_units(curve - slope * results.bands.x);
   };
-  plot::panel& panel = figure.add({.title = std::move(title),
-                                   .x = covariate_axis(about, results.bands),
-                                   .y = about.axis(std::move(label))});
+  plot::panel& panel = figure.add(
+      {.title = std::move(title),
+       .x = covariate_axis(about, results.bands),
+       .y = slope == 0 ? about.axis(std::move(label)) : about.gap_axis(std::move(label))});
   draw_bands(panel, x, results.bands, shown, "Posterior mean");
   if (results.truth.size() > 0) {
     panel.line(x, shown(results.truth),
@@ -83,7 +88,7 @@ plot::panel& add_band_panel(plot::figure& figure, std::string title, std::string
                 .width = 1.4,
                 .dash = plot::stroke::dashed});
   }
-  draw_covariate_mass(panel, about, mass);
+  draw_covariate_mass(panel, about, mass, results.bands.x);
   return panel;
 }
 
@@ -101,6 +106,21 @@ void add_own_maps(plot::figure& figure, const study& about, const map_bands<doub
   maps.draw(panel, plot::gray, "One unit");
   panel.line(about.in_own_units(bands.x), about.in_own_units(bands.mean),
              {.label = "Posterior mean", .color = model_color});
+}
+
+/// The same at points that are evenly spaced along the covariate's axis.
+fit_results along_axis(const study& about, fit_results results) {
+  if (about.covariate_knee == 0 || results.truth.size() > 0) return results;
+  const plot::axis axis = about.covariate_axis();
+  const interval<double>& domain = results.fitted->space().domain();
+  const vector<double> points =
+      vector<double>::LinSpaced(results.bands.x.size(), axis.place_of(domain.lower),
+                                axis.place_of(domain.upper))
+          .unaryExpr([&](double place) {
+            return std::clamp(axis.value_at(place), domain.lower, domain.upper);
+          });
+  results.bands = only_within(results.fitted->bands(points), known_covariates(*about.data));
+  return results;
 }
 
 void add_map_figure(page& report, const study& about, const fit_results& results,
@@ -142,7 +162,7 @@ void add_map_section(page& report, const study& about, const map_finding& findin
         "other, so T is flatter than the diagonal even where the two sides are alike on average. "
         "This is regression to the mean, and the dashed line shows it.");
   }
-  add_map_figure(report, about, results, mass);
+  add_map_figure(report, about, along_axis(about, results), mass);
   report.table(finding.table());
   report.note("The rows are at round values near percentiles of all the covariates pooled.");
 }

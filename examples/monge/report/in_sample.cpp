@@ -123,13 +123,15 @@ void in_sample_check::add_comparison(page& report) const {
       "validate on the same input.");
   const auto wins = static_cast<std::size_t>((fit_.distances.array() < rival->array()).count());
   report.figure(
-      figure, {.file = "comparison",
-               .caption = fmt::format(
-                   "{}{}Points below the dashed line are units for which {} is closer: {} of {}.{}",
-                   has_average() ? "“Average response” ignores the covariate. " : "",
-                   about_->comparable() ? "“No change” takes the covariate for the response. " : "",
-                   noun_, with_commas(wins), with_commas(fit_.units.size()),
-                   selection_note(shown.size(), fit_.units.size(), "evenly spaced by error"))});
+      figure,
+      {.file = "comparison",
+       .caption = fmt::format(
+           "{}{}Points below the dashed line are units for which {} is closer: {} of {}.{}",
+           has_average() ? "The barycenter is the average response, which ignores the covariate. "
+                         : "",
+           about_->comparable() ? "The identity takes the covariate for the response. " : "", noun_,
+           with_commas(wins), with_commas(fit_.units.size()),
+           selection_note(shown.size(), fit_.units.size(), "evenly spaced by error"))});
 }
 
 void in_sample_check::add_sections(page& report) const {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <sstream>
 #include <utility>
 
 namespace monge::program {
@@ -40,7 +42,7 @@ li { margin-bottom: 5px; }
 figure { margin: 20px 0 26px; }
 figcaption { margin-top: 6px; }
 figcaption b { color: #1d2227; }
-.legend { display: flex; flex-wrap: wrap; gap: 0 26px; margin-bottom: 2px; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 14px; margin-bottom: 2px; }
 .legend > svg { width: auto; max-width: 100%; height: 19px; overflow: visible; }
 .panels { display: grid; grid-template-columns: repeat(var(--columns), minmax(0, 1fr)); }
 .panels > svg { width: 100%; height: auto; }
@@ -67,6 +69,12 @@ summary { color: #00629a; font-size: .92rem; cursor: pointer; }
   .of1, .of2, .of3 { --columns: 1; } .of4 { --columns: 2; } .of3 { max-width: 310px; }
   .legend > svg { height: 17px; }
   table { font-size: .8rem; } th, td { padding-left: 8px; } td { white-space: normal; }
+  .stacked, .stacked tbody { display: block; } .stacked thead { display: none; }
+  .stacked tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(100px, 1fr)); padding-bottom: 4px; }
+  .stacked th { grid-column: 1 / -1; padding-bottom: 0; font-weight: 600; overflow-wrap: anywhere; }
+  .stacked td { padding: 2px 8px 2px 0; text-align: left; overflow-wrap: anywhere; }
+  .stacked td::before { content: attr(data-name); display: block; color: var(--muted); font-size: .72rem; }
+  .stacked td:empty { display: none; }
 }
 @media print {
   main { padding: 0; } body { font-size: 10.5pt; }
@@ -88,6 +96,23 @@ std::string prose(std::string_view text) {
     }
   }
   return html;
+}
+
+/// Whether the columns fit side by side in the 332 pixels that a small phone leaves, with lines
+/// broken between words. The bold header is wider by a tenth.
+bool fits_a_phone(const page_table& content) {
+  std::vector<double> widths(content.header.size());
+  const auto measure = [&](const std::vector<std::string>& row, double font) {
+    for (std::size_t k = 0; k < std::min(row.size(), widths.size()); ++k) {
+      std::istringstream cell(row[k]);
+      for (std::string word; cell >> word;)
+        widths[k] = std::max(widths[k], 8 + plot::detail::text_width(word, font));
+    }
+  };
+  constexpr double size = 12.8 * plot::detail::wide_font;
+  measure(content.header, 1.1 * size);
+  for (const std::vector<std::string>& row : content.rows) measure(row, size);
+  return std::accumulate(widths.begin(), widths.end(), -8.0) <= 332;
 }
 
 }  // namespace
@@ -139,18 +164,27 @@ void page::table(const page_table& content) {
     html_ += "<details>";
     element("summary", content.folded_as);
   }
+  // On a phone, each row of a wide table becomes a block in which every cell names its column.
+  const bool is_stacked = !fits_a_phone(content);
   html_ += "<div class=\"table\">";
   if (content.header.empty()) {
     html_ += "<table class=\"terms\">";
   } else {
-    html_ += "<table><thead><tr>";
+    html_ += is_stacked ? "<table class=\"stacked\"><thead><tr>" : "<table><thead><tr>";
     for (const std::string& name : content.header) element("th", name);
     html_ += "</tr></thead>";
   }
   html_ += "<tbody>";
   for (const std::vector<std::string>& row : content.rows) {
     html_ += "<tr>";
-    for (std::size_t k = 0; k < row.size(); ++k) element(k == 0 ? "th" : "td", row[k]);
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      if (is_stacked && k > 0) {
+        html_ += fmt::format("<td data-name=\"{}\">{}</td>\n", plot::escape(content.header.at(k)),
+                             plot::escape(row[k]));
+      } else {
+        element(k == 0 ? "th" : "td", row[k]);
+      }
+    }
     html_ += "</tr>";
   }
   html_ += "</tbody></table></div>\n";

@@ -14,6 +14,7 @@
 #include "report/drawing.hpp"
 #include "report/page.hpp"
 #include "report/report.hpp"
+#include "report/skewness.hpp"
 #include "report/wording.hpp"
 
 namespace monge::program {
@@ -155,11 +156,19 @@ class forecast {
     plot::figure figure = unit_figure("Predicted distributions");
     const vector<double> levels = drawn_levels(known_.levels);
     const std::vector<index_t> shown = panel_order(means_);
+    std::vector<double> pooled;
+    for (const index_t i : spread_by_rank(means_, open_panels)) {
+      const prediction<double> p =
+          predict(i, vector<double>::LinSpaced(100, levels[0], levels.maxCoeff()));
+      pooled.insert(pooled.end(), p.mean.begin(), p.mean.end());
+    }
+    const double knee = data_->logarithmic ? 0 : knee_of(std::move(pooled));
     for (const index_t i : shown) {
       const prediction<double> p = predict(i, levels);
-      plot::panel& panel = figure.add({.title = unit_label(*data_, i),
-                                       .x = {.label = response_, .log = data_->logarithmic},
-                                       .y = cumulative_axis()});
+      plot::panel& panel =
+          figure.add({.title = unit_label(*data_, i),
+                      .x = {.label = response_, .log = data_->logarithmic, .knee = knee},
+                      .y = cumulative_axis()});
       panel.line({}, {}, {.label = "Prediction", .color = plot::black, .width = 1.1});
       panel.horizontal_band(levels, p.curve_lower, p.curve_upper,
                             {.label = curve_band_, .color = plot::gray, .opacity = 0.2});

@@ -8,6 +8,7 @@
 #include <monge/prediction/scores.hpp>
 #include <monge/regression/posterior.hpp>
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <string>
@@ -21,6 +22,17 @@
 #include "settings.hpp"
 
 namespace monge::program {
+
+/// The bands with NaN at every point outside `known`.
+[[nodiscard]] inline map_bands<double> only_within(map_bands<double> bands,
+                                                   const interval<double>& known) {
+  for (vector<double>* curve : {&bands.mean, &bands.lower, &bands.upper, &bands.simultaneous_lower,
+                                &bands.simultaneous_upper, &bands.above_identity}) {
+    *curve = (bands.x.array() >= known.lower && bands.x.array() <= known.upper)
+                 .select(*curve, std::nan(""));
+  }
+  return bands;
+}
 
 /// What `fit` found, on the scale of the measures.
 struct fit_results {

@@ -67,11 +67,11 @@ class ranking {
     const std::size_t k = place_of("map");
     if (k == 0 || k == models_.size()) return "";
     if (has_others(*about_->data)) {
-      return fmt::format("The smooth map, which uses only {}, misses by {}.", about_->covariate,
+      return fmt::format("The map, which uses only {}, misses by {}.", about_->covariate,
                          number_(errors_[k]));
     }
     return fmt::format(
-        "The smooth map, which monge fit gives by default, misses by {}{}.", number_(errors_[k]),
+        "The map, which monge fit gives by default, misses by {}{}.", number_(errors_[k]),
         k > place_of("barycenter") ? ", which is no better than ignoring the covariate" : "");
   }
 
@@ -130,7 +130,7 @@ class ranking {
       report.note(
           "The model of no change is left out, as the two sides may be in different units.");
     } else if (about_->units == common_units::presumably) {
-      report.note("“No change” has a meaning only if both sides are in the same units.");
+      report.note("The identity has a meaning only if both sides are in the same units.");
     }
     report.table(meanings);
   }

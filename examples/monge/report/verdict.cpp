@@ -57,9 +57,8 @@ verdict folds_verdict(const validation<double>& scores, bool ran_chains) {
             fmt::format("Do not rely on the scores of {}.", joined(failures, "or"))};
   }
   return {tone::good, "Every fit converged.",
-          ran_chains
-              ? "The smooth map is the posterior mean of each fold's chains."
-              : "The smooth map is each fold's least-squares fit; no Markov chains were run."};
+          ran_chains ? "The map is the posterior mean of each fold's chains."
+                     : "The map is each fold's least-squares fit; no Markov chains were run."};
 }
 
 }  // namespace monge::program

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "input/text.hpp"
-
 #include "model/covariates.hpp"
+#include "report/skewness.hpp"
 
 namespace monge::program {
 namespace {
@@ -35,29 +35,31 @@ bool ends_in_year(std::string_view label) {
 struct model_words {
   std::string_view name;
   std::string_view title;
+  std::string_view phrase;
   std::string_view meaning;
 };
 
 model_words words_for_model(std::string_view name) {
   constexpr std::array<model_words, 8> known{{
-      {"identity", "No change", "The response is taken to equal the covariate."},
-      {"barycenter", "Average response",
+      {"identity", "identity (no change)", "the model of no change",
+       "The response is taken to equal the covariate."},
+      {"barycenter", "barycenter (average)", "the average response",
        "Every unit gets the average of the responses' quantiles, whatever its covariate."},
-      {"map", "Smooth map", "One smooth rising map turns every covariate into its response."},
-      {"isotonic", "Isotonic map",
+      {"map", "map", "the map", "One smooth rising map turns every covariate into its response."},
+      {"isotonic", "isotonic", "the isotonic map",
        "One rising map, of any shape, turns every covariate into its response."},
-      {"tangent", "Tangent regression",
+      {"tangent", "tangent", "tangent regression",
        "The main ways in which covariates vary predict the main ways in which responses do."},
-      {"frechet", "Global Fréchet regression",
+      {"frechet", "frechet", "global Fréchet regression",
        "Each quantile of the response is fitted to the covariates by least squares."},
-      {"linear", "Linear regression",
+      {"linear", "linear", "linear regression",
        "Each quantile of the response is predicted from the whole covariate, by ridge regression."},
-      {"auto", "Blend of models",
+      {"auto", "auto (blend)", "the auto blend",
        "Linear and nonlinear models are weighted by how well they predict."},
   }};
   const auto* found = std::find_if(known.begin(), known.end(),
                                    [&](const model_words& each) { return each.name == name; });
-  return found == known.end() ? model_words{name, name, ""} : *found;
+  return found == known.end() ? model_words{name, name, name, ""} : *found;
 }
 
 }  // namespace
@@ -126,15 +128,6 @@ std::string percent(double share) {
                      from_end > rounding_error && from_end < 0.0095 ? 1 : 0);
 }
 
-std::string joined(const std::vector<std::string>& items, std::string_view conjunction) {
-  std::string text;
-  for (std::size_t k = 0; k < items.size(); ++k) {
-    if (k > 0) text += k + 1 < items.size() ? ", " : fmt::format(" {} ", conjunction);
-    text += items[k];
-  }
-  return text;
-}
-
 std::string selection_note(std::size_t shown, std::size_t all, std::string_view how) {
   if (shown == all) return "";
   return fmt::format(" Shown are {} of the {}, {}.", shown, count_of(all, "unit"), how);
@@ -166,7 +159,13 @@ study::study(const data_set& pairs, common_units relation, int thread_count)
       units(pairs.same_units && has_main(pairs) ? relation : common_units::no),
       threads(thread_count),
       covariate(display_name(pairs.before.name)),
-      response(display_name(pairs.after.name)) {}
+      response(display_name(pairs.after.name)) {
+  if (pairs.logarithmic) return;
+  covariate_knee = knee_of(pairs.before);
+  response_knee = knee_of(pairs.after);
+  if (pairs.after.name.empty()) response_knee = covariate_knee;
+  if (comparable()) covariate_knee = response_knee = std::min(covariate_knee, response_knee);
+}
 
 std::string study::subtitle() const {
   if (has_others(*data)) {
@@ -188,6 +187,14 @@ vector<double> study::in_own_units(const vector<double>& values) const {
 }
 
 plot::axis study::axis(std::string label) const {
+  return {.label = std::move(label), .log = data->logarithmic, .knee = response_knee};
+}
+
+plot::axis study::covariate_axis() const {
+  return {.label = covariate, .log = data->logarithmic, .knee = covariate_knee};
+}
+
+plot::axis study::gap_axis(std::string label) const {
   return {.label = std::move(label), .log = data->logarithmic};
 }
 
@@ -205,8 +212,7 @@ std::string study::quantity() const {
 std::string model_title(std::string_view name) { return std::string(words_for_model(name).title); }
 
 std::string model_phrase(std::string_view name) {
-  if (name == "frechet") return "global Fréchet regression";
-  return name == "identity" ? "the model of no change" : "the " + fold(model_title(name));
+  return std::string(words_for_model(name).phrase);
 }
 
 std::string model_meaning(std::string_view name) {

@@ -53,10 +53,6 @@ class rounding {
 /// "45%". Only none is "0%" and only all is "100%".
 [[nodiscard]] std::string percent(double share);
 
-/// "a, b and c".
-[[nodiscard]] std::string joined(const std::vector<std::string>& items,
-                                 std::string_view conjunction);
-
 /// A sentence to end a caption with if only some units are shown, and otherwise nothing.
 [[nodiscard]] std::string selection_note(std::size_t shown, std::size_t all, std::string_view how);
 
@@ -95,8 +91,11 @@ struct study {
   [[nodiscard]] interval<double> in_own_units(const interval<double>& ends) const;
   [[nodiscard]] vector<double> in_own_units(const vector<double>& values) const;
 
-  /// An axis for such values.
+  /// An axis for the responses, or for both sides if they can be compared.
   [[nodiscard]] plot::axis axis(std::string label) const;
+  [[nodiscard]] plot::axis covariate_axis() const;
+  /// An axis for differences, which are ratios if the measures are logarithms.
+  [[nodiscard]] plot::axis gap_axis(std::string label) const;
   /// The scale that distances are on, to follow "on".
   [[nodiscard]] std::string_view distance_scale() const;
 
@@ -105,12 +104,14 @@ struct study {
   int threads;
   std::string covariate;
   std::string response;
+  double covariate_knee = 0;  ///< Of the axes, where the data are skewed.
+  double response_knee = 0;
 };
 
-/// A model's name on the command line, in words for a table.
+/// A model's name, as options and files have it, with a gloss where it needs one.
 [[nodiscard]] std::string model_title(std::string_view name);
 
-/// The same within a sentence: "the smooth map".
+/// The same within a sentence: "the isotonic map".
 [[nodiscard]] std::string model_phrase(std::string_view name);
 
 /// What the model does, as a sentence.

@@ -70,9 +70,9 @@ class option_group {
   }
 
   /// An option that may be repeated.
-  void texts(const std::string& name, const std::string& meta, const std::string& help,
-             words& target) {
-    add(name, meta, help, [&target](const words& given) { target = given; })->take_all();
+  CLI::Option* texts(const std::string& name, const std::string& meta, const std::string& help,
+                     words& target) {
+    return add(name, meta, help, [&target](const words& given) { target = given; })->take_all();
   }
 
   /// An option of two words that may be repeated.
@@ -111,10 +111,11 @@ class option_group {
   }
 
   template <class Target, class Number>
-  void whole(const std::string& name, const std::string& help, Target& target, Number least,
-             Number most) {
-    add(name, "N", help,
-        [=, &target](const words& given) { target = to_number(name, given[0], least, most); });
+  CLI::Option* whole(const std::string& name, const std::string& help, Target& target, Number least,
+                     Number most) {
+    return add(name, "N", help, [=, &target](const words& given) {
+      target = to_number(name, given[0], least, most);
+    });
   }
 
   template <class Target>
