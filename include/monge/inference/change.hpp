@@ -24,6 +24,7 @@
 
 namespace monge {
 
+/// The options of `estimate_change`, `compare_changes` and `estimate_effects`.
 struct change_options {
   std::vector<double> levels{};  ///< Default: every per cent from 1 to 99 that is known.
   /// Beyond these levels some law is censored, as by an open bin, and nothing there is used.
@@ -257,6 +258,12 @@ template <class Real>
 ///
 /// The quantiles of a sample are biased by an amount that depends on its size. So where the two
 /// samples of a pair differ in size, the larger is thinned at random to the size of the smaller.
+///
+/// Each law is read once. The resampling then takes time in proportion to `resamples` times the
+/// levels times the groups, of which at most 256 count. Throws `std::invalid_argument` if there are
+/// no pairs, if the sides or any option for each pair differ in number, if a weight is negative or
+/// a quantile infinite, if a level lies outside `known_levels`, or if `resamples` is outside 100 to
+/// 100,000. A cancelled call returns only its status. docs/change.md has the method.
 template <MeasureRange Before, MeasureRange After,
           class Real = accumulator_t<scalar_t<measure_t<Before>>>>
 [[nodiscard]] change_estimate<Real> estimate_change(const Before& before, const After& after,

@@ -16,6 +16,7 @@
 
 namespace monge {
 
+/// How the change in one category differs from that in an earlier one.
 template <RealNumber Real = double>
 struct change_difference {
   index_t value = 0;    ///< A category of `by`.
@@ -25,6 +26,7 @@ struct change_difference {
   change_estimate<Real> difference{};
 };
 
+/// The result of `compare_changes`.
 template <RealNumber Real = double>
 struct change_comparison {
   /// For each category. Their p-values are multiplied by the number of categories, by Bonferroni's
@@ -37,6 +39,10 @@ struct change_comparison {
 
 /// `estimate_change` for the pairs of each category of `by`, and the differences between them. A
 /// unit that is in several, as in a crossover, must have the same label in `options.groups` in all.
+///
+/// It costs one `estimate_change` for each category, and its resampling again for each two. It
+/// throws as that does, and also unless `by` has from 2 to `max_compared_values` categories, each
+/// with five independent units or more. docs/groups.md has the method.
 template <MeasureRange Before, MeasureRange After,
           class Real = accumulator_t<scalar_t<measure_t<Before>>>>
 [[nodiscard]] change_comparison<Real> compare_changes(const Before& before, const After& after,

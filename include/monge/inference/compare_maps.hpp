@@ -40,6 +40,7 @@ struct map_difference {
   double p_value = 1;        ///< Of no difference. It is the least of the others.
 };
 
+/// The result of `compare_maps`.
 template <RealNumber Real = double>
 struct map_comparison {
   std::vector<posterior<builtin_basis<Real>>> maps{};              ///< For each category.
@@ -243,6 +244,11 @@ template <class Real>
 /// the maps and a test that there are none. A unit that is in several categories, as in a
 /// crossover, must have the same label in `options.groups` in all: its pulls on their maps then
 /// cancel in their difference.
+///
+/// It costs one `fit` for each category, and a resampling for each two. It throws as `fit` does,
+/// and also if a `learning_rate` is given, if some category's covariates overlap those of no other,
+/// or unless `by` has from 2 to `max_compared_values` categories, each with five independent units
+/// or more. Check `status` on the result. docs/groups.md has the method.
 template <MeasureRange Before, MeasureRange After, class Scalar = scalar_t<measure_t<Before>>>
 [[nodiscard]] map_comparison<Scalar> compare_maps(const Before& before, const After& after,
                                                   const unit_variable& by,

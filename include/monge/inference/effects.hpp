@@ -23,6 +23,7 @@
 
 namespace monge {
 
+/// The effect of a number, or of one category, at every level.
 template <RealNumber Real = double>
 struct effect_curve {
   index_t category = 0;  ///< Which is set against the first; 0 for a number.
@@ -38,6 +39,7 @@ struct term_effect {
   double adjusted_p_value = 1;               ///< The same, allowing for all the terms.
 };
 
+/// The result of `estimate_effects`. Its `terms` are in the order in which they were given.
 template <RealNumber Real = double>
 struct effects_estimate {
   std::vector<term_effect<Real>> terms{};
@@ -222,6 +224,12 @@ template <class Real, class Responses, class Baselines>
 ///
 /// The quantiles of a sample are biased by an amount that depends on its size. So if the sizes
 /// clearly depend on the terms, the larger samples are thinned at random until they do not.
+///
+/// The time is linear in the units and in the levels, with a resampling as in `estimate_change` for
+/// each effect. It throws `std::invalid_argument` for the options that `estimate_change` refuses,
+/// and names any term that has a missing value, is constant or collinear with others, rests on one
+/// unit, or has a category of fewer than `min_category_units`. There must be two more units than
+/// coefficients, and at most `max_effect_curves` effects. docs/groups.md has the method.
 template <MeasureRange Responses, class Real = accumulator_t<scalar_t<measure_t<Responses>>>>
 [[nodiscard]] effects_estimate<Real> estimate_effects(const Responses& responses,
                                                       const std::vector<unit_variable>& terms,

@@ -72,6 +72,10 @@ template <class Real>
 /// orders. Where units vary between their two sides this is flatter than the identity, and so is
 /// the map of `fit` although nothing has changed. It is a guide for a figure, from at most 512
 /// evenly chosen pairs; `estimate_change` has the test.
+///
+/// It reads 64 quantiles of each of those laws, or twice that to correct for sampling. Throws
+/// `std::invalid_argument` if there are no pairs, if the sides or the weights differ in number, or
+/// if a quantile is not finite.
 template <MeasureRange Before, MeasureRange After,
           class Real = accumulator_t<scalar_t<measure_t<Before>>>>
 [[nodiscard]] map_points<Real> no_change_map(const Before& before, const After& after,

@@ -12,6 +12,8 @@
 
 namespace monge {
 
+/// A covariate or a grouping: `{"age", {61, 47}}`, or `{"arm", {0, 1}, {"control", "drug"}}`. The
+/// name appears in error messages.
 struct unit_variable {
   std::string name{};
   std::vector<double> values{};           ///< One a pair. For a category, an index into the next.

@@ -44,8 +44,14 @@ template <class Wide, class Measures>
 
 }  // namespace detail
 
-/// The weighted barycentre. For samples, histograms and quantile tables it is an exact
-/// `piecewise_measure` in the accumulator type; for other laws it holds copies of them.
+/// The law whose quantile function is the weighted mean of those of `measures`. It has the least
+/// weighted sum of squared W_2 distances to them. The weights are scaled to total 1.
+///
+/// For k samples, histograms or quantile tables with n pieces in all, it is an exact
+/// `piecewise_measure` in the accumulator type, and takes O(n log k) time. For other laws it holds
+/// copies of them, and each of its quantiles evaluates all k. Throws `std::invalid_argument` if
+/// there are no measures, or if the weights are not one for each, are negative or not finite, or
+/// are all zero.
 template <MeasureRange Measures, ContiguousNumbers Weights = detail::braced<>>
 [[nodiscard]] auto barycenter(const Measures& measures, const Weights& weights) {
   using M = measure_t<Measures>;
@@ -74,6 +80,7 @@ template <MeasureRange Measures, ContiguousNumbers Weights = detail::braced<>>
   }
 }
 
+/// The same with equal weights.
 template <MeasureRange Measures>
 [[nodiscard]] auto barycenter(const Measures& measures) {
   return barycenter(measures, std::vector<double>(std::size(measures), 1.0));

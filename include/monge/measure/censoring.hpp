@@ -21,6 +21,7 @@ namespace monge {
 /// The share of a law below which an open bin or a top code is not worth treating as censored.
 inline constexpr double negligible_share = 0.01;
 
+/// A value that stands for all the values beyond it.
 struct censored_end {
   double value;
   double share;  ///< The largest that one law has on that value.
@@ -28,7 +29,7 @@ struct censored_end {
 
 /// The top code of `laws`, or with a `sign` of -1 their limit of detection: a `piled_end` that
 /// holds more than a negligible share of some law. Where a law has little else, the value is an
-/// outcome, like a perfect score, and there is no censoring.
+/// outcome, like a perfect score, and there is no censoring. The cost is that of `piled_end`.
 template <MeasureRange Laws>
 requires PiecewiseLinearMeasure<measure_t<Laws>>
 [[nodiscard]] std::optional<censored_end> find_censored_end(const Laws& laws, int sign = 1) {
@@ -52,6 +53,7 @@ enum class bin_closing : std::uint8_t { at_domain, at_zero, as_wide_as_neighbor 
 /// What became of the open bins at one end of a set of histograms.
 class open_end {
  public:
+  /// Each way in which some bin was closed.
   [[nodiscard]] const std::set<bin_closing>& rules() const { return rules_; }
 
   /// The first bin that was closed, and whether others were closed differently.
@@ -97,6 +99,9 @@ class open_bins {
   /// The bins are in order. The first is open if it starts at minus infinity, and the last if it
   /// ends at infinity, or at NaN where only its start was given. An open bin reaches the end of
   /// `domain`, or else is as wide as its neighbor. Returns false if it has neither.
+  ///
+  /// It writes the new ends into `lower` and `upper`, in linear time. Throws
+  /// `std::invalid_argument` if the three spans are empty or differ in size.
   [[nodiscard]] bool close(std::span<double> lower, std::span<double> upper,
                            std::span<const double> masses,
                            const std::optional<interval<double>>& domain = std::nullopt) {
@@ -131,6 +136,7 @@ class open_bins {
     return true;
   }
 
+  /// What became of the first bins and of the last bins so far.
   [[nodiscard]] const open_end& first() const { return first_; }
   [[nodiscard]] const open_end& last() const { return last_; }
 

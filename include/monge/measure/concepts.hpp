@@ -70,7 +70,8 @@ template <Measure M>
 
 }  // namespace detail
 
-/// The smallest interval that holds all of the mass. An unbounded side is infinite.
+/// The smallest interval that holds all of the mass. An unbounded side is infinite. It reads only
+/// the two ends of the law.
 template <Measure M>
 [[nodiscard]] interval<scalar_t<M>> bounds(const M& m) {
   using Real = scalar_t<M>;
@@ -97,7 +98,8 @@ template <Measure M>
   }
 }
 
-/// The quantile at each of `levels`.
+/// The quantile at each of `levels`, in their order, by one call of `quantile` each. The library's
+/// own laws throw `std::invalid_argument` for a level outside [0, 1].
 template <Measure M, ContiguousNumbers Levels = detail::braced<>>
 [[nodiscard]] vector<scalar_t<M>> quantiles(const M& m, const Levels& levels) {
   vector<scalar_t<M>> values = detail::to_vector<scalar_t<M>>(levels);
@@ -172,7 +174,8 @@ template <class Real>
 
 }  // namespace detail
 
-/// `quantiles` of a law of straight pieces, in one pass where the levels increase and are as many.
+/// The same for a law of n straight pieces, at k levels. It takes O(n + k) time if the levels
+/// increase and are at least n / 16, and otherwise O(k log n).
 template <PiecewiseLinearMeasure M, ContiguousNumbers Levels = detail::braced<>>
 [[nodiscard]] vector<scalar_t<M>> quantiles(const M& m, const Levels& levels) {
   using Real = scalar_t<M>;
@@ -197,7 +200,8 @@ template <PiecewiseLinearMeasure M, ContiguousNumbers Levels = detail::braced<>>
   return values;
 }
 
-/// P(X <= x).
+/// The distribution function P(X <= x), in O(log n) time for n pieces. Throws
+/// `std::invalid_argument` if x is NaN.
 template <PiecewiseLinearMeasure M>
 [[nodiscard]] scalar_t<M> cdf(const M& m, const scalar_t<M>& x) {
   if (!(x <= detail::infinity<scalar_t<M>>())) detail::reject("cdf", "x is ", x);
@@ -209,6 +213,7 @@ template <PiecewiseLinearMeasure M>
                                               (m.upper(i) - m.lower(i)));
 }
 
+/// The mean of the law, exactly, in O(n) time for n pieces.
 template <PiecewiseLinearMeasure M>
 [[nodiscard]] scalar_t<M> mean(const M& m) {
   using Wide = accumulator_t<scalar_t<M>>;

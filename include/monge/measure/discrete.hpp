@@ -41,6 +41,8 @@ template <class Law, class Real>
 
 }  // namespace detail
 
+/// Each of these gives the smallest integer k with P(X <= k) >= p, by O(log k) calls of `cdf`. At p
+/// = 1 an unbounded law gives infinity. Throws `std::invalid_argument` unless p is in [0, 1].
 template <RealNumber Real, class Policy>
 [[nodiscard]] Real quantile(const boost::math::binomial_distribution<Real, Policy>& m,
                             const Real& p) {

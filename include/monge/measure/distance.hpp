@@ -166,8 +166,12 @@ template <class Wide, Measure A, Measure B>
 
 }  // namespace detail
 
-/// W_p(a, b) for an order p >= 1: the distance, not its power. Exact and O(n + m) between samples,
-/// histograms and quantile tables; otherwise by quadrature, to about 1e-9 of the laws' spread.
+/// The Wasserstein distance W_p(a, b) of order p, in the laws' units: the p-th root of the integral
+/// of |Q_a - Q_b|^p. Between samples, histograms and quantile tables of n and m pieces it is exact,
+/// and takes O(n + m) time. Otherwise it is found by quadrature, to about 1e-9 of the laws' spread.
+///
+/// Throws `std::invalid_argument` unless the order is finite and at least 1, and if the tails are
+/// so heavy that the distance is infinite or cannot be resolved.
 template <Measure A, Measure B>
 [[nodiscard]] scalar_t<A> wasserstein_distance(const A& a, const B& b,
                                                const accumulator_t<scalar_t<A>>& order = 2) {

@@ -13,6 +13,10 @@
 namespace monge {
 
 /// The law that puts mass on each of a set of values. For masses in bins, see `histogram`.
+///
+/// The constructors sort n values in O(n log n) time. They throw `std::invalid_argument` if there
+/// are none or one is not finite, and if the weights are not one for each value, are negative or
+/// not finite, or are all zero.
 template <RealNumber Real = double>
 class empirical_measure {
  public:
@@ -60,6 +64,7 @@ class empirical_measure {
     return masses;
   }
 
+  /// The members of a `PiecewiseLinearMeasure`. Piece i is the i-th smallest value.
   [[nodiscard]] index_t size() const { return values_.size(); }
   [[nodiscard]] const Real& lower(index_t i) const { return values_[i]; }
   [[nodiscard]] const Real& upper(index_t i) const { return values_[i]; }
@@ -81,7 +86,8 @@ class empirical_measure {
 template <ContiguousNumbers Values, class... Weights>
 empirical_measure(const Values&, const Weights&...) -> empirical_measure<element_t<Values>>;
 
-/// The smallest value x with P(X <= x) >= p.
+/// The smallest value x with P(X <= x) >= p, in O(log n) time. Throws `std::invalid_argument`
+/// unless p is in [0, 1].
 template <class Real, class Level>
 [[nodiscard]] Real quantile(const empirical_measure<Real>& m, const Level& p) {
   return m.values()[detail::locate(m, p).piece];

@@ -148,9 +148,10 @@ struct inner_moments {
 
 }  // namespace detail
 
-/// The largest value of `laws` (or with a `sign` of -1, the smallest) if the data pile up on it,
-/// as they do on a top code: it occurs three times or more, with five times the mean mass of the
-/// next 20 distinct values. Scores on a short scale have too few values to pile up.
+/// The largest value of `laws` (or with a `sign` of -1, the smallest) if the data pile up on it, as
+/// they do on a top code: it occurs three times or more, with five times the mean mass of the next
+/// 20 distinct values. Scores on a short scale have too few values to pile up. The time is at most
+/// linear in the number of values.
 template <MeasureRange Laws>
 requires PiecewiseLinearMeasure<measure_t<Laws>>
 [[nodiscard]] std::optional<scalar_t<measure_t<Laws>>> piled_end(const Laws& laws, int sign = 1) {

@@ -181,6 +181,9 @@ inline void check_death_rate(double age, double m) {
 /// more on average, along a Gompertz tail that continues the closed rates. A rate of NaN means that
 /// nobody reached that age. Rates that are too high to be per person-year are rejected, as are
 /// those that stop while more than a tenth of the cohort is alive.
+///
+/// The time is linear in the number of groups. The rejections are by `std::invalid_argument`, as
+/// are those of a negative or infinite rate and of ages that do not rise.
 template <ContiguousNumbers Ages, ContiguousNumbers Rates>
 [[nodiscard]] piecewise_measure<double> life_table(const Ages& ages, const Rates& rates,
                                                    const life_table_options& options = {}) {

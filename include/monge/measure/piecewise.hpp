@@ -25,7 +25,8 @@ class piecewise_measure {
     accumulator_t<Real> level;  ///< The mass of this piece and of all before it.
   };
 
-  /// Pieces in increasing order that do not overlap, and whose levels rise to 1.
+  /// Takes pieces in increasing order that do not overlap, and whose levels rise to 1. Throws
+  /// `std::invalid_argument` if they are otherwise, or are not finite.
   explicit piecewise_measure(std::vector<piece> pieces) : pieces_(std::move(pieces)) {
     if (pieces_.empty() || pieces_.back().level != 1) {
       detail::reject("piecewise_measure", "pieces must end at level 1");
@@ -47,7 +48,8 @@ class piecewise_measure {
   std::vector<piece> pieces_;
 };
 
-/// The smallest value x with P(X <= x) >= p.
+/// The smallest value x with P(X <= x) >= p, in O(log n) time for n pieces. Throws
+/// `std::invalid_argument` unless p is in [0, 1].
 template <class Real, class Level>
 [[nodiscard]] Real quantile(const piecewise_measure<Real>& m, const Level& p) {
   const auto at = detail::locate(m, p);
@@ -104,8 +106,10 @@ using real_element_t =
 
 }  // namespace detail
 
-/// Mass `masses[i]` spread evenly from `edges[i]` to `edges[i + 1]`. Bins may be unequal or empty,
-/// and one of zero width is a point mass. Masses are scaled to total 1.
+/// The `piecewise_measure` with `masses[i]` spread evenly from `edges[i]` to `edges[i + 1]`, in
+/// linear time. Bins may be unequal or empty, and one of zero width is a point mass. Masses are
+/// scaled to total 1. Throws `std::invalid_argument` unless there is one more edge than masses, the
+/// edges are finite and never fall, and the masses are finite, not negative and not all zero.
 template <ContiguousNumbers Edges = detail::braced<>, ContiguousNumbers Masses = detail::braced<>>
 [[nodiscard]] auto histogram(const Edges& edges, const Masses& masses) {
   using Real = detail::real_element_t<Edges>;
@@ -114,7 +118,8 @@ template <ContiguousNumbers Edges = detail::braced<>, ContiguousNumbers Masses =
       .to_measure("histogram");
 }
 
-/// The same, for bins in increasing order that may have gaps between them.
+/// The same, for bins in increasing order that may have gaps between them. Bins that overlap are
+/// refused.
 template <ContiguousNumbers Lower = detail::braced<>, ContiguousNumbers Upper = detail::braced<>,
           ContiguousNumbers Masses = detail::braced<>>
 [[nodiscard]] auto histogram(const Lower& lower, const Upper& upper, const Masses& masses) {
@@ -125,7 +130,8 @@ template <ContiguousNumbers Lower = detail::braced<>, ContiguousNumbers Upper = 
 }
 
 /// The edges of bins of which only the lower ends are known, as in "110+". The open last bin ends
-/// at `top`, or else is as wide as the one before it.
+/// at `top`, or else is as wide as the one before it. Throws `std::invalid_argument` if an edge is
+/// not finite, if `top` is below the last bin's start, or if a single bin has no `top`.
 template <ContiguousNumbers Lower = detail::braced<>, class Real = detail::real_element_t<Lower>>
 [[nodiscard]] vector<Real> close_last_bin(const Lower& lower,
                                           std::optional<std::type_identity_t<Real>> top = {}) {
@@ -148,6 +154,9 @@ template <ContiguousNumbers Lower = detail::braced<>, class Real = detail::real_
 /// The law whose quantile function joins the points (levels[i], values[i]) by straight lines. Mass
 /// beyond the first or last level lies on the first or last value: no tail is invented. A
 /// level or value that falls by rounding alone is tied with the one before.
+///
+/// It takes linear time. Throws `std::invalid_argument` unless there is a level in [0, 1] for each
+/// value, the values are finite, and neither falls by more than rounding.
 template <ContiguousNumbers Levels = detail::braced<>, ContiguousNumbers Values = detail::braced<>>
 [[nodiscard]] auto quantile_table(const Levels& levels, const Values& values) {
   using Real = detail::real_element_t<Values>;

@@ -11,7 +11,8 @@
 
 namespace monge {
 
-/// The law whose quantile function is a non-decreasing callable on [0, 1].
+/// The law whose quantile function is a non-decreasing callable on [0, 1]. That it does not
+/// decrease is not checked.
 template <class Function, RealNumber Real = std::invoke_result_t<const Function&, double>>
 requires std::invocable<const Function&, Real>
 class quantile_function {
@@ -29,6 +30,7 @@ class quantile_function {
   Function function_;
 };
 
+/// One call of the function. Throws `std::invalid_argument` unless p is in [0, 1].
 template <class Function, class Real, class Level>
 [[nodiscard]] Real quantile(const quantile_function<Function, Real>& m, const Level& p) {
   return m(static_cast<Real>(p));
@@ -55,13 +57,17 @@ class pushed_measure {
   M source_;
 };
 
+/// The map of the source's quantile at p.
 template <class Map, class M, class Level>
 [[nodiscard]] scalar_t<M> quantile(const pushed_measure<Map, M>& m, const Level& p) {
   return static_cast<scalar_t<M>>(
       m.map()(detail::closed_quantile(m.source(), static_cast<scalar_t<M>>(p))));
 }
 
-/// T # m for a non-decreasing map T. A sample stays a sample; any other law is mapped lazily.
+/// T # m, which is the law of T(X) where X has the law m. The map must not decrease. A sample of n
+/// values gives a sample, by n calls of the map and a sort, and `std::invalid_argument` is thrown
+/// if a result is not finite. Any other law gives a `pushed_measure`, which copies the law and
+/// calls the map for each quantile.
 template <Measure M, std::invocable<scalar_t<M>> Map>
 [[nodiscard]] auto push_forward(Map map, const M& m) {
   if constexpr (detail::is_empirical<M>) {

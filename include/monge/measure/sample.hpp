@@ -101,6 +101,8 @@ concept Sample = Measure<M> &&
 /// the type does not always tell: its pieces may all be points, or it may have `quantile` alone,
 /// which is then a staircase with steps at the multiples of 1 / n. Only `size()` can tell n where
 /// every value is tied with another, or n is above half a million (a thousand in `float`).
+///
+/// For n draws it reads O(n) quantiles, or some 40 times as many where it has to find the steps.
 template <Measure M>
 [[nodiscard]] std::optional<empirical_measure<scalar_t<M>>> as_sample(const M& m) {
   if constexpr (detail::is_empirical<M>) {
@@ -116,7 +118,7 @@ template <Measure M>
   }
 }
 
-/// The same, for a law that must be a set of draws.
+/// The same, but it throws `std::invalid_argument` if the law is not a set of draws.
 template <Measure M>
 [[nodiscard]] empirical_measure<scalar_t<M>> to_sample(const M& m) {
   if (auto sample = as_sample(m)) return *std::move(sample);
@@ -133,7 +135,9 @@ concept SampleRows = requires(const Data& data) {
 }
 || std::numeric_limits<detail::row_element_t<detail::row_element_t<Data>>>::is_specialized;
 
-/// An `empirical_measure` for each row. Integers become `double`.
+/// A vector with an `empirical_measure` for each row, at the cost of sorting each. Integers become
+/// `double`. Throws `std::invalid_argument` for an empty row or a value that is not finite, and
+/// names its place.
 template <SampleRows Data>
 [[nodiscard]] auto samples_of(const Data& data) {
   const auto from_rows = []<class Rows>(const Rows& rows) {

@@ -22,7 +22,7 @@ class smooth_histogram {
  public:
   using value_type = Real;
 
-  /// The arguments are those of `histogram`.
+  /// The arguments, the errors and the linear cost are those of `histogram`.
   template <ContiguousNumbers Edges = detail::braced<Real>,
             ContiguousNumbers Masses = detail::braced<Real>>
   smooth_histogram(const Edges& edges, const Masses& masses)
@@ -111,6 +111,8 @@ class smooth_histogram {
 template <ContiguousNumbers Edges, class... Rest>
 smooth_histogram(const Edges&, const Rest&...) -> smooth_histogram<detail::real_element_t<Edges>>;
 
+/// The quantile, by bisection over the bins and Newton's method within one. Throws
+/// `std::invalid_argument` unless p is in [0, 1].
 template <class Real, class Level>
 [[nodiscard]] Real quantile(const smooth_histogram<Real>& m, const Level& p) {
   const auto at = detail::locate(m, p);
@@ -118,6 +120,7 @@ template <class Real, class Level>
                              m.position(at.piece, at.fraction));
 }
 
+/// P(X <= x), in O(log n) time for n bins. Throws `std::invalid_argument` if x is NaN.
 template <class Real>
 [[nodiscard]] Real cdf(const smooth_histogram<Real>& m, const std::type_identity_t<Real>& x) {
   const auto& bins = m.bins();
@@ -129,6 +132,8 @@ template <class Real>
 }
 
 /// The law that equals `m` at `steps` even steps in each bin, and is uniform between them.
+/// Integrals over it are exact, and cost `steps` times those over the histogram. Throws
+/// `std::invalid_argument` unless `steps` is positive.
 template <class Real>
 [[nodiscard]] piecewise_measure<Real> to_piecewise(const smooth_histogram<Real>& m,
                                                    int steps = 16) {
