@@ -5,7 +5,8 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 programs=$(dirname "$1")
-pages=(README.md docs/{tutorial,tutorial-library,change,groups,prediction,correction,forecast}.md)
+pages=(README.md
+  docs/{tutorial,tutorial-library,change,groups,prediction,correction,forecast,extending}.md)
 cd "$2"
 
 # Words must be the same. Chains differ between platforms, so a number may be off by a tenth, or by
