@@ -12,6 +12,7 @@
 #include <monge/mcmc.hpp>
 #include <monge/measure.hpp>
 #include <monge/mixture.hpp>
+#include <monge/multivariate.hpp>
 #include <monge/prediction.hpp>
 #include <monge/prior.hpp>
 #include <monge/regression.hpp>

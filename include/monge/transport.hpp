@@ -12,3 +12,4 @@
 #include <monge/transport/plan.hpp>
 #include <monge/transport/point_cloud.hpp>
 #include <monge/transport/sinkhorn.hpp>
+#include <monge/transport/sliced.hpp>

@@ -14,7 +14,8 @@ declare -A allowed=(
   [regression]=$regression
   [inference]=$regression
   [prediction]=$regression
-  [io]="$regression prediction"
+  [multivariate]="$regression transport"
+  [io]="$regression prediction transport multivariate"
   [transport]="measure"
   [functional]=$lecture [mixture]="$lecture mcmc" [dependence]=$lecture
 )

@@ -27,12 +27,20 @@ concept Indexed = requires(const R& r) {
   r[0];
 };
 
+/// Point clouds have their own `fit`, in multivariate/fit.hpp.
+template <class R>
+concept HoldsClouds = requires(const R& r) {
+  r[0].points();
+  r[0].dimension();
+};
+
 }  // namespace detail
 
 template <class A, class B>
 requires(!detail::ArePairs<A, B> &&
-         !detail::AreLossAndPrior<A, B>) void fit(const A& /*first*/, const B& /*second*/,
-                                                  const fit_options& /*options*/ = {}) {
+         !(detail::HoldsClouds<A> && detail::HoldsClouds<B>)&&!detail::AreLossAndPrior<
+             A, B>) void fit(const A& /*first*/, const B& /*second*/,
+                             const fit_options& /*options*/ = {}) {
   if constexpr (detail::Indexed<A> && detail::Indexed<B>) {
     if constexpr (!Measure<measure_t<A>>) {
       static_assert(Measure<measure_t<A>>,
@@ -49,7 +57,8 @@ requires(!detail::ArePairs<A, B> &&
 }
 
 template <class A, class B, class C>
-requires(!(MonotoneBasis<A> && MeasureRange<B> && MeasureRange<C>)&&!(
+requires(!detail::HoldsClouds<B> &&
+         !(MonotoneBasis<A> && MeasureRange<B> && MeasureRange<C>)&&!(
              detail::AreLossAndPrior<A, B> &&
              (std::same_as<C, posterior_options> || detail::KernelMaker<C, A, B>)) &&
          !(std::same_as<C, fit_options> &&
