@@ -52,6 +52,16 @@ inline MatrixXd squared_distances(const MatrixXd& x, const MatrixXd& y) {
   return cost;
 }
 
+/// The pixels of an image, row after row, in steps of 1.
+inline MatrixXd pixel_places(index_t height, index_t width) {
+  MatrixXd places(height * width, 2);
+  for (index_t i = 0; i < places.rows(); ++i) {
+    const index_t row = i / width, col = i % width;
+    places.row(i) << double(row), double(col);
+  }
+  return places;
+}
+
 /// A feasible plan and feasible potentials of equal value are both optimal, by weak duality.
 inline void check_optimal(const VectorXd& a, const VectorXd& b, const MatrixXd& cost,
                           const monge::transport_result<double>& result) {

@@ -30,6 +30,15 @@ TEST_CASE("transport results do not depend on the number of threads", "[threads]
         .cost;
   };
   CHECK(entropic(1) == entropic(2));
+
+  const monge::point_cloud many(uniform_matrix(rng, 2100, 1)), few(uniform_matrix(rng, 1030, 1));
+  const auto on_demand = [&](int threads) {
+    return monge::sinkhorn_divergence(
+               many, few,
+               {.regularization = 5, .tolerance = 1e-3, .max_stored = 0, .threads = threads})
+        .debiased_cost;
+  };
+  CHECK(on_demand(1) == on_demand(3));
 }
 
 }  // namespace transport_test

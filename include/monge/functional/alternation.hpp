@@ -142,9 +142,11 @@ class alternation {
     if (settings_.regularization > 0) {
       const auto result = sinkhorn(source_masses_, target_masses_, cost,
                                    {.regularization = settings_.regularization,
+                                    .max_stored = max_dense_entries,
                                     .threads = settings_.threads,
                                     .progress = settings_.watch.inner()});
       s.plan.clear();
+      s.plan.reserve(result.plan.size());
       for (index_t l = 0; l < cost.rows(); ++l) {
         for (index_t k = 0; k < cost.cols(); ++k) s.plan.push_back({l, k, result.plan(l, k)});
       }

@@ -67,6 +67,17 @@ template <TransportCost C>
 using cost_scalar_t =
     detail::real_for_t<std::remove_cvref_t<std::invoke_result_t<const C&, index_t, index_t>>>;
 
+namespace detail {
+
+/// What a `power_cost` is made of: the cost is |scale (x_i - y_j)|^order.
+template <class Real>
+struct cloud_geometry {
+  matrix<Real> x, y;
+  Real order, scale;
+};
+
+}  // namespace detail
+
 /// (|x_i - y_j| / unit)^order for the Euclidean norm, where points are the rows of x and y.
 template <RealNumber Real>
 class power_cost {
@@ -100,6 +111,13 @@ class power_cost {
     const matrix<Real>& all = transposed ? x_ : y_;
     detail::squared_distances(one, i, all, 0, std::span(out, all.rows()), scale_);
     detail::raise_to(std::span(out, all.rows()), order_ / 2);
+  }
+
+  /// For the solvers: a copy in their precision, with the sides exchanged if `transposed`.
+  template <class Work>
+  [[nodiscard]] detail::cloud_geometry<Work> geometry(bool transposed) const {
+    return {(transposed ? y_ : x_).template cast<Work>(),
+            (transposed ? x_ : y_).template cast<Work>(), Work(order_), Work(scale_)};
   }
 
  private:
@@ -181,17 +199,22 @@ const Real* read_line(const Cost& cost, index_t point, std::span<const int> othe
   return buffer;
 }
 
-/// Calls `use` with a view of `cost`, which must have the given shape. An Eigen expression is
-/// evaluated once; a stored matrix is not copied.
-template <class Real, TransportCost Cost, class Use>
-void with_cost_view(std::string_view function, const Cost& cost, index_t rows, index_t cols,
-                    Use use) {
+template <TransportCost Cost>
+void check_cost_shape(std::string_view function, const Cost& cost, index_t rows, index_t cols) {
   if constexpr (SizedCost<Cost>) {
     if (cost.rows() != rows || cost.cols() != cols) {
       reject(function, "cost is ", cost.rows(), " x ", cost.cols(), ", but a has size ", rows,
              " and b has size ", cols);
     }
   }
+}
+
+/// Calls `use` with a view of `cost`, which must have the given shape. An Eigen expression is
+/// evaluated once; a stored matrix is not copied.
+template <class Real, TransportCost Cost, class Use>
+void with_cost_view(std::string_view function, const Cost& cost, index_t rows, index_t cols,
+                    Use use) {
+  check_cost_shape(function, cost, rows, cols);
   const auto view = [&](const auto& source, cost_layout layout) {
     use(cost_view<Real>{[&source](index_t i, std::span<const int> others, Real* buffer) {
                           return read_line<Real, false>(source, i, others, buffer);

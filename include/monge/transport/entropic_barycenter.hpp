@@ -1,12 +1,14 @@
-// The entropic barycentre of histograms, by iterated Bregman projections.
+// The entropic barycentre of histograms, by accelerated Bregman projections.
 #pragma once
 
-#include <monge/transport/affinity.hpp>
+#include <monge/core/cancellation.hpp>
 #include <monge/transport/barycenter_inputs.hpp>
+#include <monge/transport/log_kernel.hpp>
+#include <monge/transport/quasi_newton.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
+#include <vector>
 
 namespace monge {
 
@@ -29,70 +31,120 @@ struct entropic_barycenter_result {
 
 namespace detail {
 
-/// The map X -> log(exp(A)' exp(X)). It is one matrix product, after which only the entries that
-/// came near underflow are recomputed in logarithms.
+/// The plans are P_k = diag(u_k) K diag(v_k), where v_k makes the column sums the histogram b_k.
+/// Their row sums agree where the x_k = log u_k, whose weighted mean is zero, maximise the concave
+/// function -sum_k weight_k b_k.log(K' u_k). A Bregman projection is an ascent of it, which takes
+/// the row sums to their geometric mean. Quasi-Newton corrections save most of those projections.
 template <RealNumber Real>
-class log_product {
+class barycenter_ascent {
  public:
-  explicit log_product(matrix<Real> exponents)
-      : exponents_(std::move(exponents)), peaks_(exponents_.colwise().maxCoeff()) {
-    factors_ = exponents_.transpose().colwise() - peaks_;
-    truncated_exp(as_span(factors_), affinity_depth<Real>());
-  }
+  /// `histograms` are columns, and the `weights` are positive. The arguments must outlive the
+  /// object.
+  barycenter_ascent(const log_kernel<Real>& to_atoms, const log_kernel<Real>& to_bins,
+                    const matrix<Real>& histograms, const vector<Real>& weights,
+                    const progress_watch& watch)
+      : to_atoms_(to_atoms),
+        to_bins_(to_bins),
+        weights_(weights),
+        watch_(watch),
+        log_masses_(histograms.array().log()),
+        shares_(histograms * weights.asDiagonal()) {}
 
-  [[nodiscard]] matrix<Real> operator()(const matrix<Real>& logarithms) const {
-    using std::exp;
-    const Real trusted = exp(Real(-0.8) * affinity_depth<Real>());
-    matrix<Real> result(factors_.rows(), logarithms.cols());
-    const vector<Real> largest = logarithms.colwise().maxCoeff();
-    matrix<Real> scalings = logarithms.rowwise() - largest.transpose();
-    truncated_exp(as_span(scalings), affinity_depth<Real>());
-    const matrix<Real> sums = product(factors_, scalings);
-    for (index_t k = 0; k < result.cols(); ++k) {
-      result.col(k) = sums.col(k).array().log() + peaks_.array() + largest[k];
-      for (index_t j = 0; j < result.rows(); ++j) {
-        if (sums(j, k) > trusted) continue;
-        array<Real> terms = exponents_.col(j) + logarithms.col(k);
-        result(j, k) = log_sum_exp(terms);
-      }
+  [[nodiscard]] entropic_barycenter_result<Real> solve(index_t atoms, const Real& tolerance,
+                                                       index_t max_iterations) {
+    const index_t count = weights_.size();
+    iterate at = evaluate(vector<Real>::Zero(atoms * count)), trial;
+    const auto slope = [&](const vector<Real>& step) { return at.gradient.dot(step); };
+    const auto attempt = [&](const vector<Real>& step) {
+      trial = evaluate(at.x + step);
+      const Real rounding = epsilon<Real>() * (1 + (shares_ * at.log_columns.abs()).sum());
+      return gains_enough<Real>(slope(step), trial.gradient.dot(step), rounding, [&]() -> Real {
+        return (shares_ * (at.log_columns - trial.log_columns)).sum();
+      });
+    };
+    const auto exhausted = [&] { return iterations_ >= max_iterations; };
+    secant_history<Real> history(at.x.size(), 8);
+    while (!(at.error <= tolerance)) {
+      const matrix<Real> inner = at.masses * weights_.transpose();
+      vector<Real> step = history.step(at.correction, array<Real>::Map(inner.data(), inner.size()));
+      if (!history.empty()) restrain(matrix<Real>::Map(step.data(), atoms, count), at.correction);
+      if (!search_line<Real>(step, at.correction, history, slope, attempt, exhausted)) break;
+      history.record(step, at.correction - trial.correction);
+      std::swap(at, trial);
     }
-    return result;
+    return {at.masses, at.error, iterations_,
+            at.error <= tolerance ? solver_status::converged : solver_status::iteration_limit};
   }
 
  private:
-  matrix<Real> exponents_, factors_;
-  vector<Real> peaks_;
-};
+  using table = Eigen::Array<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
-/// Successive over-relaxation of alternating projections. If plain steps shrink the error by rho,
-/// steps longer by the factor w = 2 / (1 + sqrt(1 - rho)) shrink it by w - 1. A rate r seen under w
-/// implies rho = (r + w - 1)^2 / (r w^2).
-class over_relaxation {
- public:
-  static constexpr int period = 6;
+  /// The vectors of all inputs stand one after another.
+  struct iterate {
+    vector<Real> x{}, gradient{};
+    vector<Real> correction{};  ///< The Bregman projection's step.
+    table log_columns{};        ///< log(K' u_k).
+    vector<Real> masses{};      ///< The geometric mean of the row sums, normalised.
+    Real error = 0;
+  };
 
-  /// Takes the error once in each `period` iterations.
-  void observe(double error) {
-    const double rate = std::pow(error / std::exchange(last_error_, error), 1.0 / period);
-    if (error > 0.1 || !(rate < 1 && rate > std::pow(excess_, 0.65))) return;
-    const double rho = square((rate + excess_) / (1 + excess_)) / rate;
-    excess_ = std::min(0.95, 2 / (1 + std::sqrt(1 - rho)) - 1);
+  [[nodiscard]] iterate evaluate(vector<Real> x) {
+    watch_.advance();
+    ++iterations_;
+    const index_t count = weights_.size(), atoms = x.size() / count;
+    matrix<Real> log_rows = matrix<Real>::Map(x.data(), atoms, count);
+    iterate point{.x = std::move(x), .log_columns = to_bins_(log_rows)};
+    log_rows += to_atoms_(log_masses_ - point.log_columns);
+    const array<Real> log_mean = log_rows * weights_;
+    point.masses = log_mean - log_mean.maxCoeff();
+    truncated_exp(as_span(point.masses), affinity_depth<Real>());
+    point.masses /= point.masses.sum();
+    point.correction.resize(atoms * count);
+    point.gradient.resize(atoms * count);
+    for (index_t k = 0; k < count; ++k) {
+      point.correction.segment(k * atoms, atoms) = log_mean - log_rows.col(k).array();
+      truncated_exp(std::span(log_rows.col(k).data(), atoms), affinity_depth<Real>());
+      point.gradient.segment(k * atoms, atoms) = weights_[k] * (point.masses - log_rows.col(k));
+    }
+    point.error = point.gradient.template lpNorm<1>();
+    return point;
   }
 
-  /// Lengthens each row of a step in logarithms. The overshoot stays below 0.1, so the dual
-  /// objective still rises.
-  template <class Real>
-  [[nodiscard]] matrix<Real> lengthen(matrix<Real> step) const {
+  /// Curvature tells little about atoms that have hardly any mass. So no atom's step is longer than
+  /// its correction by more than 10; it is shortened for all inputs alike, to keep its mean zero.
+  static void restrain(Eigen::Ref<matrix<Real>> step, const vector<Real>& correction) {
+    const array<Real> allowed =
+        10 + table::Map(correction.data(), step.rows(), step.cols()).abs().rowwise().maxCoeff();
     const array<Real> longest = step.cwiseAbs().rowwise().maxCoeff();
-    const array<Real> factors = 1 + Real(excess_) / (10 * longest).max(Real(1));
+    const array<Real> factors = allowed / longest.max(allowed);
     step.array().colwise() *= factors;
-    return step;
   }
 
- private:
-  double excess_ = 0;  ///< w - 1.
-  double last_error_ = 0;
+  const log_kernel<Real>&to_atoms_, &to_bins_;
+  const vector<Real>& weights_;
+  const progress_watch& watch_;
+  table log_masses_;
+  table shares_;  ///< Each histogram times its weight.
+  index_t iterations_ = 0;
 };
+
+/// The kernels exp(-C / epsilon) that take bins to atoms, and atoms to bins.
+template <class Real, SizedCost Cost>
+[[nodiscard]] std::pair<log_kernel<Real>, log_kernel<Real>> barycenter_kernels(
+    std::string_view function, const Cost& cost, index_t bins, const Real& regularization) {
+  if (const auto grids = find_grids<Real>(cost); grids && cost.cols() == bins) {
+    check_finite(function, "cost / regularization", grids->largest_cost() / regularization);
+    return {grids->to_sources(regularization), grids->to_targets(regularization)};
+  }
+  // Each kernel holds its exponents and its entries.
+  check_dense(function, "cost", cost.rows(), cost.cols(),
+              "a power_cost of order 2 between grids needs none", max_dense_entries / 4);
+  matrix<Real> exponents = finite_cost_matrix<Real>(function, cost, bins);
+  exponents /= -regularization;
+  check_all_finite(function, "cost / regularization", exponents);
+  log_kernel<Real> to_atoms(exponents.transpose());
+  return {std::move(to_atoms), log_kernel<Real>(std::move(exponents))};
+}
 
 }  // namespace detail
 
@@ -100,6 +152,11 @@ class over_relaxation {
 /// the rows of `histograms` and whose row sums, the barycentre, agree. It is not debiased, so it is
 /// blurred on the scale at which the cost reaches epsilon. `cost(i, j)` is finite and joins atom i
 /// of the barycentre to bin j.
+///
+/// For m atoms and n bins, an iteration costs O(m n) for each input, and more than 125 million
+/// pairs are refused. For images, give a `power_cost` of order 2 between the pixels: on a grid of
+/// side s, an iteration then costs O(n s) for each input, and memory is O(n). Throws
+/// std::invalid_argument for a negative mass, an empty histogram, or sizes that do not agree.
 template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost>>
 [[nodiscard]] entropic_barycenter_result<Real> entropic_barycenter(
     const Eigen::MatrixBase<Histograms>& histograms, const Cost& cost,
@@ -111,52 +168,25 @@ template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost
   detail::check_positive(name, "max_iterations", options.max_iterations);
   const vector<Work> weights =
       detail::input_weights<Work>(name, histograms.rows(), options.weights.values());
-  const matrix<Work> histogram_masses = detail::read_histograms<Work>(name, histograms);
-  const matrix<Work> log_masses = histogram_masses.array().log();
-  matrix<Work> exponents = detail::finite_cost_matrix<Work>(name, cost, histograms.cols()) /
-                           Work(-options.regularization);
-  detail::check_all_finite(name, "cost / regularization", exponents);
-  const detail::log_product<Work> to_atoms(exponents.transpose());
-  const detail::log_product<Work> to_bins(std::move(exponents));
-
-  // P_k = diag(u_k) K diag(v_k). Each v_k fits its histogram; then each u_k fits the weighted
-  // geometric mean of the row sums, which keeps sum_k weight_k log u_k at zero.
-  entropic_barycenter_result<Real> result{.status = solver_status::iteration_limit};
-  detail::progress_meter meter(options.progress, "scaling", options.max_iterations);
-  matrix<Work> log_u = matrix<Work>::Zero(cost.rows(), weights.size());
-  matrix<Work> log_columns = to_bins(log_u);  // v_k is the histogram over exp(log_columns).
-  vector<Work> masses;
-  detail::over_relaxation relaxation;
-  while (result.iterations < options.max_iterations) {
-    if (!meter.advance())
-      return {{}, detail::not_reached<Real>(), result.iterations, solver_status::cancelled};
-    ++result.iterations;
-    const matrix<Work> log_rows = log_u + to_atoms(log_masses - log_columns);
-    const vector<Work> log_mean = log_rows * weights;
-    log_u -= relaxation.lengthen<Work>(log_rows.colwise() - log_mean);
-    const matrix<Work> column_step = to_bins(log_u) - log_columns;
-    log_columns += relaxation.lengthen(column_step);
-    const bool last = result.iterations == options.max_iterations;
-    if (result.iterations % detail::over_relaxation::period != 0 && !last) continue;
-
-    masses = (log_mean.array() - log_mean.maxCoeff()).exp();
-    masses /= masses.sum();
-    Work error = 0;
-    for (index_t k = 0; k < weights.size(); ++k) {
-      if (weights[k] == 0) continue;
-      const detail::array<Work> columns = (log_masses.col(k) + column_step.col(k)).array().exp();
-      error += weights[k] * ((log_rows.col(k).array().exp() - masses.array()).abs().sum() +
-                             (columns - histogram_masses.col(k).array()).abs().sum());
-    }
-    relaxation.observe(static_cast<double>(error));
-    result.marginal_error = static_cast<Real>(error);
-    if (error <= Work(options.tolerance)) {
-      result.status = solver_status::converged;
-      break;
-    }
+  const matrix<Work> masses = detail::read_histograms<Work>(name, histograms);
+  const auto kernels =
+      detail::barycenter_kernels(name, cost, histograms.cols(), Work(options.regularization));
+  std::vector<index_t> kept;
+  for (index_t k = 0; k < weights.size(); ++k) {
+    if (weights[k] > 0) kept.push_back(k);
   }
-  result.masses = masses.template cast<Real>();
-  return result;
+  const matrix<Work> inputs = masses(Eigen::indexing::all, detail::as_span(kept));
+  const vector<Work> shares = detail::take_rows(weights, kept);
+
+  const detail::progress_watch watch(options.progress, "scaling", options.max_iterations);
+  entropic_barycenter_result<Work> found{.marginal_error = detail::not_reached<Work>(),
+                                         .status = solver_status::cancelled};
+  static_cast<void>(watch.completes([&] {
+    found = detail::barycenter_ascent<Work>(kernels.first, kernels.second, inputs, shares, watch)
+                .solve(cost.rows(), Work(options.tolerance), options.max_iterations);
+  }));
+  return {found.masses.template cast<Real>(), static_cast<Real>(found.marginal_error),
+          found.iterations, found.status};
 }
 
 }  // namespace monge

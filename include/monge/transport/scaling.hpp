@@ -1,61 +1,26 @@
 // Sinkhorn's matrix scaling, accelerated and stabilised.
 #pragma once
 
-#include <monge/transport/affinity.hpp>
+#include <monge/transport/log_sum.hpp>
+#include <monge/transport/quasi_newton.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 namespace monge::detail {
 
-/// The last few steps of an ascent and the falls in gradient over them, from which the
-/// limited-memory BFGS recursion turns a gradient into a quasi-Newton step.
-template <RealNumber Real>
-class secant_history {
- public:
-  explicit secant_history(index_t size) : steps_(size, depth), falls_(size, depth) {}
-
-  void clear() { count_ = 0; }
-  [[nodiscard]] bool empty() const { return count_ == 0; }
-
-  void record(const vector<Real>& step, const vector<Real>& fall) {
-    const Real curvature = step.dot(fall);
-    if (!(curvature > 0)) return;
-    const index_t slot = count_++ % depth;
-    steps_.col(slot) = step;
-    falls_.col(slot) = fall;
-    curvatures_[slot] = curvature;
-  }
-
-  /// `metric` is a diagonal first guess at the inverse of minus the Hessian.
-  [[nodiscard]] vector<Real> step(vector<Real> gradient, const array<Real>& metric) const {
-    Eigen::Array<Real, depth, 1> shares;
-    const index_t oldest = std::max<index_t>(0, count_ - depth);
-    for (index_t k = count_ - 1; k >= oldest; --k) {
-      const index_t slot = k % depth;
-      shares[slot] = steps_.col(slot).dot(gradient) / curvatures_[slot];
-      gradient -= shares[slot] * falls_.col(slot);
-    }
-    gradient.array() *= metric;
-    if (count_ > 0) {
-      const index_t slot = (count_ - 1) % depth;
-      const Real gain = curvatures_[slot] / (falls_.col(slot).array().square() * metric).sum();
-      gradient *= std::max<Real>(1, gain);
-    }
-    for (index_t k = oldest; k < count_; ++k) {
-      const index_t slot = k % depth;
-      const Real excess = falls_.col(slot).dot(gradient) / curvatures_[slot];
-      gradient += (shares[slot] - excess) * steps_.col(slot);
-    }
-    return gradient;
-  }
-
- private:
-  static constexpr int depth = 16;
-  matrix<Real> steps_, falls_;
-  Eigen::Array<Real, depth, 1> curvatures_;
-  index_t count_ = 0;
+/// K_ij = exp((f_i + g_j - C_ij) / epsilon), for a g of its own choice that keeps it in range.
+/// `build(f, epsilon)` sets it up, and returns the relative rounding of its sums. `sweep(weights,
+/// sums, spread)` takes both halves of a Sinkhorn iteration: sums = K' weights, and then spread =
+/// K (b / sums) for the column masses b.
+template <class K, class Real>
+concept Affinities = requires(K& k, array<Real>& x, const vector<Real>& weights, Real epsilon) {
+  { k.build(x, epsilon) } -> std::same_as<Real>;
+  k.sweep(weights, x, x);
+  { k.column_masses() } -> std::convertible_to<array<Real>>;
+  { K::symmetric } -> std::convertible_to<bool>;
 };
 
 /// Finds the plan P_ij = a_i exp(x_i) K_ij b_j / s_j, where s = K' (a exp(x)) makes the column sums
@@ -67,18 +32,41 @@ class secant_history {
 template <RealNumber Real>
 class matrix_scaling {
  public:
-  /// `f` is a first potential, -infinity where `a` is zero. The arguments must outlive the object.
-  matrix_scaling(affinity_matrix<Real>& affinity, const array<Real>& a, const array<Real>& b,
-                 array<Real> f)
-      : affinity_(affinity), a_(a), b_(b), f_(std::move(f)), history_(a.size()) {
+  /// `f` is a first potential, -infinity where `a` is zero. `a` must outlive the object.
+  matrix_scaling(const array<Real>& a, array<Real> f)
+      : a_(a), f_(std::move(f)), history_(a.size(), 16) {
     at_.x.setZero(a.size());
   }
 
+  /// Scales `affinities` to the row sums a. A second call goes on from the potential and the
+  /// curvature that the first one found, which pays if the two problems are alike.
+  template <Affinities<Real> K>
+  solver_status solve(K& affinities, const Real& regularization, const Real& tolerance,
+                      index_t max_sweeps) {
+    build_ = [&](const array<Real>& f, const Real& scale) { return affinities.build(f, scale); };
+    sweep_ = [&](const vector<Real>& weights, array<Real>& sums, array<Real>& spread) {
+      affinities.sweep(weights, sums, spread);
+    };
+    b_ = affinities.column_masses();
+    symmetric_ = K::symmetric;
+    sweeps_ = 0;
+    max_sweeps_ = max_sweeps;
+    return solve_by_stages(regularization, tolerance);
+  }
+
+  [[nodiscard]] index_t sweeps() const { return sweeps_; }
+  [[nodiscard]] Real marginal_error() const { return at_.error; }
+  [[nodiscard]] array<Real> row_scaling() const { return a_ * at_.x.array().exp(); }
+  [[nodiscard]] array<Real> column_scaling() const { return b_ / at_.sums; }
+  [[nodiscard]] array<Real> row_potential() const { return f_ + regularization_ * at_.x.array(); }
+  /// What is to be added to the potential g with which K was built.
+  [[nodiscard]] array<Real> column_shift() const { return -regularization_ * at_.sums.log(); }
+
+ private:
   /// Tries the wanted regularisation first. If the potential proves to be far off on that scale,
   /// climbs to one at which it is near and comes down by stages. Costs that no plan needs, however
   /// large, therefore never set the scale.
-  solver_status solve(const Real& regularization, const Real& tolerance, index_t max_sweeps) {
-    max_sweeps_ = max_sweeps;
+  solver_status solve_by_stages(const Real& regularization, const Real& tolerance) {
     const Real rough = std::max<Real>(tolerance, Real(1e-3));
     // Where the constraints force allowed pairs to zero, the potential is far off on every scale.
     // Climbing further than this would make it so large that the costs round away beside it.
@@ -88,7 +76,8 @@ class matrix_scaling {
       using std::ldexp;
       rebuild(ldexp(regularization, 2 * stage));
     };
-    for (begin(); !ascend(stage == 0 ? tolerance : rough, false); begin()) {
+    // A symmetric potential is never far off: x lies between 0 and -log(a) / 2.
+    for (begin(); !ascend(stage == 0 ? tolerance : rough, symmetric_); begin()) {
       if (exhausted() || at_.error <= rough || stage == highest_stage) break;
       stage += 2;
     }
@@ -100,20 +89,10 @@ class matrix_scaling {
     return ascend(tolerance, true) ? solver_status::converged : solver_status::iteration_limit;
   }
 
-  [[nodiscard]] index_t sweeps() const { return sweeps_; }
-  [[nodiscard]] Real marginal_error() const { return at_.error; }
-  [[nodiscard]] array<Real> row_scaling() const { return a_ * at_.x.array().exp(); }
-  [[nodiscard]] array<Real> column_scaling() const { return b_ / at_.sums; }
-  [[nodiscard]] array<Real> row_potential() const { return f_ + regularization_ * at_.x.array(); }
-  [[nodiscard]] array<Real> column_potential() const {
-    return affinity_.offsets() - regularization_ * at_.sums.log();
-  }
-
- private:
   struct iterate {
     vector<Real> x, gradient;
-    array<Real> sums;   ///< s.
-    array<Real> ratio;  ///< Row sums over a.
+    array<Real> sums;         ///< s.
+    vector<Real> correction;  ///< Sinkhorn's own step: the logarithm of a over the row sums.
     Real error = 0;
   };
 
@@ -121,10 +100,13 @@ class matrix_scaling {
   [[nodiscard]] static Real reach() { return affinity_depth<Real>() / 8; }
 
   void evaluate(iterate& point) {
+    using std::exp;
     const array<Real> scaling = point.x.array().exp();
-    affinity_.sweep(a_ * scaling, point.sums, point.ratio);
-    point.ratio *= scaling;
-    point.gradient = a_ * (1 - point.ratio);
+    array<Real> ratio;
+    sweep_(a_ * scaling, point.sums, ratio);
+    ratio *= scaling;
+    point.gradient = a_ * (1 - ratio);
+    point.correction = -ratio.max(exp(-reach())).min(exp(reach())).log() * a_.sign();
     point.error = point.gradient.template lpNorm<1>();
     ++sweeps_;
   }
@@ -134,22 +116,23 @@ class matrix_scaling {
     f_ += regularization_ * at_.x.array();
     at_.x.setZero();
     regularization_ = regularization;
-    affinity_.build(f_, regularization_);
+    rounding_ = build_(f_, regularization_);
     evaluate(at_);
-  }
-
-  /// Whether the trial point gains enough. Where rounding hides the gain, the slope decides.
-  [[nodiscard]] bool improves(const vector<Real>& step) const {
-    const Real slope = at_.gradient.dot(step);
-    const Real gain = (a_ * step.array()).sum() - (b_ * (trial_.sums / at_.sums).log()).sum();
-    if (gain > slope / 100 + 64 * epsilon<Real>()) return true;
-    return gain > -64 * epsilon<Real>() && trial_.gradient.dot(step) > Real(-0.9) * slope;
   }
 
   /// Returns whether the tolerance was met. Gives up at the sweep limit, and if K needs
   /// rebuilding but `may_rebuild` is false.
   bool ascend(const Real& tolerance, bool may_rebuild) {
-    using std::exp;
+    const auto slope = [&](const vector<Real>& step) { return at_.gradient.dot(step); };
+    const auto attempt = [&](const vector<Real>& step) {
+      trial_.x = at_.x + step;
+      evaluate(trial_);
+      return gains_enough<Real>(slope(step), trial_.gradient.dot(step), rounding_, [&]() -> Real {
+        return (a_ * step.array()).sum() - (b_ * (trial_.sums / at_.sums).log()).sum();
+      });
+    };
+    // Where x scales rows and columns alike, each takes half of the correction.
+    const Real share = symmetric_ ? Real(0.5) : Real(1);
     while (!(at_.error <= tolerance)) {
       if (exhausted()) return false;
       if (at_.x.cwiseAbs().maxCoeff() > reach()) {
@@ -157,35 +140,26 @@ class matrix_scaling {
         rebuild(regularization_);
         continue;
       }
-      // In this metric the gradient becomes Sinkhorn's own step, -log(ratio).
-      const array<Real> ratio = at_.ratio.max(exp(-reach()));
-      const array<Real> metric =
-          (a_ > 0).select((ratio == 1).select(1, ratio.log() / (ratio - 1)) / a_, 0);
-      vector<Real> step = history_.step(at_.gradient, metric).cwiseMin(reach()).cwiseMax(-reach());
-      for (int attempt = 0; !exhausted(); ++attempt) {
-        if (attempt == 3 || !(at_.gradient.dot(step) > 0)) {
-          history_.clear();
-          step = (at_.gradient.array() * metric).max(-reach());
-        }
-        trial_.x = at_.x + step;
-        evaluate(trial_);
-        if (history_.empty() || improves(step)) {
-          history_.record(step, at_.gradient - trial_.gradient);
-          std::swap(at_, trial_);
-          break;
-        }
-        step /= 4;
+      vector<Real> step =
+          history_.step(at_.correction, a_, share).cwiseMin(reach()).cwiseMax(-reach());
+      if (!search_line<Real>(step, share * at_.correction, history_, slope, attempt,
+                             [&] { return exhausted(); })) {
+        return false;
       }
+      history_.record(step, at_.correction - trial_.correction);
+      std::swap(at_, trial_);
     }
     return true;
   }
 
-  affinity_matrix<Real>& affinity_;
-  const array<Real>&a_, &b_;
-  array<Real> f_;
+  std::function<Real(const array<Real>&, const Real&)> build_;
+  std::function<void(const vector<Real>&, array<Real>&, array<Real>&)> sweep_;
+  const array<Real>& a_;
+  array<Real> b_, f_;
+  bool symmetric_ = false;
   secant_history<Real> history_;
   iterate at_, trial_;
-  Real regularization_ = 0;
+  Real regularization_ = 0, rounding_ = 0;
   index_t sweeps_ = 0, max_sweeps_ = 0;
 };
 

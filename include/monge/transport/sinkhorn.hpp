@@ -1,14 +1,13 @@
 // Entropic transport, and the Sinkhorn divergence.
 #pragma once
 
+#include <monge/transport/entropic_plan.hpp>
+#include <monge/transport/entropic_solver.hpp>
 #include <monge/transport/exact.hpp>
 #include <monge/transport/point_cloud.hpp>
-#include <monge/transport/scaling.hpp>
 
-#include <cmath>
-#include <numeric>
+#include <optional>
 #include <utility>
-#include <vector>
 
 namespace monge {
 
@@ -16,31 +15,40 @@ struct sinkhorn_options {
   double regularization = 0;  ///< epsilon, in the units of the cost. It must be given.
   double tolerance = 1e-9;    ///< The marginal error at which to stop.
   index_t max_iterations = 50000;
+  /// The most pairs for which the affinities, and then the plan, are stored. A larger problem needs
+  /// only O(n + m) memory, but a pass takes several times as long, and calls the cost from all the
+  /// threads. By default the plan of a cost matrix is always stored, and any other up to 25 million
+  /// pairs.
+  std::optional<index_t> max_stored{};
   int threads = 0;  ///< Used from two million costs upwards; 0 is one per processor.
   progress_callback progress{};
 };
 
-/// The coupling that minimises <P, C> + epsilon KL(P | a x b). It has the form
-/// P_ij = a_i b_j exp((f_i + g_j - C_ij) / epsilon).
-template <RealNumber Real>
-struct sinkhorn_result {
-  Real cost = 0;                    ///< <P, C>; +infinity if the problem is infeasible.
-  Real regularized_cost = 0;        ///< <P, C> + epsilon KL(P | a x b), which is a.f + b.g.
-  matrix<Real> plan{};              ///< P.
-  vector<Real> source_potential{};  ///< f.
-  vector<Real> target_potential{};  ///< g, with b.g = 0.
-  Real marginal_error = 0;          ///< L1 distance of the plan's marginals from a and b.
-  index_t iterations = 0;           ///< Passes over the affinities.
-  solver_status status = solver_status::unchecked;
-};
-
 namespace detail {
 
-/// Smaller masses would not register against the affinities. It is 5e-79 for `double`.
+/// 200 MB of `double`, or 5,000 points a side.
+inline constexpr index_t default_max_stored = 25'000'000;
+
+/// Checks the options for a problem of n x m pairs.
 template <class Real>
-[[nodiscard]] Real least_entropic_mass() {
-  using std::exp;
-  return exp(-affinity_depth<Real>() / 2);
+[[nodiscard]] entropic_settings<Real> read_settings(std::string_view function,
+                                                    const sinkhorn_options& options, index_t n,
+                                                    index_t m, bool given_as_matrix) {
+  check_positive(function, "regularization", options.regularization);
+  check_positive(function, "1 / regularization", 1 / options.regularization);
+  check_positive(function, "tolerance", options.tolerance);
+  check_positive(function, "max_iterations", options.max_iterations);
+  check_non_negative(function, "max_stored", options.max_stored.value_or(0));
+  check_non_negative(function, "threads", options.threads);
+  const bool stored =
+      n * m <= options.max_stored.value_or(given_as_matrix ? n * m : default_max_stored);
+  if (stored) check_dense(function, "the plan", n, m, "set max_stored to 0");
+  return {Real(options.regularization),
+          Real(options.tolerance),
+          options.max_iterations,
+          stored,
+          options.threads,
+          {options.progress, "scaling", options.max_iterations}};
 }
 
 /// Normalised masses, with those below the least set to zero.
@@ -53,101 +61,39 @@ template <class Real, Masses M>
   return (masses.array() < least_entropic_mass<Real>()).select(0, masses.array());
 }
 
-/// Gives each point without mass the soft minimum of cost less the other side's potential, which is
-/// its potential's limit as the mass vanishes. It gets zero if all its pairs are forbidden.
-template <class Real>
-void extend_soft_potential(const line_reader<Real>& read, const array<Real>& mass,
-                           array<Real>& potential, const array<Real>& other_mass,
-                           const array<Real>& other_potential, const Real& regularization) {
-  if (mass.minCoeff() > 0) return;
-  std::vector<int> all(other_mass.size());
-  std::iota(all.begin(), all.end(), 0);
-  const array<Real> logarithms = other_mass.log();
-  array<Real> values(other_mass.size());
-  for (index_t k = 0; k < mass.size(); ++k) {
-    if (mass[k] > 0) continue;
-    const Real* costs = read(k, all, values.data());
-    values =
-        logarithms + (other_potential - array<Real>::Map(costs, values.size())) / regularization;
-    potential[k] = -regularization * log_sum_exp(values);
-    if (!is_finite(potential[k])) potential[k] = 0;
-  }
-}
-
-/// Works on the problem or on its transpose, whichever has the columns that are quick to read.
-/// `feasible()` is called only if some pair is forbidden.
-template <class Real>
-[[nodiscard]] sinkhorn_result<Real> entropic_transport(array<Real> a, array<Real> b,
-                                                       const cost_view<Real>& view,
-                                                       const sinkhorn_options& options,
-                                                       const progress_watch& watch,
-                                                       const std::function<bool()>& feasible) {
-  const bool flipped = view.layout == cost_layout::by_rows;
-  if (flipped) a.swap(b);
-  const line_reader<Real>& columns = flipped ? view.row : view.column;
-  const line_reader<Real>& rows = flipped ? view.column : view.row;
-  affinity_matrix<Real> affinity(columns, a.size(), b, options.threads, watch);
-
-  array<Real> f = array<Real>::Constant(a.size(), infinity<Real>());
-  bool forbids = false;
-  for (index_t j = 0; j < b.size(); ++j) {
-    const Eigen::Map<const array<Real>> costs = affinity.costs(j);
-    if (!is_finite(costs.sum())) {
-      const index_t i = find_invalid_cost(costs.data(), costs.size());
-      if (i >= 0) reject_cost("sinkhorn", flipped ? j : i, flipped ? i : j, costs[i]);
-      forbids = true;
+/// Solves on grids where the cost has them, which leaves no plan, and otherwise on all the costs.
+/// `p` and `q` are the `entropic_masses` of `a` and `b`.
+template <class Real, Masses A, Masses B, TransportCost Cost>
+[[nodiscard]] sinkhorn_result<Real> solve_entropic(const A& a, const B& b, const array<Real>& p,
+                                                   const array<Real>& q, const Cost& cost,
+                                                   const entropic_settings<Real>& settings) {
+  if constexpr (GeometricCost<Cost, Real>) {
+    const std::optional<grid_pair<Real>> grids = find_grids<Real>(cost);
+    // The separable kernel adds exponents of this size, and their rounding must stay harmless.
+    if (grids && grids->largest_cost() / settings.regularization * epsilon<Real>() < Real(1e-8)) {
+      return grid_transport(p, q, *grids, settings);
     }
-    if (b[j] > 0) f = f.min(costs);
   }
-  if (forbids && !feasible()) {
-    return {.cost = infinity<Real>(),
-            .regularized_cost = infinity<Real>(),
-            .marginal_error = 2,
-            .status = solver_status::infeasible};
-  }
-  // Points that can go nowhere passed that test only because their mass is below rounding.
-  a = (f < infinity<Real>()).select(a, 0);
-  f = (a > 0).select(f, -infinity<Real>());
-  for (index_t j = 0; forbids && j < b.size(); ++j) {
-    if ((affinity.costs(j) - f).minCoeff() == infinity<Real>()) b[j] = 0;
-  }
-
-  const Real regularization(options.regularization);
-  matrix_scaling<Real> scaling(affinity, a, b, std::move(f));
-  sinkhorn_result<Real> result;
-  result.status = scaling.solve(regularization, Real(options.tolerance), options.max_iterations);
-  result.iterations = scaling.sweeps();
-  result.marginal_error = scaling.marginal_error();
-  result.plan.swap(affinity.entries());
-  const array<Real> u = scaling.row_scaling(), v = scaling.column_scaling();
-  for (index_t j = 0; j < b.size(); ++j) {
-    if (b[j] == 0) continue;
-    result.plan.col(j).array() *= u * v[j];
-    result.cost +=
-        (result.plan.col(j).array() * affinity.costs(j).min((std::numeric_limits<Real>::max)()))
-            .sum();
-  }
-
-  f = (a > 0).select(scaling.row_potential(), 0);
-  array<Real> g = (b > 0).select(scaling.column_potential(), 0);
-  extend_soft_potential(rows, a, f, b, g, regularization);
-  extend_soft_potential<Real>(columns, b, g, a.max(least_entropic_mass<Real>()), f, regularization);
-  result.regularized_cost = (a * f).sum() + (b * g).sum();
-  if (flipped) {
-    result.plan.transposeInPlace();
-    f.swap(g);
-  }
-  const Real center = ((flipped ? a : b) * g).sum();
-  result.source_potential = f + center;
-  result.target_potential = g - center;
-  return result;
+  const auto feasible = [&] {
+    const auto barrier = [&](index_t i, index_t j) {
+      const auto value = static_cast<Real>(cost(i, j));
+      return value < infinity<Real>() ? Real(0) : value;
+    };
+    return exact_transport(a, b, barrier, {.progress = settings.watch.inner()}).status ==
+           solver_status::converged;
+  };
+  return entropic_transport<Real>(p, q, read_blocks<Real>(cost), settings, feasible);
 }
 
 }  // namespace detail
 
 /// Entropic transport between the masses a and b, each normalised to total 1. Costs are as for
-/// `exact_transport`. The plan is the only n x m storage, but for a copy if the cost is a row-major
-/// matrix that is not square.
+/// `exact_transport`. A pass costs O(n m), and tens of passes are usual. For a `power_cost` of
+/// order 2 between grids of side s, such as the pixels of images, a pass costs O((n + m) s). The
+/// plan is the only n x m storage, and `max_stored` decides whether there is one.
+///
+/// Throws std::invalid_argument for a negative mass, a cost that is NaN or -infinity, sizes that do
+/// not agree, or a stored plan beyond `max_dense_entries`.
 template <Masses A = detail::braced<>, Masses B = detail::braced<>, TransportCost Cost>
 [[nodiscard]] sinkhorn_result<cost_scalar_t<Cost>> sinkhorn(const A& a, const B& b,
                                                             const Cost& cost,
@@ -155,33 +101,26 @@ template <Masses A = detail::braced<>, Masses B = detail::braced<>, TransportCos
   using Real = cost_scalar_t<Cost>;
   using Work = accumulator_t<Real>;
   constexpr std::string_view name = "sinkhorn";
-  detail::check_positive(name, "regularization", options.regularization);
-  detail::check_positive(name, "1 / regularization", 1 / options.regularization);
-  detail::check_positive(name, "tolerance", options.tolerance);
-  detail::check_positive(name, "max_iterations", options.max_iterations);
-  detail::check_non_negative(name, "threads", options.threads);
   const detail::array<Work> p = detail::entropic_masses<Work>(name, "a", a);
   const detail::array<Work> q = detail::entropic_masses<Work>(name, "b", b);
+  detail::check_cost_shape(name, cost, p.size(), q.size());
+  const auto settings =
+      detail::read_settings<Work>(name, options, p.size(), q.size(), detail::EigenDense<Cost>);
   sinkhorn_result<Work> result;
-  const detail::progress_watch watch(options.progress, "scaling", options.max_iterations);
-  const auto feasible = [&] {
-    const auto barrier = [&](index_t i, index_t j) {
-      const auto value = static_cast<Work>(cost(i, j));
-      return value < detail::infinity<Work>() ? Work(0) : value;
-    };
-    return exact_transport(a, b, barrier, {.progress = watch.inner()}).status ==
-           solver_status::converged;
-  };
-  detail::with_cost_view<Work>(
-      name, cost, p.size(), q.size(), [&](const detail::cost_view<Work>& view) {
-        if (watch.completes([&] {
-              result = detail::entropic_transport<Work>(p, q, view, options, watch, feasible);
-            })) {
-          return;
-        }
-        result.cost = result.regularized_cost = result.marginal_error = detail::not_reached<Work>();
-        result.status = solver_status::cancelled;
-      });
+  const bool completed = settings.watch.completes([&] {
+    result = detail::solve_entropic(a, b, p, q, cost, settings);
+    if (settings.stored && result.plan.size() == 0 && result.status != solver_status::infeasible) {
+      result.plan = detail::plan_from_potentials(result, detail::read_blocks<Work>(cost),
+                                                 {options.threads, settings.watch.inner()});
+    }
+  });
+  if (!completed) {
+    const Work none = detail::not_reached<Work>();
+    result = {.cost = none,
+              .regularized_cost = none,
+              .marginal_error = none,
+              .status = solver_status::cancelled};
+  }
   if constexpr (std::same_as<Real, Work>) {
     return result;
   } else {
@@ -192,20 +131,11 @@ template <Masses A = detail::braced<>, Masses B = detail::braced<>, TransportCos
             result.target_potential.template cast<Real>(),
             static_cast<Real>(result.marginal_error),
             result.iterations,
-            result.status};
+            result.status,
+            result.source_masses.template cast<Real>(),
+            result.target_masses.template cast<Real>(),
+            static_cast<Real>(result.regularization)};
   }
-}
-
-/// Row i is the mean of the targets under row i of the plan. A source without mass gets NaN.
-template <RealNumber Real, Observations Points>
-[[nodiscard]] matrix<Real> barycentric_map(const sinkhorn_result<Real>& transport,
-                                           const Points& target_points) {
-  constexpr std::string_view name = "barycentric_map";
-  detail::check_plan(name, transport);
-  const matrix<Real> targets = detail::read_points<Real>(name, "targets", target_points);
-  detail::check_size(name, "targets", targets.rows(), transport.plan.cols());
-  const vector<Real> sent = transport.plan.rowwise().sum();
-  return detail::product(transport.plan, targets).array().colwise() / sent.array();
 }
 
 /// Both are T(from, to) - T(from, from) / 2 - T(to, to) / 2, for two meanings of T.
@@ -216,25 +146,47 @@ struct sinkhorn_divergence_result {
   solver_status status = solver_status::unchecked;
 };
 
-/// Entropic transport at the cost |x - y|^order, corrected to vanish between equal clouds.
+/// Entropic transport at the cost |x - y|^order, corrected to vanish between equal clouds. It costs
+/// one `sinkhorn`, and about a dozen passes over half the pairs within each cloud. Throws
+/// std::invalid_argument if the dimensions differ, or if the order or an option is out of range.
 template <RealNumber Real>
 [[nodiscard]] sinkhorn_divergence_result<Real> sinkhorn_divergence(
     const point_cloud<Real>& from, const point_cloud<Real>& to, const sinkhorn_options& options,
     std::type_identity_t<Real> order = 2) {
-  detail::check_same_dimension("sinkhorn_divergence", from, to);
-  sinkhorn_divergence_result<Real> result{.status = solver_status::converged};
-  const auto add = [&](const point_cloud<Real>& x, const point_cloud<Real>& y, const Real& weight) {
-    if (result.status == solver_status::cancelled) return;
-    const sinkhorn_result<Real> term = sinkhorn(
-        x.weights(), y.weights(), power_cost<Real>(x.points(), y.points(), order), options);
-    result.divergence += weight * term.regularized_cost;
-    result.debiased_cost += weight * term.cost;
-    if (term.status != solver_status::converged) result.status = term.status;
+  using Work = accumulator_t<Real>;
+  constexpr std::string_view name = "sinkhorn_divergence";
+  detail::check_same_dimension(name, from, to);
+  const power_cost<Work> cost(from.points(), to.points(), Work(order));
+  const auto settings = detail::read_settings<Work>(name, options, from.size(), to.size(), false);
+  if (from.size() == to.size() && from.points() == to.points() && from.weights() == to.weights()) {
+    return {.status = solver_status::converged};
+  }
+  const detail::array<Work> p = detail::entropic_masses<Work>(name, "from", from.weights());
+  const detail::array<Work> q = detail::entropic_masses<Work>(name, "to", to.weights());
+  const auto to_itself = [&](const point_cloud<Real>& cloud, const detail::array<Work>& masses) {
+    auto own = detail::read_settings<Work>(name, options, cloud.size(), cloud.size(), false);
+    own.watch = settings.watch;
+    const matrix<Work> points = cloud.points().template cast<Work>();
+    return detail::self_transport<Work>(masses, {points, points, Work(order), 1}, own);
   };
-  add(from, from, Real(-0.5));
-  add(to, to, Real(-0.5));
-  add(from, to, 1);
-  return result;
+
+  sinkhorn_divergence_result<Work> sum{.status = solver_status::converged};
+  const auto add = [&](const sinkhorn_result<Work>& term, const Work& weight) {
+    sum.divergence += weight * term.regularized_cost;
+    sum.debiased_cost += weight * term.cost;
+    if (term.status != solver_status::converged) sum.status = term.status;
+  };
+  const bool completed = settings.watch.completes([&] {
+    add(to_itself(from, p), Work(-0.5));
+    settings.watch.begin("scaling", options.max_iterations);
+    add(to_itself(to, q), Work(-0.5));
+    settings.watch.begin("scaling", options.max_iterations);
+    add(detail::solve_entropic(from.weights(), to.weights(), p, q, cost, settings), 1);
+  });
+  if (!completed) {
+    return {detail::not_reached<Real>(), detail::not_reached<Real>(), solver_status::cancelled};
+  }
+  return {static_cast<Real>(sum.divergence), static_cast<Real>(sum.debiased_cost), sum.status};
 }
 
 }  // namespace monge
