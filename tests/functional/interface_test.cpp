@@ -15,3 +15,16 @@ TEST_CASE("a functional fit reports its progress, and a cancelled one refuses to
   check_cancels([&](const monge::progress_callback& progress) { return fit(progress).status(); });
   CHECK_THROWS_WITH(fit([](const auto&) { return false; })(source), mentions("cancelled"));
 }
+
+TEST_CASE("functional calls refuse tables past their limits before they allocate") {
+  const Eigen::MatrixXd wide = Eigen::MatrixXd::Identity(2, 5000);
+  CHECK_THROWS_WITH(monge::fit_transport_operator(wide, wide), mentions("fewer basis functions"));
+  const Eigen::Vector2d grid(0, 1);
+  const Eigen::MatrixXd curves = Eigen::MatrixXd::Identity(2, 2);
+  const auto map = monge::fit_functional_transport(grid, curves, curves);
+  const Eigen::VectorXd points = Eigen::VectorXd::LinSpaced(30000, 0, 1);
+  const monge::curve_sample many(grid, Eigen::MatrixXd(points.replicate(1, 2)));
+  CHECK_THROWS_WITH(map.surface(points, points), mentions("target_points and source_points"));
+  CHECK_THROWS_WITH(map(many, points), mentions("table of 30000 x 30000"));
+  CHECK_THROWS_WITH(many.evaluate(points), mentions("table of 30000 x 30000"));
+}

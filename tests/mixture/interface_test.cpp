@@ -67,3 +67,17 @@ TEST_CASE("the posterior mean density of one Poisson rate is negative binomial")
     CHECK(density.upper[j] > exact);
   }
 }
+
+TEST_CASE("mixture calls refuse tables past their limits before they allocate") {
+  const gaussian_location family(1.0);
+  const Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(30000, 0, 1e6);
+  const std::vector<double> atoms(x.begin(), x.end());
+  const mixing_measure large(family, atoms, Eigen::VectorXd(Eigen::VectorXd::Ones(x.size())));
+  CHECK_THROWS_WITH(responsibilities(large, x), mentions("table of 30000 x 30000"));
+  CHECK_THROWS_WITH(composite_hellinger_distance(large, large), mentions("a and b would need"));
+  CHECK_THROWS_WITH(multivariate_gaussian<>(5001), mentions("use isotropic_gaussian"));
+  CHECK_THROWS_WITH(sample_mixture(family, x, finite_mixture{20000}, {.draws = 2000}),
+                    mentions("draws and components"));
+  CHECK_THROWS_WITH(multilevel_means(std::vector{atoms, atoms}, 1, {.local_atoms = 20000}),
+                    mentions("local_atoms"));
+}

@@ -1,6 +1,7 @@
 #include <monge/measure.hpp>
 #include <monge/transport/barycenter.hpp>
 #include <monge/transport/entropic_barycenter.hpp>
+#include <monge/transport/nested.hpp>
 
 #include <vector>
 
@@ -66,6 +67,53 @@ TEST_CASE("the entropic barycentre agrees with plain Bregman projections, in few
     CHECK((result.masses - expected).lpNorm<1>() < 1e-8);
     CHECK(2 * result.iterations < plain);
   }
+}
+
+TEST_CASE("the entropic barycentre of images is the same by the separable kernel") {
+  monge::random_engine rng(25);
+  const MatrixXd pixels = pixel_places(16, 17), atoms = pixel_places(18, 15);
+  MatrixXd images = uniform_matrix(rng, 4, pixels.rows());
+  images.row(0).head(100).setZero();
+  const monge::entropic_barycenter_options<> options{.regularization = 6, .weights = {1, 2, 0, 3}};
+  const auto separable =
+      monge::entropic_barycenter(images, monge::power_cost(atoms, pixels), options);
+  const auto dense = monge::entropic_barycenter(images, squared_distances(atoms, pixels), options);
+  CHECK(separable.status == solver_status::converged);
+  CHECK((separable.masses - dense.masses).lpNorm<1>() < 1e-8);
+}
+
+TEST_CASE("the barycentre of two shifted shapes lies halfway, where the kernel underflows") {
+  const index_t side = 24;
+  const auto shape = [&](index_t corner) {
+    MatrixXd image = MatrixXd::Zero(side, side);
+    image.block(corner, corner, 2, 2) << 0.1, 0.2, 0.3, 0.4;
+    return VectorXd(image.reshaped());
+  };
+  MatrixXd images(2, side * side);
+  images << shape(0).transpose(), shape(20).transpose();
+  const MatrixXd pixels = pixel_places(side, side);
+  // Each mass crosses a cost of 10,000 times the regularisation.
+  const auto result = monge::entropic_barycenter(images, monge::power_cost(pixels, pixels),
+                                                 {.regularization = 0.02, .tolerance = 1e-7});
+  CHECK(result.status == solver_status::converged);
+  CHECK((result.masses - shape(10)).lpNorm<1>() < 1e-4);
+}
+
+TEST_CASE("barycentres refuse tables past their limits before they allocate") {
+  const VectorXd line = VectorXd::LinSpaced(30000, 0, 1);
+  const monge::power_cost cost(line, line);
+  const MatrixXd histograms = MatrixXd::Ones(2, line.size());
+  const auto refused = mentions("above the limit");
+  CHECK_THROWS_WITH(monge::entropic_barycenter(histograms, cost, {.regularization = 1}), refused);
+  CHECK_THROWS_WITH(monge::fixed_support_barycenter(histograms, cost), refused);
+  const std::vector clouds(2, monge::point_cloud(line));
+  CHECK_THROWS_WITH(monge::fixed_support_barycenter(clouds, line), refused);
+  CHECK_THROWS_WITH(monge::fixed_support_barycenter(clouds, ones(2)), refused);
+  CHECK_THROWS_WITH(monge::free_support_barycenter(clouds, clouds[0], {.free_masses = true}),
+                    refused);
+  const std::vector many(30000, monge::point_cloud(ones(1)));
+  CHECK_THROWS_WITH(monge::pairwise_distances(many), refused);
+  CHECK_THROWS_WITH(monge::nested_wasserstein_distance(many, many), refused);
 }
 
 TEST_CASE("on the line, the fixed-support barycentre averages the quantile functions") {

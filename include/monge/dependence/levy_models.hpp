@@ -50,7 +50,8 @@ template <class Real>
 
 }  // namespace detail
 
-/// A model given by two callables, with the meaning that `LevyModel` gives them.
+/// A model given by two callables, with the meaning that `LevyModel` gives them. Like the other
+/// models, it throws std::invalid_argument for fewer than two measures.
 template <RealNumber Real = double>
 class levy_tails {
  public:
@@ -74,7 +75,8 @@ class levy_tails {
   tail sum_;
 };
 
-/// Each measure is a gamma process of its own, of mass 1 - z, plus one of mass z that all share.
+/// Each measure is a gamma process of its own, of mass 1 - z, plus one of mass z that all share. z
+/// must lie in [0, 1].
 template <RealNumber Real = double>
 class additive_gamma_model {
  public:
@@ -133,7 +135,8 @@ class block_gamma_model {
 
 /// Compound random measures: a common jump u in (0, 1), of intensity (1 - u)^(phi - 1) / u, times
 /// an independent Gamma(phi, 1) score for each measure. Each marginal is a gamma process, and the
-/// dependence grows with the shape phi.
+/// dependence grows with the shape phi. The shape must be positive, and d phi at most 1e6. Each
+/// `sum_tail` takes a quadrature.
 template <RealNumber Real = double>
 class compound_gamma_model {
  public:

@@ -19,9 +19,9 @@
 namespace monge {
 
 struct permutation_options {
-  index_t permutations = 999;
-  std::uint64_t seed = 0;  ///< Of the permutations, and of the order in which ties are broken.
-  int threads = 0;         ///< Zero asks for one per processor.
+  index_t permutations = 999;  ///< At most 1e8.
+  std::uint64_t seed = 0;      ///< Of the permutations, and of the order in which ties are broken.
+  int threads = 0;             ///< Zero asks for one per processor.
   progress_callback progress{};
 };
 
@@ -32,6 +32,7 @@ class null_distribution {
   /// Without draws, as a test that did not finish leaves it.
   null_distribution() = default;
 
+  /// Sorts the draws. Throws std::invalid_argument unless there are some, and all are finite.
   explicit null_distribution(vector<Real> draws) : draws_(std::move(draws)) {
     if (draws_.size() == 0) detail::reject("null_distribution", "draws is empty");
     detail::check_all_finite("null_distribution", "draws", draws_);
@@ -42,7 +43,8 @@ class null_distribution {
   [[nodiscard]] const vector<Real>& draws() const { return draws_; }
 
   /// (1 + draws that reach the statistic) / (1 + draws), which is a valid p-value for any number
-  /// of draws. A draw that falls short only by rounding reaches it.
+  /// of draws. A draw that falls short only by rounding reaches it. It costs O(draws), and the
+  /// statistic must be finite.
   [[nodiscard]] Real p_value(const Real& statistic) const {
     using std::abs, std::sqrt;
     if (draws_.size() == 0) detail::reject("null_distribution", "draws is empty");
@@ -53,7 +55,7 @@ class null_distribution {
   }
 
   /// The threshold above which a statistic has a p-value of at most `level`. It is infinite if
-  /// there are too few draws for any statistic to do so.
+  /// there are too few draws for any statistic to do so. The level must lie in (0, 1).
   [[nodiscard]] Real critical_value(double level) const {
     detail::check_fraction("null_distribution", "level", level);
     const auto beyond = static_cast<index_t>(level * static_cast<double>(draws_.size() + 1) + 1e-9);

@@ -155,7 +155,10 @@ template <class Real>
 
 /// Tests whether the rows of x and the rows of y come from one distribution (Szekely and Rizzo
 /// 2004). The statistic is m n / (m + n) times the energy distance between the points themselves,
-/// and its null law comes from permuting them, so the level is exact for any distribution.
+/// and its null law comes from permuting them, so the level is exact for any distribution. For N
+/// points in all, a permutation costs O(N^2), or O(N) on the line, in O(N) memory. Throws
+/// std::invalid_argument for an empty sample, a value that is not finite, unequal dimensions, or
+/// more than 100,000 points in two or more dimensions.
 template <Observations X, Observations Y>
 [[nodiscard]] test_result<detail::sample_scalar_t<X>> energy_test(
     const X& x, const Y& y, const permutation_options& options = {}) {
@@ -190,7 +193,8 @@ template <Observations X, Observations Y>
 }
 
 /// The two-sample statistic: m n / (m + n) times the energy distance between the ranks that the
-/// rows of x and of y get in the pooled sample.
+/// rows of x and of y get in the pooled sample. It costs one `rank_map` and one permutation of
+/// `energy_test`, whose errors it shares.
 template <Observations X, Observations Y>
 [[nodiscard]] detail::sample_scalar_t<X> rank_energy(const X& x, const Y& y,
                                                      const rank_options& options = {}) {
@@ -200,7 +204,8 @@ template <Observations X, Observations Y>
       detail::rank_energy_of(sample, options.seed, {options.progress, "ranking", 1}));
 }
 
-/// The law of `rank_energy` for any two samples of these sizes from one distribution.
+/// The law of `rank_energy` for any two samples of these sizes from one distribution. The cost and
+/// the limit are those of `energy_test`. Throws `cancelled_error` if it is cancelled.
 template <RealNumber Real = double>
 [[nodiscard]] null_distribution<Real> rank_energy_null(index_t x_size, index_t y_size,
                                                        index_t dimension,
@@ -215,7 +220,8 @@ template <RealNumber Real = double>
 }
 
 /// The same question as `energy_test`, asked of the ranks. Outliers cannot sway it, but in several
-/// dimensions it hardly sees a difference in spread.
+/// dimensions it hardly sees a difference in spread. It costs `rank_energy` and `rank_energy_null`,
+/// and has their errors.
 template <Observations X, Observations Y>
 [[nodiscard]] test_result<detail::sample_scalar_t<X>> rank_energy_test(
     const X& x, const Y& y, const permutation_options& options = {}) {
@@ -232,7 +238,9 @@ template <Observations X, Observations Y>
 }
 
 /// The statistic for independence: n times the squared distance covariance between the ranks of
-/// the rows of x and the ranks of the rows of y.
+/// the rows of x and the ranks of the rows of y. It costs two `rank_map`s and O(n^2), or O(n log n)
+/// if both variables are on the line. Throws std::invalid_argument for a value that is not finite,
+/// unequal numbers of rows, or more than 100,000 points in two or more dimensions.
 template <Observations X, Observations Y>
 [[nodiscard]] detail::sample_scalar_t<X> rank_distance_covariance(
     const X& x, const Y& y, const rank_options& options = {}) {
@@ -243,7 +251,9 @@ template <Observations X, Observations Y>
       detail::rank_covariance_of(function, sample, options.seed, {options.progress, "ranking", 1}));
 }
 
-/// The law of `rank_distance_covariance` for `size` pairs of any two independent variables.
+/// The law of `rank_distance_covariance` for `size` pairs of any two independent variables. Each
+/// permutation costs O(n^2), or O(n log n) on the line, and the same limit holds. Throws
+/// `cancelled_error` if it is cancelled.
 template <RealNumber Real = double>
 [[nodiscard]] null_distribution<Real> rank_distance_covariance_null(
     index_t size, index_t x_dimension, index_t y_dimension,
@@ -253,7 +263,8 @@ template <RealNumber Real = double>
                                            {options.progress, "permuting", options.permutations});
 }
 
-/// Tests whether x and y, whose rows are pairs, are independent.
+/// Tests whether x and y, whose rows are pairs, are independent. It costs
+/// `rank_distance_covariance` and its null law, and has their errors.
 template <Observations X, Observations Y>
 [[nodiscard]] test_result<detail::sample_scalar_t<X>> rank_independence_test(
     const X& x, const Y& y, const permutation_options& options = {}) {

@@ -35,7 +35,9 @@ inline constexpr index_t max_ranked_points = 100'000;
 }  // namespace detail
 
 /// The ranks of a sample, with the rank and quantile functions that extend them to all of space.
-/// On the line this costs a sort; otherwise one transport problem, in O(n) memory.
+/// On the line this costs a sort; otherwise one transport problem, in O(n) memory. Throws
+/// std::invalid_argument for a value that is not finite, shapes that differ, or more than 100,000
+/// points in two or more dimensions.
 template <RealNumber Real = double>
 class rank_map {
  public:
@@ -210,7 +212,8 @@ class rank_map {
 template <Observations Points, class... Rest>
 rank_map(const Points&, const Rest&...) -> rank_map<detail::sample_scalar_t<Points>>;
 
-/// Row i of the result is the row of `reference` that is assigned to row i of `points`.
+/// Row i of the result is the row of `reference` that is assigned to row i of `points`. The cost
+/// and the errors are those of `rank_map`.
 template <Observations Points, Observations Reference>
 [[nodiscard]] matrix<detail::sample_scalar_t<Points>> multivariate_ranks(
     const Points& points, const Reference& reference, const rank_options& options = {}) {

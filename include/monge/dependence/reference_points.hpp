@@ -24,7 +24,9 @@ inline void check_reference_shape(std::string_view function, index_t count, inde
 }  // namespace detail
 
 /// Points 1 to `count` of Halton's sequence in the unit cube. Coordinate k of point i is i written
-/// in the base of the k-th prime, and mirrored about the radix point.
+/// in the base of the k-th prime, and mirrored about the radix point. Like the other sets here, it
+/// costs O(count dimension), and throws std::invalid_argument for a size below 1, more than 9,000
+/// dimensions, or more than 2^28 coordinates in all.
 template <RealNumber Real = double>
 [[nodiscard]] matrix<Real> halton_points(index_t count, index_t dimension) {
   using Wide = accumulator_t<Real>;

@@ -85,7 +85,9 @@ template <class Real>
 }  // namespace detail
 
 /// The dependency between x and y, whose rows are pairs. Without ties, the exact problem is
-/// n x n^2 and is limited to n = 1000; beyond a few hundred, set `copies`.
+/// n x n^2 and is limited to n = 1000; beyond a few hundred, set `copies`. Throws
+/// std::invalid_argument for a value that is not finite, unequal numbers of rows, an option out of
+/// range, or more than 1e9 pairs of atoms (1e10 with `copies`).
 template <Observations X, Observations Y>
 [[nodiscard]] dependency_result<detail::sample_scalar_t<X>> transport_dependency(
     const X& x, const Y& y, const dependency_options& options = {}) {
@@ -116,7 +118,8 @@ template <Observations X, Observations Y>
 /// Tests independence by permuting the rows of y. The statistic is the correlation. The test holds
 /// its level with any `copies`, as each permuted sample is treated just as the observed one is.
 /// If any of the transport problems is not solved, the result has its status. Progress goes to the
-/// callback of `permutation`, or else to that of `options`.
+/// callback of `permutation`, or else to that of `options`. Each permutation costs one
+/// `transport_dependency`, whose errors it shares.
 template <Observations X, Observations Y>
 [[nodiscard]] test_result<detail::sample_scalar_t<X>> transport_dependency_test(
     const X& x, const Y& y, const dependency_options& options = {},
@@ -156,7 +159,8 @@ template <Observations X, Observations Y>
 }
 
 /// Each coordinate rounded down to a grid that starts at its least value, with steps of its range
-/// over `cells`. The greatest value stays in the last cell.
+/// over `cells`. The greatest value stays in the last cell. It takes one pass. Throws
+/// std::invalid_argument for a value that is not finite, or `cells` outside 1 to 1e15.
 template <Observations Points>
 [[nodiscard]] matrix<detail::sample_scalar_t<Points>> round_to_grid(const Points& points,
                                                                     double cells) {
@@ -183,7 +187,8 @@ struct wiesel_options {
 
 /// Wiesel's correlation: how much of the spread of y is explained by knowing x. It is rho_infinity
 /// with p = 1 after both variables are rounded to n^(1/3) cells an axis, which makes the laws of y
-/// given x estimable. With d > 3 coordinates in all there are n^(1/d) cells.
+/// given x estimable. With d > 3 coordinates in all there are n^(1/d) cells. It costs a sort and
+/// one small transport problem for each cell of x, and has the errors of `transport_dependency`.
 template <Observations X, Observations Y>
 [[nodiscard]] dependency_result<detail::sample_scalar_t<X>> wiesel_correlation(
     const X& x, const Y& y, const wiesel_options& options = {}) {

@@ -133,7 +133,8 @@ template <class Real>
 }  // namespace detail
 
 /// The index with the distances behind it, an error estimate and a status. A smooth model takes a
-/// few thousand evaluations of each tail.
+/// few thousand evaluations of each tail. Throws std::invalid_argument for an option out of range,
+/// or for tails that are not those of a `LevyModel`.
 template <LevyModel Model>
 [[nodiscard]] exchangeability_result<scalar_t<Model>> distance_to_exchangeability(
     const Model& model, const exchangeability_options& options = {}) {

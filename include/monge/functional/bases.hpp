@@ -58,7 +58,8 @@ struct basis_frame {
 }  // namespace detail
 
 /// 1, sin(2 pi t), cos(2 pi t), sin(4 pi t), ..., where t runs from 0 to 1 over the domain, each
-/// scaled to norm 1. For periodic curves.
+/// scaled to norm 1. For periodic curves. Each point costs O(size). Throws std::invalid_argument
+/// for a size outside 1 to 1,000, or a domain without length.
 template <RealNumber Real = double>
 class fourier_basis {
  public:
@@ -89,7 +90,8 @@ class fourier_basis {
   detail::basis_frame<Real> frame_;
 };
 
-/// The Legendre polynomials of degree 0 to size - 1 on the domain, each scaled to norm 1.
+/// The Legendre polynomials of degree 0 to size - 1 on the domain, each scaled to norm 1. The cost
+/// and the errors are those of `fourier_basis`.
 template <RealNumber Real = double>
 class legendre_basis {
  public:

@@ -78,7 +78,8 @@ class curve_sample {
   };
 
   /// Curves that are the rows of `values`, at the increasing points of `grid`. Errors call the
-  /// sample `name`.
+  /// sample `name`. Throws std::invalid_argument unless the grid increases, all is finite, and the
+  /// sizes agree.
   template <DesignPoints Grid, class Values>
   curve_sample(const Grid& grid, const Eigen::MatrixBase<Values>& values,
                std::string_view name = "values") {
@@ -95,7 +96,8 @@ class curve_sample {
     size_ = values.rows();
   }
 
-  /// Curves whose design points differ. To leave out a missing value, leave out its point.
+  /// Curves whose design points differ. To leave out a missing value, leave out its point. It sorts
+  /// all the points, and has the same errors.
   explicit curve_sample(const std::vector<curve<Real>>& curves) : size_(std::ssize(curves)) {
     if (curves.empty()) detail::reject(function, "curves holds no curve");
     std::vector<Real> pooled;
@@ -125,10 +127,12 @@ class curve_sample {
   /// twice the mean number on a curve, whichever is more.
   [[nodiscard]] const vector<Real>& grid() const { return grid_; }
 
-  /// The curves at `points`, one a row: straight between design points and level beyond them.
+  /// The curves at `points`, one a row: straight between design points and level beyond them. A
+  /// result beyond `max_dense_entries` is refused.
   template <DesignPoints Points>
   [[nodiscard]] matrix<Real> evaluate(const Points& points) const {
     const vector<Real> at = detail::to_points<Real>(function, "points", points);
+    detail::check_dense(function, "the curves and points", size_, at.size());
     return stack(at.size(),
                  [&](const block& b) { return detail::broken_lines(b.points, b.values, at); });
   }

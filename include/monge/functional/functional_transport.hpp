@@ -17,7 +17,10 @@
 namespace monge {
 
 /// The map T f = offset + sum over j, k of linear(k, j) <f, u_j> v_k, for the source basis u and
-/// the target basis v. Curves that go in or come out are the rows of a matrix.
+/// the target basis v. Curves that go in or come out are the rows of a matrix. Moving a curve costs
+/// its projection and two matrix products. The members throw std::invalid_argument for a point
+/// outside the domain, a curve of the wrong length, a cancelled fit, or a result beyond
+/// `max_dense_entries`.
 template <OrthonormalBasis SourceBasis, OrthonormalBasis TargetBasis = SourceBasis>
 requires std::same_as<scalar_t<SourceBasis>, scalar_t<TargetBasis>>
 class functional_transport {
@@ -56,8 +59,10 @@ class functional_transport {
   template <DesignPoints Points>
   [[nodiscard]] matrix<Real> operator()(const curve_sample<Real>& curves,
                                         const Points& points) const {
+    const vector<Real> at = inside(target_basis_, "points", points);
+    detail::check_dense(name, "curves and points", curves.size(), at.size());
     return detail::product(fit_(basis_coefficients(source_basis_, curves)),
-                           target_basis_.evaluate(inside(target_basis_, "points", points)));
+                           target_basis_.evaluate(at));
   }
 
   /// (1 - time) f + time T f on `target_grid()`: the curves part of the way to their images.
@@ -80,10 +85,11 @@ class functional_transport {
   template <DesignPoints TargetPoints, DesignPoints SourcePoints>
   [[nodiscard]] matrix<Real> surface(const TargetPoints& target_points,
                                      const SourcePoints& source_points) const {
-    return detail::product(
-        target_basis_.evaluate(inside(target_basis_, "target_points", target_points)).transpose(),
-        detail::product(fit_.linear, source_basis_.evaluate(
-                                         inside(source_basis_, "source_points", source_points))));
+    const vector<Real> t = inside(target_basis_, "target_points", target_points);
+    const vector<Real> s = inside(source_basis_, "source_points", source_points);
+    detail::check_dense(name, "target_points and source_points", t.size(), s.size());
+    return detail::product(target_basis_.evaluate(t).transpose(),
+                           detail::product(fit_.linear, source_basis_.evaluate(s)));
   }
 
  private:
@@ -111,7 +117,8 @@ class functional_transport {
 };
 
 /// Fits the map between two samples of curves in the given bases. The samples are not paired, and
-/// may differ in size, design points and domain.
+/// may differ in size, design points and domain. The cost and the errors are those of
+/// `basis_coefficients` and `fit_transport_operator`.
 template <RealNumber Real, OrthonormalBasis SourceBasis, OrthonormalBasis TargetBasis>
 [[nodiscard]] functional_transport<SourceBasis, TargetBasis> fit_functional_transport(
     const curve_sample<Real>& source, const curve_sample<Real>& target,

@@ -23,7 +23,8 @@ struct principal_basis_options {
 
 /// The leading principal components of a sample, followed by the part of its mean that they miss.
 /// The functions are straight between the points of the sample's grid, and orthonormal under the
-/// trapezoidal rule. For n curves at p points the cost is O(n p min(n, p)).
+/// trapezoidal rule. For n curves at p points the cost is O(n p min(n, p)). Throws
+/// std::invalid_argument if the grid has only one point, or an option is out of range.
 template <RealNumber Real = double>
 class principal_basis {
  public:
@@ -97,7 +98,9 @@ class principal_basis {
 /// This is least squares at the design points, weighted by the length that each stands for, so a
 /// curve in the span of the basis is recovered exactly. Where points are few or leave gaps, least
 /// squares would swing wildly between them. So combinations of the basis functions of whose squared
-/// norm the points see less than a tenth are taken from the curve's linear interpolant instead.
+/// norm the points see less than a tenth are taken from the curve's linear interpolant instead. For
+/// K functions, each set of p design points costs O(K^2 (p + K)), and each curve on it O(K (p +
+/// K)). Throws std::invalid_argument for a curve that lies wholly outside the domain of the basis.
 template <OrthonormalBasis Basis>
 [[nodiscard]] matrix<scalar_t<Basis>> basis_coefficients(
     const Basis& basis, const curve_sample<scalar_t<Basis>>& sample) {

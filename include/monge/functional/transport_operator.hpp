@@ -31,8 +31,8 @@ struct functional_options {
   /// The weight of KL(coupling | independent coupling), in the squared L^2 units of the target.
   /// Zero gives the exact coupling.
   double regularization = 0;
-  index_t starts = 16;
-  index_t folds = 6;
+  index_t starts = 16;           ///< The identity, its negative, and random operators.
+  index_t folds = 6;             ///< Of the cross-validation.
   index_t max_iterations = 500;  ///< Alternations from one start at one penalty.
   double tolerance = 1e-8;       ///< The relative fall of the objective at which they stop.
   std::uint64_t seed = 0;
@@ -62,7 +62,8 @@ struct transport_operator {
   index_t iterations = 0;
   solver_status status = solver_status::unchecked;
 
-  /// The images of the rows of `coefficients`.
+  /// The images of the rows of `coefficients`. This is one matrix product. Throws
+  /// std::invalid_argument if a row has the wrong size, or the fit was cancelled.
   [[nodiscard]] matrix<Real> operator()(const matrix<Real>& coefficients) const {
     if (status == solver_status::cancelled)
       detail::reject("transport_operator", "the fit was cancelled");
@@ -285,7 +286,10 @@ template <class Real>
 ///
 /// Each start is followed down a ladder of penalties, as a large penalty leaves few local minima.
 /// Beyond 128 curves a side this search runs on a random subset, and its winner is refined on
-/// ever larger ones, and lastly on all.
+/// ever larger ones, and lastly on all. A step solves one transport problem and one ridge
+/// regression. Throws std::invalid_argument for an empty sample, a value that is not finite, an
+/// option out of range, more than 1e8 pairs of curves, or if the operators of all starts pass
+/// `max_dense_entries`.
 template <RealNumber Real>
 [[nodiscard]] transport_operator<Real> fit_transport_operator(
     const matrix<Real>& source, const matrix<Real>& target, const functional_options& options = {},
@@ -298,6 +302,10 @@ template <RealNumber Real>
     detail::reject(function, "source and target hold ", source.rows(), " and ", target.rows(),
                    " curves, above the limit of 1e8 pairs");
   }
+  // The Gram matrix, and an operator with its moments for each start.
+  detail::check_dense(function, "the coefficients of source and target", source.cols(),
+                      source.cols() + 2 * options.starts * target.cols(),
+                      "use fewer basis functions or starts");
   const matrix<Real> first =
       start.value_or(matrix<Real>::Identity(target.cols(), source.cols())).transpose();
   detail::check_size(function, "a row of start", first.rows(), source.cols());

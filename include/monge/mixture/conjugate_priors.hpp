@@ -162,7 +162,9 @@ template <class Real>
 
 }  // namespace detail
 
-/// Centred on the data, and twice as wide as their widest column or the family.
+/// Centred on the data, and twice as wide as their widest column or the family. Each
+/// `default_prior` is a weak prior on the scale of the data. It costs at most a sort of each
+/// column, and throws std::invalid_argument for points that do not suit the family.
 template <RealNumber Real, class Atom, Observations Points>
 [[nodiscard]] normal_prior<Real, Atom> default_prior(const gaussian_location<Real, Atom>& family,
                                                      const Points& observations) {
@@ -180,6 +182,8 @@ template <RealNumber Real, Observations Points>
   return {Real(0.5), Real(0.5) / std::max(mean, Real(1))};
 }
 
+/// Components are expected to be a quarter as wide as the data within clusters, and their means to
+/// range twice as widely as the data.
 template <RealNumber Real, Observations Points>
 [[nodiscard]] normal_inverse_wishart<Real> default_prior(const multivariate_gaussian<Real>& family,
                                                          const Points& observations) {

@@ -183,7 +183,9 @@ concept HasDefaultGrid = std::same_as<F, poisson_kernel<scalar_t<F>>> || require
 }  // namespace detail
 
 /// The likeliest mixing measure on the atoms of `grid`, for any family. The problem is concave, so
-/// there is no start to choose. An iteration costs O(n (grid + support^2)).
+/// there is no start to choose. An iteration costs O(n (grid + support^2)). Throws
+/// std::invalid_argument if the grid is empty, if none of its atoms can produce some point, or if
+/// more than 11,180 of them are in use at once.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] deconvolution_result<Family> deconvolve_on_grid(
     const Family& family, const Points& points, const std::vector<atom_t<Family>>& grid,
@@ -195,7 +197,8 @@ template <MixtureFamily Family, Observations Points>
 }
 
 /// The same on a grid that follows the data, for the Poisson family and for location families
-/// (those with a member `sd()`).
+/// (those with a member `sd()`). On the line, points that would need more than 20,000 atoms are
+/// refused.
 template <MixtureFamily Family, Observations Points>
 requires detail::HasDefaultGrid<Family>
 [[nodiscard]] deconvolution_result<Family> deconvolve(const Family& family, const Points& points,

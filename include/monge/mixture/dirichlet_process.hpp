@@ -39,7 +39,7 @@ namespace monge {
 }
 
 /// A draw whose base law is that of `draw_atom(rng)`. It is within `tolerance` of an exact draw in
-/// total variation.
+/// total variation. The number of atoms and the errors are those of `draw_stick_weights`.
 template <MixtureFamily Family, std::invocable<random_engine&> DrawAtom>
 [[nodiscard]] mixing_measure<Family> draw_dirichlet_process(random_engine& rng,
                                                             double concentration,
@@ -53,7 +53,8 @@ template <MixtureFamily Family, std::invocable<random_engine&> DrawAtom>
 }
 
 /// An exact draw for a base with finitely many atoms: the same atoms, with weights from
-/// Dirichlet(concentration x the base's weights).
+/// Dirichlet(concentration x the base's weights). It takes one gamma variate for each atom. The
+/// concentration must be positive.
 template <MixtureFamily Family>
 [[nodiscard]] mixing_measure<Family> draw_dirichlet_process(random_engine& rng,
                                                             double concentration,

@@ -20,7 +20,9 @@ template <MixtureFamily Family>
   return {detail::atom_coordinates(measure.family(), measure.atoms()), measure.weights()};
 }
 
-/// W_r for r = `order` >= 1, with Euclidean distance between the atoms' coordinates.
+/// W_r for r = `order` >= 1, with Euclidean distance between the atoms' coordinates. It takes one
+/// transport problem between the atoms. Throws std::invalid_argument for an order below 1, or if
+/// the dimensions differ.
 template <MixtureFamily Family>
 [[nodiscard]] scalar_t<Family> wasserstein_distance(const mixing_measure<Family>& a,
                                                     const mixing_measure<Family>& b,
@@ -28,7 +30,9 @@ template <MixtureFamily Family>
   return wasserstein_distance(to_point_cloud(a), to_point_cloud(b), order);
 }
 
-/// W_r with `ground(atom, atom)` as the distance between atoms.
+/// W_r with `ground(atom, atom)` as the distance between atoms. It calls `ground` for each pair of
+/// atoms, and solves one transport problem. Throws std::invalid_argument for a distance that is
+/// negative or not finite, or for more than 250 million pairs.
 template <MixtureFamily Family, std::invocable<atom_t<Family>, atom_t<Family>> Ground>
 [[nodiscard]] scalar_t<Family> composite_distance(const mixing_measure<Family>& a,
                                                   const mixing_measure<Family>& b, Ground ground,
@@ -40,6 +44,7 @@ template <MixtureFamily Family, std::invocable<atom_t<Family>, atom_t<Family>> G
     detail::reject(function, "the families have dimensions ", a.family().dimension(), " and ",
                    b.family().dimension());
   }
+  detail::check_dense(function, "a and b", a.size(), b.size(), {}, max_dense_entries / 2);
   matrix<Real> distances(a.size(), b.size());
   for (index_t j = 0; j < b.size(); ++j) {
     for (index_t i = 0; i < a.size(); ++i) {
@@ -52,7 +57,8 @@ template <MixtureFamily Family, std::invocable<atom_t<Family>, atom_t<Family>> G
 
 /// The composite distance of Nguyen (2013): W_r with the Hellinger distance h between the atoms'
 /// densities, h^2 = 1 - integral sqrt(f f'). Order 1 is the lecture's. Order 2 bounds h between the
-/// two mixtures from above, as h^2 is jointly convex. The measures must have the same family.
+/// two mixtures from above, as h^2 is jointly convex. The measures must have the same family. The
+/// cost and the errors are those of `composite_distance`.
 template <MixtureFamily Family>
 requires requires(const Family& family, const atom_t<Family>& atom) {
   family.squared_hellinger(atom, atom);

@@ -21,7 +21,7 @@
 namespace monge {
 
 struct em_options {
-  index_t starts = 8;
+  index_t starts = 8;  ///< Each gets a short run, and the best is run to the end.
   /// Of the log-likelihood that is still to be gained, for each observation.
   double tolerance = 1e-8;
   index_t max_iterations = 10000;  ///< Passes over the data, for each start.
@@ -261,7 +261,9 @@ class em_problem {
 
 /// The likeliest mixing measure with `components` atoms that EM finds from several starts. Fits in
 /// which no component has collapsed come first, since a collapse can raise the likelihood at will.
-/// An iteration costs O(n components) densities.
+/// An iteration costs O(n components) densities. Throws std::invalid_argument for a point that is
+/// not finite or does not suit the family, for more components than distinct points, and for an
+/// option out of range.
 template <ExponentialFamily Family, Observations Points>
 [[nodiscard]] mixture_fit<Family> fit_mixture(const Family& family, const Points& points,
                                               index_t components, const em_options& options = {}) {
@@ -270,7 +272,8 @@ template <ExponentialFamily Family, Observations Points>
       .fit(components);
 }
 
-/// EM from the given measure alone. The atoms keep their order.
+/// EM from the given measure alone. The atoms keep their order. Throws std::invalid_argument as
+/// above, and if `start` cannot produce all the points.
 template <ExponentialFamily Family, Observations Points>
 [[nodiscard]] mixture_fit<Family> fit_mixture(const mixing_measure<Family>& start,
                                               const Points& points,

@@ -34,7 +34,8 @@ class gaussian_location_scale {
   using atom_type = location_scale<Real>;
   using statistics_type = sample_moments<Real>;
 
-  /// A `variance_floor` of 0 asks for 1e-8 of the data's variance within clusters.
+  /// A `variance_floor` of 0 asks for 1e-8 of the data's variance within clusters. It must not be
+  /// negative.
   explicit gaussian_location_scale(Real variance_floor = 0) : floor_(variance_floor) {
     detail::check_non_negative("gaussian_location_scale", "variance_floor", variance_floor);
   }
@@ -122,9 +123,13 @@ class multivariate_gaussian {
   using statistics_type = sample_moments<Real>;
 
   /// A `variance_floor` of 0 asks, in each column, for 1e-8 of the data's variance within clusters.
+  /// Throws std::invalid_argument for a negative floor, or a dimension outside 1 to 5,000.
   explicit multivariate_gaussian(index_t dimension, Real variance_floor = 0)
       : requested_floor_(variance_floor) {
     detail::check_positive("multivariate_gaussian", "dimension", dimension);
+    // A fit holds many covariances at once.
+    detail::check_dense("multivariate_gaussian", "dimension", dimension, dimension,
+                        "use isotropic_gaussian", max_dense_entries / 20);
     detail::check_non_negative("multivariate_gaussian", "variance_floor", variance_floor);
     floors_.setConstant(dimension, variance_floor);
   }

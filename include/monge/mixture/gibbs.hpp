@@ -151,6 +151,10 @@ template <ExponentialFamily Family, class Prior>
                 100'000'000 / (options.chains * data.groups()));
   check_non_negative(gibbs_function, "warmup", options.warmup);
   check_positive(gibbs_function, "thinning", options.thinning.value_or(1));
+  // Each draw is kept twice, with a weight for each atom. A process has only a few atoms.
+  check_dense(gibbs_function, "draws and components", options.chains * options.draws,
+              (weights.finite() ? weights.max_atoms() : 1) * (family.parameters() + 1), {},
+              max_dense_entries / 2);
   const mixture_gibbs<Family, Prior> sampler(family, prior, weights);
   const auto carrier = static_cast<double>(log_carrier(family, data.points).sum());
   using State = mixture_state<Family>;
@@ -198,7 +202,9 @@ template <ExponentialFamily Family, class Prior>
 
 /// Draws the mixing measure from its posterior. `law` is a `finite_mixture` or a
 /// `dirichlet_process`, for one sample, or a `hierarchical_dirichlet_process`, for a range of
-/// samples. `prior` is the law of each atom.
+/// samples. `prior` is the law of each atom. A sweep costs one density for each point and atom.
+/// Throws std::invalid_argument for a bad point, an empty group or an improper prior, for more than
+/// 20,000 atoms, and if the draws would hold more than 250 million numbers.
 template <ExponentialFamily Family, ConjugatePrior<Family> Prior, class Data, WeightLaw Law>
 requires detail::SamplesFor<Data, Law>
 [[nodiscard]] mixture_posterior<Family> sample_mixture(const Family& family, const Prior& prior,

@@ -94,6 +94,9 @@ class grid_likelihood {
   [[nodiscard]] matrix<Real> gram(const std::vector<index_t>& chosen,
                                   const vector<Real>& scales) const {
     const index_t count = std::ssize(chosen);
+    // Newton's step keeps several tables of this size.
+    check_dense("deconvolve", "the atoms of grid that are in use", count, count,
+                "take the points in separate ranges", max_dense_entries / 4);
     const row_chunks chunks(rows(), std::min<index_t>(32, (index_t{1} << 22) / square(count)));
     std::vector<matrix<Real>> parts(chunks.size(), matrix<Real>::Zero(count, count));
     parallel_for(chunks.size(), threads(), [&](index_t chunk, int /*worker*/) {

@@ -24,6 +24,7 @@ class gaussian_location {
   using atom_type = Atom;
   using statistics_type = sample_moments<Real>;
 
+  /// Throws std::invalid_argument unless `sd` and `dimension` are positive.
   explicit gaussian_location(Real sd = 1, index_t dimension = 1) : sd_(sd), dimension_(dimension) {
     detail::check_positive("gaussian_location", "sd", sd);
     detail::check_positive("gaussian_location", "dimension", dimension);
@@ -105,6 +106,7 @@ class laplace_location {
   using value_type = Real;
   using atom_type = Real;
 
+  /// Throws std::invalid_argument unless `scale` is positive.
   explicit laplace_location(Real scale = 1) : scale_(scale) {
     detail::check_positive("laplace_location", "scale", scale);
   }

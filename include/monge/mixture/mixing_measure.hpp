@@ -22,7 +22,8 @@ class mixing_measure {
   using value_type = scalar_t<Family>;
   using atom_type = atom_t<Family>;
 
-  /// The weights are normalised.
+  /// The weights are normalised. Throws std::invalid_argument if there is no atom, the sizes
+  /// differ, a weight is negative, or the family does not allow an atom.
   template <ContiguousNumbers Weights>
   mixing_measure(Family family, std::vector<atom_type> atoms, const Weights& weights)
       : family_(std::move(family)),
@@ -181,7 +182,8 @@ template <MixtureFamily Family>
 
 }  // namespace detail
 
-/// log sum_j p_j f(x | theta_j) at each point.
+/// log sum_j p_j f(x | theta_j) at each point. It costs one density for each point and atom. Throws
+/// std::invalid_argument for a point that is not finite or does not suit the family.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] vector<scalar_t<Family>> log_density(const mixing_measure<Family>& measure,
                                                    const Points& observations) {
@@ -193,11 +195,15 @@ template <MixtureFamily Family, Observations Points>
   return values;
 }
 
-/// The probability that each point (a row) came from each atom (a column).
+/// The probability that each point (a row) came from each atom (a column). It has the cost and
+/// errors of `log_density`. It also refuses a point that no atom can produce, and a table beyond
+/// `max_dense_entries`.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] matrix<scalar_t<Family>> responsibilities(const mixing_measure<Family>& measure,
                                                         const Points& observations) {
   const auto points = detail::to_points("responsibilities", measure.family(), observations);
+  detail::check_dense("responsibilities", "points and measure", points.rows(), measure.size(),
+                      "take the points in parts, or use classify");
   matrix<scalar_t<Family>> all(points.rows(), measure.size());
   detail::for_each_chance("responsibilities", measure, points, [&](index_t first, auto& chances) {
     all.middleRows(first, chances.rows()) = chances;
@@ -205,7 +211,8 @@ template <MixtureFamily Family, Observations Points>
   return all;
 }
 
-/// The most probable atom of each point.
+/// The most probable atom of each point. This is `responsibilities` without its table and its
+/// limit.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] std::vector<index_t> classify(const mixing_measure<Family>& measure,
                                             const Points& observations) {
@@ -218,7 +225,7 @@ template <MixtureFamily Family, Observations Points>
 }
 
 /// E[theta | x] for each point, in the family's coordinates. With a measure estimated from the same
-/// points, this is empirical Bayes denoising.
+/// points, this is empirical Bayes denoising. The cost and the errors are those of `classify`.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] matrix<scalar_t<Family>> posterior_means(const mixing_measure<Family>& measure,
                                                        const Points& observations) {
@@ -237,7 +244,8 @@ struct mixture_sample {
   std::vector<index_t> labels;  ///< The atom behind each.
 };
 
-/// `count` independent observations from the mixture.
+/// `count` independent observations from the mixture. Each takes a binary search and one draw from
+/// an atom. `count` must not be negative.
 template <MixtureFamily Family>
 [[nodiscard]] mixture_sample<scalar_t<Family>> draw_sample(random_engine& rng,
                                                            const mixing_measure<Family>& measure,

@@ -178,6 +178,17 @@ template <class Real>
   check_non_negative(function, "tolerance", options.tolerance);
   check_non_negative(function, "max_iterations", options.max_iterations);
 
+  index_t all = 0, largest = 0;
+  for (const matrix<Real>& group : groups) {
+    all += group.rows();
+    largest = std::max(largest, group.rows());
+  }
+  const index_t local = std::min(options.local_atoms, options.shared_atoms ? all : largest);
+  const index_t global = std::min(options.global_atoms, all);
+  check_dense(function, "the largest group, with local_atoms and global_atoms,", largest,
+              local + global);
+  check_dense(function, "local_atoms and global_atoms", local, global);
+
   local_measures<Real> lower(groups, options, watch);
   std::optional<wasserstein_kmeans<Real>> best;
   for (index_t start = 0; start < options.starts; ++start) {
@@ -219,7 +230,9 @@ template <class Real>
 
 /// Clusters a range of samples into `clusters` clusters. A measure has fewer atoms than allowed if
 /// it has fewer distinct points to cover, and a cluster is empty only if the groups are too alike
-/// to fill it. A round solves O(m clusters) small transport problems.
+/// to fill it. A round solves O(m clusters) small transport problems. Throws std::invalid_argument
+/// for an empty group, groups of different dimensions, more clusters than groups, or if the points
+/// of a group times the atoms pass `max_dense_entries`.
 template <RealNumber Real = double, ObservationGroups Groups>
 [[nodiscard]] multilevel_result<Real> multilevel_means(const Groups& groups, index_t clusters,
                                                        const multilevel_options& options = {}) {

@@ -14,7 +14,8 @@
 
 namespace monge {
 
-/// rate^x exp(-rate) / x!. The atom is the rate; rate 0 is the point mass at 0.
+/// rate^x exp(-rate) / x!. The atom is the rate; rate 0 is the point mass at 0. A density costs
+/// O(1), and calls throw std::invalid_argument for a point that is not a count.
 template <RealNumber Real = double>
 class poisson_kernel {
  public:

@@ -40,7 +40,8 @@ struct mixture_posterior {
   solver_status status = solver_status::unchecked;  ///< If `cancelled`, there are no draws.
 };
 
-/// The draws of one group's own mixing measure Q_j in a hierarchy.
+/// The draws of one group's own mixing measure Q_j in a hierarchy. It copies the atoms of each
+/// draw. Throws std::invalid_argument if there is no such group.
 template <MixtureFamily Family>
 [[nodiscard]] std::vector<mixing_measure<Family>> group_draws(
     const mixture_posterior<Family>& posterior, index_t group) {
@@ -55,7 +56,9 @@ template <MixtureFamily Family>
   return draws;
 }
 
-/// W_r from each draw to `reference`. Against a known truth, this shows posterior contraction.
+/// W_r from each draw to `reference`. Against a known truth, this shows posterior contraction. It
+/// takes one transport problem for each draw, and has the errors of `wasserstein_distance`. Throws
+/// `cancelled_error` if it is cancelled.
 template <MixtureFamily Family>
 [[nodiscard]] vector<scalar_t<Family>> distances_to(
     const std::vector<mixing_measure<Family>>& draws, const mixing_measure<Family>& reference,
@@ -79,7 +82,8 @@ struct density_options {
 };
 
 /// The posterior mean of the mixture density at each point, which is the predictive density of a
-/// new observation, with credible bands. Throws `cancelled_error` if it is cancelled.
+/// new observation, with credible bands. Throws `cancelled_error` if it is cancelled. It costs
+/// `log_density` for each draw and has its errors, and there must be a draw.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] curve_bands<scalar_t<Family>> posterior_density(
     const std::vector<mixing_measure<Family>>& draws, const Points& observations,
@@ -110,6 +114,7 @@ template <MixtureFamily Family, Observations Points>
   return central_bands<Real>(points.rows(), at_point, options.level);
 }
 
+/// The same for the draws of G.
 template <MixtureFamily Family, Observations Points>
 [[nodiscard]] curve_bands<scalar_t<Family>> posterior_density(
     const mixture_posterior<Family>& posterior, const Points& observations,
@@ -158,7 +163,9 @@ template <MixtureFamily Family>
 
 /// The measure with at most `atoms` atoms that minimises the mean of W_2^2 to the draws (to 200 of
 /// them, evenly spaced), and a credible ball around it. It is the Bayes estimate under that loss.
-/// Its mixture is no estimate of the density: for that, use `posterior_density`.
+/// Its mixture is no estimate of the density: for that, use `posterior_density`. It costs one
+/// `free_support_barycenter` and `distances_to`. Throws std::invalid_argument if there is no draw,
+/// or if `atoms` or an option is out of range.
 template <MixtureFamily Family>
 [[nodiscard]] mixture_summary<Family> summarize(const std::vector<mixing_measure<Family>>& draws,
                                                 index_t atoms,

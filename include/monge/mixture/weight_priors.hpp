@@ -31,6 +31,7 @@ struct hierarchical_dirichlet_process {
   dirichlet_process group{};
 };
 
+/// Any of the three laws of the weights.
 template <class Law>
 concept WeightLaw = std::same_as<Law, finite_mixture> || std::same_as<Law, dirichlet_process> ||
     std::same_as<Law, hierarchical_dirichlet_process>;

@@ -60,6 +60,17 @@ template <class Options>
   return input_weights(function, count, options.weights);
 }
 
+/// `masses_of(k)` gives the masses of input k.
+template <class Real, class MassesOf>
+void check_inputs_size(std::string_view function, index_t atoms, const vector<Real>& weights,
+                       const MassesOf& masses_of) {
+  std::vector<index_t> sizes;
+  for (index_t k = 0; k < weights.size(); ++k) {
+    if (weights[k] > 0) sizes.push_back((masses_of(k).array() > 0).count());
+  }
+  check_program_size(function, atoms, sizes);
+}
+
 /// Adds an input to the programme, leaving out whatever has no mass or weight.
 template <class Real>
 void add_input(std::vector<barycenter_input<Real>>& inputs, const vector<Real>& masses,
@@ -79,7 +90,9 @@ template <class Real, class Clouds>
                                                                const vector<Real>& weights) {
   std::vector<barycenter_input<Real>> inputs;
   for (index_t k = 0; k < weights.size(); ++k) {
+    if (weights[k] == 0) continue;
     const power_cost<Real> lazy(support, clouds[k].points());
+    check_dense("fixed_support_barycenter", "the support and a cloud", lazy.rows(), lazy.cols());
     matrix<Real> cost(lazy.rows(), lazy.cols());
     for (index_t j = 0; j < cost.cols(); ++j) lazy.fill(true, j, cost.col(j).data());
     add_input(inputs, clouds[k].weights(), cost, weights[k]);
@@ -135,7 +148,11 @@ template <class Real>
 }  // namespace detail
 
 /// The barycentre of histograms, one in each row of `histograms`. `cost(i, j)` is finite and joins
-/// atom i of the barycentre to bin j. The minimum is global, and certified by the duality gap.
+/// atom i of the barycentre to bin j. The minimum is global, and certified by the duality gap. For
+/// N inputs of n bins and m atoms, each of about 20 iterations costs O(N m^2 (m + n)); two inputs
+/// take one transport problem. Throws std::invalid_argument for a negative mass, sizes that do not
+/// agree, more than 5,000 atoms with three or more inputs, or tables beyond `max_dense_entries`:
+/// these hold N m (7 n + m) numbers, or 4 m n and n^2 for two inputs.
 template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost>>
 requires detail::EigenDense<Histograms>
 [[nodiscard]] fixed_support_result<Real> fixed_support_barycenter(
@@ -143,8 +160,9 @@ requires detail::EigenDense<Histograms>
     const fixed_support_options<std::type_identity_t<Real>>& options = {}) {
   constexpr std::string_view name = "fixed_support_barycenter";
   const vector<Real> weights = detail::barycenter_weights(name, histograms.rows(), options);
-  const matrix<Real> costs = detail::finite_cost_matrix<Real>(name, cost, histograms.cols());
   const matrix<Real> masses = detail::read_histograms<Real>(name, histograms);
+  detail::check_inputs_size(name, cost.rows(), weights, [&](index_t k) { return masses.col(k); });
+  const matrix<Real> costs = detail::finite_cost_matrix<Real>(name, cost, histograms.cols());
   std::vector<detail::barycenter_input<Real>> inputs;
   for (index_t k = 0; k < weights.size(); ++k) {
     detail::add_input<Real>(inputs, masses.col(k), costs, weights[k]);
@@ -153,7 +171,8 @@ requires detail::EigenDense<Histograms>
   return detail::solve_fixed_support(inputs, options, solver);
 }
 
-/// The W_2 barycentre of point clouds among the laws on the rows of `support`.
+/// The W_2 barycentre of point clouds among the laws on the rows of `support`. The cost and the
+/// errors are as above.
 template <PointClouds Clouds, Observations Support,
           RealNumber Real = detail::measures_scalar_t<Clouds>>
 [[nodiscard]] fixed_support_result<Real> fixed_support_barycenter(
@@ -163,6 +182,8 @@ template <PointClouds Clouds, Observations Support,
   const vector<Real> weights = detail::barycenter_weights(name, std::ssize(clouds), options);
   const point_cloud<Real> atoms(support);
   for (const auto& cloud : clouds) detail::check_same_dimension(name, atoms, cloud);
+  detail::check_inputs_size(name, atoms.size(), weights,
+                            [&](index_t k) { return clouds[k].weights(); });
   transport_solver<Real> solver;
   return detail::solve_fixed_support(detail::cloud_inputs(clouds, atoms.points(), weights), options,
                                      solver);
@@ -170,7 +191,9 @@ template <PointClouds Clouds, Observations Support,
 
 /// A W_2 barycentre with as many atoms as `start`. Each iteration moves every atom to the weighted
 /// mean of the points coupled to it and, with `free_masses`, re-solves the masses once the atoms
-/// have settled. The objective never rises, and the minimum reached is local.
+/// have settled. The objective never rises, and the minimum reached is local. An iteration solves
+/// one transport problem for each input. Throws std::invalid_argument if the dimensions differ;
+/// with `free_masses`, the limits of `fixed_support_barycenter` apply.
 template <PointClouds Clouds, RealNumber Real>
 [[nodiscard]] free_support_result<Real> free_support_barycenter(
     const Clouds& clouds, const point_cloud<Real>& start,
@@ -184,6 +207,10 @@ template <PointClouds Clouds, RealNumber Real>
   for (const auto& cloud : clouds) {
     detail::check_same_dimension(name, start, cloud);
     pairs += start.size() * cloud.size();
+  }
+  if (options.free_masses) {
+    detail::check_inputs_size(name, start.size(), weights,
+                              [&](index_t k) { return clouds[k].weights(); });
   }
   const int threads = pairs < 20000 ? 1 : options.threads;
   // A large problem keeps a solver for each input, to start from its last potentials.

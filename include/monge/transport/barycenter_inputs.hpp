@@ -39,6 +39,7 @@ template <class Real, SizedCost Cost>
     reject(function, "cost is ", cost.rows(), " x ", cost.cols(), ", but histograms has ", bins,
            " columns");
   }
+  check_dense(function, "cost", cost.rows(), bins);
   matrix<Real> stored(cost.rows(), bins);
   if constexpr (EigenDense<Cost>) {
     stored = cost.template cast<Real>();

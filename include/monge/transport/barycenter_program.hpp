@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 namespace monge::detail {
@@ -243,6 +244,23 @@ class barycenter_interior_point {
   vector<Real> work_;
 };
 
+/// Refuses a programme that would take hours, or whose tables pass `max_dense_entries`. `sizes` are
+/// the numbers of points with mass in the inputs that have weight.
+inline void check_program_size(std::string_view function, index_t atoms,
+                               const std::vector<index_t>& sizes) {
+  constexpr std::string_view remedy = "use entropic_barycenter";
+  const index_t count = std::ssize(sizes);
+  const index_t points = std::accumulate(sizes.begin(), sizes.end(), index_t{0});
+  if (count > 2 && atoms > 5000) {
+    reject(function, "the support has ", atoms,
+           " atoms, above the limit of 5000 for three or more inputs; ", remedy);
+  }
+  // The interior-point method keeps seven tables and an inverse for each input.
+  check_dense(function, "the support and the inputs", atoms,
+              count > 2 ? 7 * points + count * atoms : 2 * points, remedy);
+  if (count == 2) check_dense(function, "the two inputs", sizes[0], sizes[1], remedy);
+}
+
 /// Solves the programme to a relative duality gap of about `tolerance`.
 template <class Real>
 [[nodiscard]] barycenter_masses<Real> optimal_masses(
@@ -254,10 +272,6 @@ template <class Real>
                           watch);
   }
   if (inputs.size() == 2) return meeting_masses(inputs[0], inputs[1], solver, watch);
-  if (const index_t atoms = inputs.front().cost.rows(); atoms > 5000) {
-    reject("fixed_support_barycenter", "the support has ", atoms,
-           " atoms, above the limit of 5000 for three or more inputs; use entropic_barycenter");
-  }
   return barycenter_interior_point<Real>(inputs, watch).solve(tolerance, max_iterations);
 }
 

@@ -79,13 +79,15 @@ template <class Real, class P, class Q, class Term>
 
 }  // namespace detail
 
-/// For masses on the same atoms, each normalised to total 1.
+/// V for masses on the same atoms, each normalised to total 1. Like the next two, it costs O(n).
+/// Throws std::invalid_argument for a negative mass or unequal sizes.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real total_variation(const P& p, const Q& q) {
   const auto [x, y] = detail::read_laws<accumulator_t<Real>>("total_variation", p, q);
   return static_cast<Real>((x - y).cwiseAbs().sum() / 2);
 }
 
+/// h for masses on the same atoms.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real hellinger_distance(const P& p, const Q& q) {
   using std::sqrt;
@@ -93,7 +95,7 @@ template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
   return static_cast<Real>(sqrt((x.cwiseSqrt() - y.cwiseSqrt()).squaredNorm() / 2));
 }
 
-/// Infinite if p has mass where q has none.
+/// KL for masses on the same atoms. It is infinite if p has mass where q has none.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real kullback_leibler(const P& p, const Q& q) {
   using std::log;
@@ -106,7 +108,8 @@ template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 }
 
 /// For densities. `breakpoints` increase, span both supports (the ends may be infinite) and include
-/// any jump, singularity or narrow mode. Mass that the quadrature misses is an error.
+/// any jump, singularity or narrow mode. Mass that the quadrature misses is an error. The cost is
+/// that of an adaptive quadrature between each two breakpoints.
 template <Density P, Density Q, RealNumber Real = detail::density_scalar_t<P>>
 [[nodiscard]] Real total_variation(const P& p, const Q& q,
                                    std::vector<std::type_identity_t<Real>> breakpoints) {
@@ -136,6 +139,7 @@ template <Density P, Density Q, RealNumber Real = detail::density_scalar_t<P>>
       [](const Real&, const Real& a, const Real& b) -> Real { return abs(a - b) / 2; });
 }
 
+/// h for densities, with the breakpoints, cost and errors of `total_variation`.
 template <Density P, Density Q, RealNumber Real = detail::density_scalar_t<P>>
 [[nodiscard]] Real hellinger_distance(const P& p, const Q& q,
                                       std::vector<std::type_identity_t<Real>> breakpoints) {

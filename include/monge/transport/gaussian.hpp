@@ -132,6 +132,8 @@ template <class Real>
 
 /// W_2, whose square is |m1 - m2|^2 + tr(S1 + S2 - 2 (S1^1/2 S2 S1^1/2)^1/2). Where that would lose
 /// digits, for laws that are close or nearly singular, it is the norm of a difference of factors.
+/// It costs O(d^3). Throws std::invalid_argument if the sizes differ, or a covariance is not
+/// symmetric and positive semi-definite.
 template <RealNumber Real>
 [[nodiscard]] Real wasserstein_distance(const gaussian<Real>& p, const gaussian<Real>& q) {
   using std::sqrt;
@@ -154,7 +156,8 @@ template <RealNumber Real>
 }
 
 /// The Monge map for W_2, whose linear part is S1^-1/2 (S1^1/2 S2 S1^1/2)^1/2 S1^-1/2. The
-/// covariance of `from` must be positive definite.
+/// covariance of `from` must be positive definite. The cost and the other errors are those of the
+/// distance.
 template <RealNumber Real>
 [[nodiscard]] affine_map<Real> gaussian_map(const gaussian<Real>& from, const gaussian<Real>& to) {
   constexpr std::string_view name = "gaussian_map";
@@ -169,7 +172,8 @@ template <RealNumber Real>
 }
 
 /// The W_2 barycentre. The factor of its covariance is the weighted mean of the inputs' factors
-/// once they are aligned with it, and that fixed point is iterated.
+/// once they are aligned with it, and that fixed point is iterated. An iteration costs O(d^3) for
+/// each law, and the errors are those of the distance.
 template <RealNumber Real>
 [[nodiscard]] gaussian_barycenter_result<Real> gaussian_barycenter(
     const std::vector<gaussian<Real>>& laws,
@@ -210,7 +214,8 @@ template <RealNumber Real>
 }
 
 /// h, where 1 - h^2 = (det S1 det S2)^1/4 (det S)^-1/2 exp(-D' S^-1 D / 8) for the mean S of the
-/// covariances and the difference D of the means. Both covariances must be positive definite.
+/// covariances and the difference D of the means. Both covariances must be positive definite. It
+/// costs O(d^3).
 template <RealNumber Real>
 [[nodiscard]] Real hellinger_distance(const gaussian<Real>& p, const gaussian<Real>& q) {
   using std::expm1, std::sqrt;
@@ -233,7 +238,7 @@ template <RealNumber Real>
 }
 
 /// KL(p | q) = (tr(S2^-1 S1) + D' S2^-1 D - d + log(det S2 / det S1)) / 2. Both covariances must be
-/// positive definite.
+/// positive definite. It costs O(d^3).
 template <RealNumber Real>
 [[nodiscard]] Real kullback_leibler(const gaussian<Real>& p, const gaussian<Real>& q) {
   constexpr std::string_view name = "kullback_leibler";

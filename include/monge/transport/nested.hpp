@@ -29,6 +29,9 @@ template <class Real, class First, class Second>
                                           const Real& order, const distances_options& options,
                                           bool lower_only) {
   check_order("pairwise_distances", order);
+  // Mirroring the table, or transporting on it, takes a second one.
+  check_dense("pairwise_distances", "the measures", std::ssize(first), std::ssize(second), {},
+              max_dense_entries / 2);
   matrix<Real> distances = matrix<Real>::Zero(std::ssize(first), std::ssize(second));
   std::vector<transport_solver<Real>> solvers(worker_count(distances.size(), options.threads));
   const progress_watch watch(options.progress, "taking distances", distances.size());
@@ -48,7 +51,9 @@ template <class Real, class First, class Second>
 
 }  // namespace detail
 
-/// W_r from each of `first` (rows) to each of `second`.
+/// W_r from each of `first` (rows) to each of `second`. Each pair takes one transport problem, or
+/// one merge on the line. Throws std::invalid_argument for an order below 1, clouds of different
+/// dimensions, or more than 250 million pairs.
 template <Measures First, Measures Second, RealNumber Real = detail::measures_scalar_t<First>>
 [[nodiscard]] matrix<Real> pairwise_distances(const First& first, const Second& second,
                                               std::type_identity_t<Real> order = 2,
@@ -56,7 +61,7 @@ template <Measures First, Measures Second, RealNumber Real = detail::measures_sc
   return detail::distance_table<Real>(first, second, order, options, false);
 }
 
-/// The symmetric matrix of W_r among `measures`.
+/// The symmetric matrix of W_r among `measures`. It takes half the work, and has the same errors.
 template <Measures All, RealNumber Real = detail::measures_scalar_t<All>>
 [[nodiscard]] matrix<Real> pairwise_distances(const All& measures,
                                               std::type_identity_t<Real> order = 2,
@@ -66,7 +71,8 @@ template <Measures All, RealNumber Real = detail::measures_scalar_t<All>>
 }
 
 /// W_r between two laws on measures, with W_r itself as the ground distance (Nguyen 2016). It is at
-/// least W_r between the two mean measures.
+/// least W_r between the two mean measures. It costs `pairwise_distances`, whose errors it shares,
+/// and one more transport problem.
 template <Measures First, Masses A, Measures Second, Masses B,
           RealNumber Real = detail::measures_scalar_t<First>>
 [[nodiscard]] Real nested_wasserstein_distance(const First& first, const A& first_weights,
