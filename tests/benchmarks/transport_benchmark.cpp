@@ -109,6 +109,12 @@ void exact_thousand(benchmark::State& state) {
   });
 }
 
+void random_assignment(benchmark::State& state) {
+  monge::random_engine rng(1);
+  const MatrixXd cost = sample_points(rng, shape::cube, state.range(0), state.range(0));
+  repeat(state, [&] { return monge::optimal_assignment(cost).cost; });
+}
+
 void assignment(benchmark::State& state) {
   monge::random_engine rng(1);
   const MatrixXd x = sample_points(rng, shape::shifted, state.range(0));
@@ -156,6 +162,32 @@ void entropic(benchmark::State& state, double regularization) {
   });
 }
 
+/// With 25 times as many targets as sources, and costs that are stored by rows, as NumPy's are.
+void entropic_wide(benchmark::State& state) {
+  monge::random_engine rng(1);
+  const index_t n = state.range(0), m = 25 * n;
+  const MatrixXd x = sample_points(rng, shape::cube, n);
+  const monge::row_major_matrix<double> cost = stored_cost(x, sample_points(rng, shape::cube, m));
+  const VectorXd a = sample_masses(rng, n), b = sample_masses(rng, m);
+  repeat(state,
+         [&] { return monge::sinkhorn(a, b, cost, {.regularization = 1, .threads = 1}).cost; });
+}
+
+constexpr double image_regularization = 0.004;
+
+/// Stores no plan. The cost is between the pixels of two images, or else between two clouds.
+void entropic_unstored(benchmark::State& state, bool on_grid) {
+  monge::random_engine rng(1);
+  const index_t n = state.range(0);
+  const MatrixXd x = on_grid ? pixel_grid(n) : sample_points(rng, shape::cube, n);
+  const monge::power_cost cost(x, on_grid ? x : sample_points(rng, shape::cube, n));
+  const MatrixXd masses = on_grid ? spot_images(x, 2) : MatrixXd::Ones(2, n);
+  const VectorXd a = masses.row(0), b = masses.row(1);
+  const monge::sinkhorn_options options{
+      .regularization = on_grid ? image_regularization : 0.1, .max_stored = 0, .threads = 1};
+  repeat(state, [&] { return monge::sinkhorn(a, b, cost, options).cost; });
+}
+
 void debiased(benchmark::State& state) {
   monge::random_engine rng(1);
   const cloud x(sample_points(rng, shape::cube, state.range(0)));
@@ -183,7 +215,17 @@ void entropic_support(benchmark::State& state) {
   const MatrixXd pixels = pixel_grid(state.range(0)), cost = stored_cost(pixels, pixels);
   const MatrixXd images = spot_images(pixels, 4);
   repeat(state, [&] {
-    return monge::entropic_barycenter(images, cost, {.regularization = 0.004}).masses;
+    return monge::entropic_barycenter(images, cost, {.regularization = image_regularization})
+        .masses;
+  });
+}
+
+void image_barycenter(benchmark::State& state) {
+  const MatrixXd pixels = pixel_grid(state.range(0)), images = spot_images(pixels, 4);
+  const monge::power_cost cost(pixels, pixels);
+  repeat(state, [&] {
+    return monge::entropic_barycenter(images, cost, {.regularization = image_regularization})
+        .masses;
   });
 }
 
@@ -243,16 +285,21 @@ const bool registered = [] {
   add("exact_images", 16, 40, exact_images);
   add("exact_thousand", 10, 40, exact_thousand);
   add("assignment", 100, 1000, assignment);
+  add("assignment_random", 30, 100, random_assignment);
   add("cloud_distance", 100, 2000, cloud_distance);
   add("cloud_map", 100, 1000, cloud_map);
   add("all_pairs", 10, 100, all_pairs);
   add("nested", 5, 30, nested);
   add("sinkhorn_0.1", 100, 1000, entropic, 0.1);
   add("sinkhorn_0.003", 100, 1000, entropic, 0.003);
+  add("sinkhorn_wide", 20, 200, entropic_wide);
+  add("sinkhorn_unstored", 1000, 6000, entropic_unstored, false);
+  add("sinkhorn_images", 32, 128, entropic_unstored, true);
   add("sinkhorn_divergence", 100, 1000, debiased);
   add("free_barycenter", 30, 300, free_support);
   add("fixed_barycenter", 5, 10, fixed_support);
   add("entropic_barycenter", 10, 32, entropic_support);
+  add("image_barycenter", 64, 128, image_barycenter);
   const auto add_gaussian = [](const std::string& name, int large, auto job) {
     add("gaussian_" + name, 5, large, on_gaussians<decltype(job)>, job);
   };

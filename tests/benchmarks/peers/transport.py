@@ -1,4 +1,4 @@
-"""POT's transport solvers and barycentres, and SciPy's assignment, entropy and quadrature."""
+"""POT's transport solvers and barycentres, SciPy's assignment, entropy and quadrature, and lapjv."""
 import itertools
 import math
 
@@ -26,11 +26,15 @@ def cases():
         a = rng.random(n) + 0.1
         return a / a.sum()
 
-    def images(side, count):
+    def spots_on(side, count):
         pixels = np.array(list(itertools.product(np.linspace(0, 1, side), repeat=2)))
         places = np.c_[np.linspace(0.2, 0.7, count), np.linspace(0.6, 0.4, count)]
         spots = np.exp(-30 * ot.dist(pixels, places)) + 0.01
-        return spots / spots.sum(0), ot.dist(pixels)
+        return spots / spots.sum(0), pixels
+
+    def images(side, count):
+        spots, pixels = spots_on(side, count)
+        return spots, ot.dist(pixels)
 
     def exact(a, b, cost):
         return ot.emd2(a, b, cost, numItermax=10**9)
@@ -62,6 +66,10 @@ def cases():
         x, y = shifted(n), shifted(n)
         yield (f"transport/cloud_map/{n}", "POT",
                lambda: n * ot.emd([], [], ot.dist(x, y), numItermax=10**9) @ y)
+    for n in (30, 100):
+        cost = cube(n, n)
+        yield (f"transport/assignment_random/{n}", "SciPy",
+               lambda: optimize.linear_sum_assignment(cost))
     for n in (100, 2000):
         x, y = shifted(n), shifted(n)
         yield f"transport/cloud_distance/{n}", "POT", lambda: distance(x, y)
@@ -77,6 +85,13 @@ def cases():
         problem = masses(n), masses(n), ot.dist(cube(n), cube(n))
         yield (f"transport/sinkhorn_{regularization}/{n}", "POT",
                lambda: ot.sinkhorn2(*problem, regularization, numItermax=10**5))
+    for n in (20, 200):
+        problem = masses(n), masses(25 * n), ot.dist(cube(n), cube(25 * n))
+        yield f"transport/sinkhorn_wide/{n}", "POT", lambda: ot.sinkhorn2(*problem, 1)
+    for n in (1000, 6000):
+        x, y = cube(n), cube(n)
+        yield (f"transport/sinkhorn_unstored/{n}", "POT",
+               lambda: ot.bregman.empirical_sinkhorn2(x, y, 0.1))
     for n in (100, 1000):
         x, y = cube(n), cube(n)
         yield (f"transport/sinkhorn_divergence/{n}", "POT",
@@ -93,6 +108,10 @@ def cases():
         spots, cost = images(side, 4)
         yield (f"transport/entropic_barycenter/{side}", "POT",
                lambda: ot.bregman.barycenter(spots, cost, 0.004, stopThr=1e-9, numItermax=10**5))
+    for side in (64, 128):
+        stack = spots_on(side, 4)[0].T.reshape(4, side, side).copy()
+        yield (f"transport/image_barycenter/{side}", "POT",
+               lambda: ot.bregman.convolutional_barycenter2d(stack, 0.004, stopThr=1e-9))
 
     def gaussians(d):
         x = rng.normal(size=(3, 2 * d, d))
@@ -127,3 +146,13 @@ def cases():
     for name, pieces in itertools.product(terms, (2, 200)):
         yield (f"transport/{name}_of_densities/{pieces}", "SciPy",
                lambda: integral(terms[name], pieces))
+
+    # Last, so that the other peers run where this one is not installed.
+    import lap
+
+    for n in (100, 1000):
+        cost = ot.dist(shifted(n), cube(n))
+        yield f"transport/assignment/{n}", "lapjv", lambda: lap.lapjv(cost)
+    for n in (30, 100):
+        cost = cube(n, n)
+        yield f"transport/assignment_random/{n}", "lapjv", lambda: lap.lapjv(cost)
