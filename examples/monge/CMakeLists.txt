@@ -20,9 +20,9 @@ target_link_libraries(monge_program
     Boost::iostreams ZLIB::ZLIB FastFloat::fast_float
   PRIVATE monge_warnings CLI11::CLI11)
 
-# The sources are compiled in three groups, each of which reads its headers and instantiates the
+# The sources are compiled in four groups, each of which reads its headers and instantiates the
 # library's templates once.
-foreach(group IN ITEMS "commands;model" "input;output" report)
+foreach(group IN ITEMS "commands;model" "input;output" report clouds)
   list(GET group 0 name)
   list(TRANSFORM group APPEND /*.cpp)
   file(GLOB members ${group})

@@ -1,13 +1,17 @@
 #include "command_line.hpp"
 
+#include <monge/multivariate/options.hpp>
+
 #include <algorithm>
 #include <cctype>
+#include <initializer_list>
 #include <memory>
 #include <new>
 #include <string_view>
 
 #include "arguments/commands.hpp"
 #include "arguments/help.hpp"
+#include "clouds/commands.hpp"
 #include "commands/commands.hpp"
 #include "commands/comparison.hpp"
 #include "input/text.hpp"
@@ -54,8 +58,34 @@ void require_responses(const input_options& input) {
       "option such as --response-values COL, or in another file with --response-file FILE");
 }
 
+/// Refuses each of the `options` that was given.
+void refuse_for_points(const CLI::App& given, std::initializer_list<const char*> options) {
+  for (const char* name : options) {
+    const CLI::Option* option = given.get_option_no_throw(name);
+    if (option != nullptr && option->count() > 0)
+      refuse("{} does not apply to points in several dimensions, which repeated --values ask for",
+             name);
+  }
+}
+
+/// Checks what `fit` and `validate` share for points, and gives the degree its default for them.
+void prepare_for_points(const CLI::App& given, const input_options& input, model_settings& model) {
+  refuse_for_points(given, {"--levels", "--by", "--covariate", "--predictor", "--outcome",
+                            "--block", "--label", "--response-label", "--basis", "--top",
+                            "--inclusion", "--posterior", "--predictive-level"});
+  if (model.sampler != "auto") refuse_for_points(given, {"--sampler"});
+  if (model.calibration != "jackknife") refuse_for_points(given, {"--calibration"});
+  require_responses(input);
+  if (given.count("--degree") == 0) model.degree = static_cast<int>(cloud_fit_options{}.degree);
+}
+
 /// The map takes one covariate distribution. With anything more, the default model is `auto`.
 exit_status choose_fit(fit_command& fit, const CLI::App& given, console& messages) {
+  if (has_points(fit.input)) {
+    if (fit.kind != "map") refuse_for_points(given, {"--model"});
+    prepare_for_points(given, fit.input, fit.model);
+    return run_cloud_fit(fit, messages);
+  }
   check_by_options(fit);
   const bool needs_pairs = fit.input.covariates.empty() && fit.outcome.empty();
   if (needs_pairs) require_responses(fit.input);
@@ -70,10 +100,24 @@ exit_status choose_fit(fit_command& fit, const CLI::App& given, console& message
   return fit.kind == "map" ? run_fit(fit, messages) : run_fit_model(fit, messages);
 }
 
-exit_status choose_validation(const validate_command& validate, console& messages) {
+exit_status choose_validation(validate_command& validate, const CLI::App& given,
+                              console& messages) {
+  if (has_points(validate.input)) {
+    for (const char* name : {"--learning-rate", "--chains", "--draws"}) {
+      if (given.count(name) > 0) refuse("validate runs no chains on points, so leave out {}", name);
+    }
+    prepare_for_points(given, validate.input, validate.model);
+    return run_cloud_validate(validate, messages);
+  }
   if (validate.input.covariates.empty() && validate.outcome.empty())
     require_responses(validate.input);
   return run_validate(validate, messages);
+}
+
+exit_status choose_apply(const apply_command& apply, const CLI::App& given, console& messages) {
+  if (!has_points(apply.input)) return run_apply(apply, messages);
+  refuse_for_points(given, {"--inverse"});
+  return run_cloud_apply(apply, messages);
 }
 
 exit_status parse_and_run(const words& arguments, std::ostream& output, console& messages) {
@@ -116,14 +160,19 @@ exit_status parse_and_run(const words& arguments, std::ostream& output, console&
 
   const CLI::App& given = *program.get_subcommands()[0];
   const std::string& name = given.get_name();
-  if (name != "simulate" && given.count("--values") > 1) refuse("give --values only once");
-  if (name == "fit") return choose_fit(fit, given, messages);
-  if (name == "effects") return run_effects(effects, messages);
-  if (name == "validate") return choose_validation(validate, messages);
-  if (name == "predict") return run_predict(predict, messages);
-  if (name == "apply") return run_apply(apply, messages);
-  if (name == "forecast") return run_forecast(forecast, messages);
   if (name == "simulate") return run_simulate(simulate, messages);
+  if (name == "fit") return choose_fit(fit, given, messages);
+  if (name == "validate") return choose_validation(validate, given, messages);
+  if (name == "apply") return choose_apply(apply, given, messages);
+  if (given.count("--values") > 1) {
+    refuse(
+        "{} takes one column of --values; only fit, validate and apply take points in several "
+        "dimensions",
+        name);
+  }
+  if (name == "effects") return run_effects(effects, messages);
+  if (name == "predict") return run_predict(predict, messages);
+  if (name == "forecast") return run_forecast(forecast, messages);
   require_responses(correct.input);
   return run_correct(correct, messages);
 }

@@ -4,6 +4,7 @@
 #include "plot/panel.hpp"
 #include "plot/svg.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <vector>
@@ -36,6 +37,16 @@ inline void draw_caps(svg_writer& svg, point from, point to) {
   }
 }
 
+/// The head of an arrow, as path data. It is at most half as long as the arrow.
+inline void draw_head(svg_writer& svg, point from, point to) {
+  const double length = std::hypot(to.x - from.x, to.y - from.y);
+  if (!(length > 0 && std::isfinite(length))) return;
+  const double share = std::min(5 / length, 0.5);
+  const point back{share * (from.x - to.x), share * (from.y - to.y)};
+  for (const double side : {-0.5, 0.5})
+    svg.segment(to, {to.x + back.x + side * back.y, to.y + back.y - side * back.x});
+}
+
 /// Each run of points between gaps is an element of its own, so that translucent ones add up.
 inline void draw_mark(svg_writer& svg, shape kind, const style& look,
                       std::span<const point> pixels) {
@@ -54,6 +65,7 @@ inline void draw_mark(svg_writer& svg, shape kind, const style& look,
       svg << "<path d=\"";
       svg.polyline(run);
       if (kind == shape::errors) draw_caps(svg, run[0], run[1]);
+      if (kind == shape::arrows) draw_head(svg, run[0], run[1]);
       svg << (is_filled(kind) ? "z\"/>" : "\"/>");
     }
   }

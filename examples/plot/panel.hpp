@@ -53,6 +53,7 @@ enum class shape {
   span,  ///< As a rug, but with no room set aside for it.
   points,
   errors,  ///< Lines with a cap at each end.
+  arrows,  ///< Lines with a head at the second end.
   rule,    ///< Across the panel at the one coordinate given, or y = x if none is.
   text
 };
@@ -123,6 +124,12 @@ class panel {
   void segments(const numbers& x0, const numbers& y0, const numbers& x1, const numbers& y1,
                 const style& look = {}) {
     add_pairs(shape::line, x0, y0, x1, y1, look);
+  }
+
+  /// From (x0, y0) to (x1, y1).
+  void arrows(const numbers& x0, const numbers& y0, const numbers& x1, const numbers& y1,
+              const style& look = {}) {
+    add_pairs(shape::arrows, x0, y0, x1, y1, look);
   }
 
   void horizontal_error_bars(const numbers& y, const numbers& lower, const numbers& upper,

@@ -17,7 +17,7 @@ namespace {
 
 using namespace monge;
 
-std::array<nlohmann::json, 3> small_models() {
+std::array<nlohmann::json, 4> small_models() {
   const auto ones = [](index_t rows, index_t columns = 1) {
     return matrix<double>::Ones(rows, columns).eval();
   };
@@ -38,10 +38,32 @@ std::array<nlohmann::json, 3> small_models() {
     saved.fitted.residuals.atoms = {ones(1), ones(1), ones(1)};
     return detail::encode(saved);
   };
-  return {file(map), file(isotonic), file(stack)};
+  const cloud_scaling<double> unscaled{ones(2), ones(2)};
+  const ridge_space plane(unscaled, unscaled, matrix<double>(matrix<double>::Identity(2, 2)),
+                          std::vector(2, map.mean.space()));
+  const index_t count = plane.size();
+  const cloud_posterior<double> clouds({.space = plane,
+                                        .mean = ones(count),
+                                        .covariance = ones(count, count),
+                                        .local = {ones(1, 2), ones(1), ones(1, 2)},
+                                        .draws = ones(2, count),
+                                        .info = {.inclusion = ones(2)}});
+  return {file(map), file(isotonic), file(stack), detail::encode(saved_cloud_model{clouds})};
+}
+
+void read_and_map_points(const std::string& text) {
+  try {
+    std::istringstream in(text);
+    const cloud_posterior<double> fitted = load_cloud_model(in, "FILE").fitted;
+    const matrix<double> points = matrix<double>::Ones(2, fitted.dimension());
+    if (fitted.band(points).mean.rows() != std::ssize(fitted.extrapolates(points))) std::abort();
+  } catch (const std::invalid_argument& error) {
+    if (!std::string(error.what()).starts_with("monge::load_cloud_model: FILE ")) std::abort();
+  }
 }
 
 void read_and_predict(const std::string& text) {
+  read_and_map_points(text);
   bool is_read = false;
   try {
     std::istringstream in(text);

@@ -53,7 +53,8 @@ input_options options_for(std::uint8_t choice) {
        .bins = {"v"},
        .mass = "m"},
       {.covariates = {"u", "g:category"}, .wide = wide_columns::levels},
-      {.covariates = {"v", "g"}, .prediction = {{.categories = {"g"}, .has_distribution = false}}}};
+      {.covariates = {"v", "g"}, .prediction = {{.categories = {"g"}, .has_distribution = false}}},
+      {.unit = {"u"}, .pair = {"r", "x", "y"}, .values = {"v", "w"}, .mass = "m"}};
   input_options options = forms[choice % 32 % forms.size()];
   if (choice >= 'a') options.domain = {options.logarithmic ? 0.5 : 0, 100};
   return options;

@@ -64,8 +64,10 @@ inline void check_storage(const model_settings& model) {
 /// The map's basis, prior and sampler.
 inline void add_map_options(CLI::App& command, model_settings& model, input_options& input) {
   option_group map(command, section::model);
-  map.whole("--degree", "The number of basis functions, less one (default: 50)", model.degree, 1,
-            limits::degree);
+  map.whole(
+      "--degree",
+      "The number of basis functions, less one (default: 50, or for points 8 along each direction)",
+      model.degree, 1, limits::degree);
   map.choice("--basis", {"auto", "bernstein", "ispline", "even-ispline"},
              "Default: auto, cubic I-splines with knots that adapt to the data", model.basis);
   map.choice("--top", {"free", "pinned"},
@@ -108,7 +110,10 @@ inline CLI::App& add_fit(CLI::App& program, fit_command& fit) {
 Histograms, with a row for each bin:
   monge fit deaths.csv --unit country --pair year 1983 2013 \
       --bins age --mass deaths --out out/deaths
-Add --by arm to compare the arms of a trial.)",
+Points in several dimensions, with a row for each point:
+  monge fit pressure.csv --unit patient --pair visit before after \
+      --values systolic --values diastolic --out out/pressure
+Add --by arm to the first two to compare the arms of a trial.)",
                   fit.out);
   option_group(command, section::covariates)
       .text("--by", "COL", "Compare the values of this column; a unit may have several",
@@ -148,8 +153,8 @@ inline CLI::App& add_validate(CLI::App& program, validate_command& validate) {
                   validate.out);
   add_training_options(command, validate.input, validate.outcome);
   option_group(command, section::results)
-      .whole("--folds", "Default: leave one out, or 10 for more than 500 pairs", validate.folds, 2,
-             std::numeric_limits<int>::max());
+      .whole("--folds", "Default: leave one out, or 10 for more than 500 pairs and for points",
+             validate.folds, 2, std::numeric_limits<int>::max());
   add_predictive_level_option(command, validate.predictive_level);
   option_group(command, section::model)
       .flag("--posterior", "Run the map's chains in each fold, in place of least squares",
@@ -192,7 +197,8 @@ inline CLI::App& add_apply(CLI::App& program, apply_command& apply) {
       ->option_text(" ")
       ->required();
   option_group(command, section::form)
-      .texts("--values", "COL", "The column to map", apply.input.values)
+      .texts("--values", "COL", "The column to map; for points, repeat it for each coordinate",
+             apply.input.values)
       ->required();
   add_selection_options(command, apply.input);
   option_group results(command, section::results);

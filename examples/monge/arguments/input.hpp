@@ -132,6 +132,8 @@ inline void add_pair_options(CLI::App& command, input_options& input) {
 /// All that a model of the response can be fitted to.
 inline void add_training_options(CLI::App& command, input_options& input, std::string& outcome) {
   add_pair_options(command, input);
+  command.get_option("--values")
+      ->description("A sample value; for points, repeat it for each coordinate");
   add_predictor_option(command, input);
   option_group(command, section::responses)
       .text("--outcome", "COL", "The response is one number for each unit", outcome);

@@ -3,82 +3,32 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <string>
-#include <utility>
 #include <variant>
-#include <vector>
 
-#include "commands/row_copier.hpp"
+#include "commands/row_mapper.hpp"
 #include "commands/series.hpp"
-#include "input/row_filter.hpp"
 #include "input/text.hpp"
 #include "model/known_part.hpp"
 #include "model/model_file.hpp"
-#include "output/csv.hpp"
-#include "output/folder.hpp"
 #include "report/report.hpp"
 
 namespace monge::program {
 namespace {
 
-struct applied_counts {
-  std::size_t rows = 0;
-  std::size_t mapped = 0;
-  std::size_t missing = 0;
-  occurrences extrapolated{};
-};
-
-/// Writes each row with its results to `text`, a batch at a time.
-applied_counts map_rows(const apply_command& command, const value_map<double>& map,
-                        bool logarithmic, spool& text) {
-  constexpr std::size_t batch_bytes = 1 << 20;
-  const input_options& input = command.input;
-  std::vector<std::string> names = input.values;
-  row_filter::add_columns(input, names);
-  row_copier copier(input.files[0], names, input);
-  table& rows = copier.rows();
-  const table_column column = rows.number_column(input.values[0]);
-  row_filter filter(input);
-  filter.start(rows, column);
-
-  csv_writer csv;
-  copier.write_header(csv, column, {"_mapped", "_lower", "_upper", "_extrapolated"});
-  applied_counts counts;
-  for (; copier.next(); ++counts.rows) {
-    copier.write_cells(csv);
-    const bool is_wanted = copier.is_empty() || filter.admit(rows);
-    const double value = is_wanted && !copier.is_empty() ? rows.number(column) : not_a_number;
-    if (logarithmic && value <= 0) {
-      rows.refuse_cell(column, fmt::format("{} has no logarithm, and the model was fitted with "
-                                           "--log; name it with --missing or --replace",
-                                           value));
-    }
-    const mapped_value<double> result = command.inverse ? map.inverse(value) : map(value);
-    csv.number(result.value).number(result.lower).number(result.upper);
-    if (std::isnan(value)) {
-      counts.missing += is_wanted ? 1 : 0;
-      csv.empty();
-    } else {
-      ++counts.mapped;
-      csv.integer(result.extrapolated ? 1 : 0);
-      if (result.extrapolated) counts.extrapolated.add([&] { return rows.place(column); });
-    }
-    csv.end_row();
-    if (csv.size() > batch_bytes) text.append(std::exchange(csv, {}).finish());
+mapped_rows map_values(const value_map<double>& map, bool inverse, const matrix<double>& values) {
+  mapped_rows rows{matrix<double>(values.rows(), 3), {}};
+  for (index_t i = 0; i < values.rows(); ++i) {
+    const mapped_value<double> result = inverse ? map.inverse(values(i, 0)) : map(values(i, 0));
+    rows.bands.row(i) << result.value, result.lower, result.upper;
+    rows.extrapolated.push_back(result.extrapolated);
   }
-  text.append(std::move(csv).finish());
-  filter.finish();
-  if (counts.rows > 0 && counts.mapped + counts.missing == 0)
-    refuse("{}: {}", rows.header().file, filter.why_no_rows());
-  return counts;
+  return rows;
 }
 
 }  // namespace
 
 exit_status run_apply(const apply_command& command, console& messages) {
-  if (command.input.files.size() != 1) refuse("apply takes one table after the model");
-  output_folder out(command.out, {command.input.files[0], command.model_file});
+  output_folder out(command.out, apply_inputs(command));
   const saved_model saved = read_model(command.model_file);
   if (!std::holds_alternative<map_model<double>>(saved.fitted.model)) {
     refuse(
@@ -87,19 +37,15 @@ exit_status run_apply(const apply_command& command, console& messages) {
         clean(command.model_file), to_string(saved.fitted.kind));
   }
   const value_map<double> map(saved.fitted, command.level);
-  spool text = out.start_spool();
-  const applied_counts counts = map_rows(command, map, saved.fitted.logarithmic, text);
-  out.add("applied.csv", std::move(text));
+  const applied_counts counts = add_applied_table(
+      out, command.input, saved.fitted.logarithmic,
+      [&](const matrix<double>& values) { return map_values(map, command.inverse, values); });
   out.commit();
 
   messages.line(fmt::format("Mapped {} from {} to {}.", count_of(counts.mapped, "value"),
                             command.inverse ? saved.response : saved.covariate,
                             command.inverse ? saved.covariate : saved.response));
-  if (counts.mapped < counts.rows) {
-    messages.line(fmt::format("The results are empty for {} with a missing value and {} left out.",
-                              count_of(counts.missing, "row"),
-                              count_of(counts.rows - counts.mapped - counts.missing, "row")));
-  }
+  counts.print_empty_rows(messages);
   if (!map.has_bands()) messages.line("The model has no draws, so the bands are empty.");
   if (counts.extrapolated.count > 0) {
     const interval<double> known = command.inverse ? interval<double>{map(map.domain().lower).value,

@@ -2,29 +2,15 @@
 
 #include <monge/regression/bootstrap.hpp>
 
+#include <cmath>
 #include <set>
 
 #include "errors.hpp"
 #include "input/text.hpp"
+#include "output/provenance.hpp"
 
 namespace monge::program {
 namespace {
-
-/// The library makes this check too, but cannot name the option.
-void check_calibration(const data_set& data) {
-  std::set<index_t> independent;
-  for (std::size_t i = 0; i < data.units.size() && std::ssize(independent) < min_calibration_groups;
-       ++i) {
-    if (!data.weights.empty() && data.weights[i] == 0) continue;
-    independent.insert(data.groups.empty() ? static_cast<index_t>(i) : data.groups[i]);
-  }
-  if (std::ssize(independent) >= min_calibration_groups) return;
-  refuse(
-      "choosing the learning rate from the data takes {} independent pairs, and the input has {}; "
-      "give a rate, as in --learning-rate 1000{}",
-      min_calibration_groups, count_of(independent.size(), data.groups.empty() ? "pair" : "group"),
-      data.units.size() == 1 ? ", or tell the pairs apart with --unit" : "");
-}
 
 long_series<double> series_of(const variable& side) {
   return long_series(side.rows[0].values, side.rows[0].blocks);
@@ -51,6 +37,34 @@ void check_series(const data_set& data) {
 }
 
 }  // namespace
+
+void check_calibration(const data_set& data) {
+  std::set<index_t> independent;
+  for (std::size_t i = 0; i < data.units.size() && std::ssize(independent) < min_calibration_groups;
+       ++i) {
+    if (!data.weights.empty() && data.weights[i] == 0) continue;
+    independent.insert(data.groups.empty() ? static_cast<index_t>(i) : data.groups[i]);
+  }
+  if (std::ssize(independent) >= min_calibration_groups) return;
+  refuse(
+      "choosing the learning rate from the data takes {} independent pairs, and the input has {}; "
+      "give a rate, as in --learning-rate 1000{}",
+      min_calibration_groups, count_of(independent.size(), data.groups.empty() ? "pair" : "group"),
+      data.units.size() == 1 ? ", or tell the pairs apart with --unit" : "");
+}
+
+nlohmann::ordered_json posterior_json(const posterior_info& info, const model_settings& model) {
+  return {{"converged", info.status == solver_status::converged},
+          {"rhat_max", info.convergence.rhat_max},
+          {"ess_min", info.convergence.ess_min},
+          {"learning_rate", info.learning_rate.value_or(std::nan(""))},
+          {"calibrated", info.calibrated},
+          {"calibration", model.learning_rate ? "none" : model.calibration},
+          {"chains", info.chains},
+          {"thinning", info.thinning},
+          {"inclusion_probabilities", std::vector(info.inclusion.begin(), info.inclusion.end())},
+          {"seed", seed_json(model.seed)}};
+}
 
 void describe_series(const fit_command& command, data_set& data) {
   const std::string& block = command.input.block;

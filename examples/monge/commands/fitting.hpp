@@ -5,6 +5,8 @@
 #include <monge/regression/fit.hpp>
 #include <monge/regression/posterior.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <string_view>
 
 #include "input/data_set.hpp"
@@ -18,6 +20,14 @@ using map_posterior = posterior<builtin_basis<double>>;
 /// Progress goes to `messages`, which must outlive the result.
 [[nodiscard]] fit_options to_fit_options(const model_settings& model, int threads,
                                          const data_set& data, console& messages);
+
+/// Refuses too few independent pairs to calibrate on. The library does too, but cannot name the
+/// option.
+void check_calibration(const data_set& data);
+
+/// What summary.json says of any posterior.
+[[nodiscard]] nlohmann::ordered_json posterior_json(const posterior_info& info,
+                                                    const model_settings& model);
 
 /// Whether the data are one pair of samples, whose parts stand in for pairs.
 [[nodiscard]] inline bool is_one_series(const data_set& data) {

@@ -67,12 +67,7 @@ std::string summary_json(const fit_results& results, const data_set& data,
   };
   nlohmann::ordered_json json = sizes_json("pairs", data);
   if (results.change) json["change_p_value"] = results.change->p_value;
-  json["converged"] = posterior.converged();
-  json["rhat_max"] = info.convergence.rhat_max;
-  json["ess_min"] = info.convergence.ess_min;
-  json["learning_rate"] = info.learning_rate.value_or(std::nan(""));
-  json["calibrated"] = info.calibrated;
-  json["calibration"] = model.learning_rate ? "none" : model.calibration;
+  json.update(posterior_json(info, model));
   json["draws_kind"] = kind_of_draws(info, model).name;
   json["covariate"] = data.before.name;
   json["response"] = data.after.name;
@@ -85,11 +80,7 @@ std::string summary_json(const fit_results& results, const data_set& data,
   json["degree"] = space.basis().size() - 1;
   json["top"] = model.top;
   json["sampler"] = model.sampler;
-  json["chains"] = info.chains;
   json["draws"] = posterior.size() / info.chains;
-  json["thinning"] = info.thinning;
-  json["inclusion_probabilities"] = std::vector(info.inclusion.begin(), info.inclusion.end());
-  json["seed"] = seed_json(command.model.seed);
   return with_provenance(json, data.notes, command.invocation);
 }
 

@@ -28,7 +28,8 @@ class new_rows {
       : data_(&data), input_(&command.input), copier_(command.new_file, needed(), command.input) {
     table& rows = copier_.rows();
     column_ = rows.number_column(input_->values[0]);
-    copier_.write_header(header_, column_, {"_corrected", "_extrapolated"});
+    const std::string& name = rows.header().names[column_.index];
+    header_ = copier_.header({name + "_corrected", name + "_extrapolated"});
     find_choices();
     while (copier_.next()) {
       csv_writer cells;
@@ -49,7 +50,7 @@ class new_rows {
     for (std::size_t unit = 0; unit < fitted.size(); ++unit)
       correct_unit(by_unit[unit], fitted[unit], result);
 
-    result.csv = std::move(header_).finish();
+    result.csv = header_;
     for (const row& each : rows_) {
       csv_writer csv;
       csv.number(each.corrected);
@@ -227,7 +228,7 @@ class new_rows {
   const data_set* data_;
   const input_options* input_;
   row_copier copier_;
-  csv_writer header_;
+  std::string header_;
   table_column column_;
   std::vector<table_column> unit_columns_;
   std::optional<table_column> season_column_;

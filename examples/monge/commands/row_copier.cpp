@@ -34,12 +34,11 @@ row_copier::row_copier(const std::string& path, std::vector<std::string> columns
                        const input_options& options)
     : table_(only_file(path), std::cin, {.columns = std::move(columns)}, options) {}
 
-void row_copier::write_header(csv_writer& csv, table_column stem,
-                              const std::vector<std::string>& suffixes) const {
+std::string row_copier::header(const std::vector<std::string>& added) const {
   const table_header& header = table_.header();
+  csv_writer csv;
   for (const std::string& name : header.names) copy_cell(csv, name);
-  for (const std::string& suffix : suffixes) {
-    const std::string name = header.names[stem.index] + suffix;
+  for (const std::string& name : added) {
     if (std::find(header.names.begin(), header.names.end(), name) != header.names.end()) {
       refuse("{} has a column {} already; rename it, so that the results can have that name",
              header.file, quote(name));
@@ -47,6 +46,7 @@ void row_copier::write_header(csv_writer& csv, table_column stem,
     csv.text(name);
   }
   csv.end_row();
+  return std::move(csv).finish();
 }
 
 bool row_copier::next() {

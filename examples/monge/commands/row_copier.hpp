@@ -20,9 +20,8 @@ class row_copier {
 
   [[nodiscard]] table& rows() { return table_; }
 
-  /// The header with a column for each of `suffixes`, named after the column `stem`.
-  void write_header(csv_writer& csv, table_column stem,
-                    const std::vector<std::string>& suffixes) const;
+  /// The header's line with further columns. Refuses a name that it has already.
+  [[nodiscard]] std::string header(const std::vector<std::string>& added) const;
 
   [[nodiscard]] bool next();
 

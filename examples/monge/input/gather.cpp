@@ -259,10 +259,11 @@ class file_gatherer {
   void read_sample(const slot& from, series& to) {
     if (from.mass && names_total(table_.text(from.position))) return gathered_.leave_out(line());
     const double value = table_.number(from.position);
-    if (std::isnan(value)) return skip_missing(from.position);
     further_.clear();
-    for (const table_column column : from.further) {
-      if (std::isnan(further_.emplace_back(table_.number(column)))) return skip_missing(column);
+    for (const table_column column : from.further) further_.push_back(table_.number(column));
+    if (std::isnan(value)) return skip_missing(from.position);
+    for (std::size_t k = 0; k < further_.size(); ++k) {
+      if (std::isnan(further_[k])) return skip_missing(from.further[k]);
     }
     // The word alone proves nothing where it stands on every row, as in a column of sexes.
     if (to.values.empty()) to.is_called_total = says_total(table_);

@@ -1,6 +1,6 @@
 #include "model/model_file.hpp"
 
-#include <monge/io.hpp>
+#include <monge/io/streams.hpp>
 
 #include <filesystem>
 #include <fstream>
@@ -17,7 +17,7 @@ std::string write_model(const saved_model& model) {
   return text.str();
 }
 
-saved_model read_model(const std::string& path) {
+std::ifstream open_model(const std::string& path) {
   const std::string name = clean(path);
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
@@ -26,8 +26,12 @@ saved_model read_model(const std::string& path) {
     refuse("{} has {} bytes, but a model has at most {}; the model comes before the tables", name,
            size, model_file_bytes);
   }
-  std::ifstream file(path, std::ios::binary);
-  saved_model saved = load_model(file, name);
+  return std::ifstream(path, std::ios::binary);
+}
+
+saved_model read_model(const std::string& path) {
+  std::ifstream file = open_model(path);
+  saved_model saved = load_model(file, clean(path));
   saved.covariate = clean(saved.covariate);
   saved.response = clean(saved.response);
   for (covariate_info& each : saved.fitted.covariates) each.name = clean(each.name);

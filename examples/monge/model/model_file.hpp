@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <fstream>
 #include <string>
 
 namespace monge::program {
@@ -13,6 +14,9 @@ inline constexpr std::uintmax_t model_file_bytes = 100'000'000;  ///< Larger fil
 
 /// The text of the file.
 [[nodiscard]] std::string write_model(const saved_model& model);
+
+/// Refuses a file that is missing or too large to be a model.
+[[nodiscard]] std::ifstream open_model(const std::string& path);
 
 /// Throws std::invalid_argument that says what is wrong with the file.
 [[nodiscard]] saved_model read_model(const std::string& path);

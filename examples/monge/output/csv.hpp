@@ -22,6 +22,12 @@ class csv_writer {
   /// The same without an apostrophe, for text that is known to be no formula.
   csv_writer& verbatim(std::string_view cell);
 
+  /// The start of a row, as another writer made it.
+  csv_writer& cells(std::string_view written) {
+    content_ += written;
+    return *this;
+  }
+
   /// A cell with nothing in it.
   csv_writer& empty();
 

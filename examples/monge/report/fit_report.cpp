@@ -189,16 +189,7 @@ page_table fit_settings(const fit_command& command, const study& about,
   } else if (command.model.calibration != "bootstrap" && info.inclusion.minCoeff() < 1) {
     table.rows.push_back({"Inclusion probability", "learned from the data"});
   }
-  if (!command.model.learning_rate)
-    table.rows.push_back({"Calibration", command.model.calibration});
-  if (info.learning_rate) {
-    table.rows.push_back(
-        {"Learning rate",
-         fmt::format("{:.6g}, {}", *info.learning_rate,
-                     command.model.learning_rate ? "as given" : "chosen from the data")});
-  }
-  if (info.corrected_for_sampling)
-    table.rows.push_back({"Finite samples", "the flattening that they cause is corrected"});
+  add_calibration_settings(table, command.model, info);
   table.rows.push_back(
       {"Sampler",
        fmt::format("{}; {} of {}, thinned by {}", command.model.sampler,
@@ -252,11 +243,7 @@ fit_digest add_fit_report(output_folder& out, const fit_command& command, const 
   digest.map.push_back(map.gaps());
   if (simulated) digest.map.push_back(truth_sentence(results.bands, results.truth));
   if (const auto warning = check.warning()) digest.verdicts.push_back(*warning);
-  if (command.model.learning_rate) {
-    digest.verdicts.push_back({tone::neutral, "The map's intervals are not calibrated.",
-                               "Their width follows from the learning rate that was given, so they "
-                               "need not hold the true map 95% of the time."});
-  }
+  if (command.model.learning_rate) digest.verdicts.push_back(uncalibrated_verdict());
 
   page report(out, "Distribution regression",
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());

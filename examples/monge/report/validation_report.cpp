@@ -10,6 +10,7 @@
 #include "report/agreement.hpp"
 #include "report/drawing.hpp"
 #include "report/page.hpp"
+#include "report/ranking.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 
@@ -28,39 +29,27 @@ class ranking {
     std::stable_sort(models_.begin(), models_.end(), [](const score* a, const score* b) {
       return a->mean_w2.value < b->mean_w2.value;
     });
-    for (const score* model : models_) {
-      titles_.push_back(model_title(model->name));
-      errors_.push_back(model->mean_w2.value);
-      excess_.push_back(scores.difference(model->name, best().name));
-    }
-    number_ = rounding::for_distances(errors_);
+    for (const score* model : models_)
+      ranked_.push_back({model->name, model->mean_w2, scores.difference(model->name, best().name)});
+    number_ = error_rounding(ranked_);
   }
 
   [[nodiscard]] const score& best() const { return *models_[0]; }
+  [[nodiscard]] const std::vector<ranked_model>& ranked() const { return ranked_; }
 
   [[nodiscard]] std::string headline() const {
     const std::string text = fmt::format(
         "On units that it had not seen, {} predicted {} best, missing by {} on average (the W₂ "
         "distance, on the response's scale).",
-        named(0), about_->response, number_(errors_[0]));
+        named(0), about_->response, number_(error(0)));
     const std::size_t baseline = place_of("barycenter");
     const std::string known = has_others(*about_->data) ? "the covariates" : "the covariate";
     if (baseline == 0) return text + " No model gained from knowing " + known + ".";
-    if (!(errors_[baseline] > errors_[0])) return text + " Ignoring " + known + " did as well.";
-    return fmt::format("{} That is {} less than the {} of ignoring {}{}.", text,
-                       percent(1 - errors_[0] / errors_[baseline]), number_(errors_[baseline]),
-                       known, is_clear(baseline) ? "" : ", a gain that could be chance");
-  }
-
-  [[nodiscard]] std::string ties() const {
-    std::vector<std::string> close;
-    for (std::size_t k = 1; k < models_.size(); ++k) {
-      if (!is_clear(k)) close.push_back(named(k));
-    }
-    if (close.empty()) return "Every other model is more than two standard errors behind the best.";
+    if (!(error(baseline) > error(0))) return text + " Ignoring " + known + " did as well.";
     return fmt::format(
-        "The best model cannot be told apart from {}: its lead is within two standard errors.",
-        joined(close, "or"));
+        "{} That is {} less than the {} of ignoring {}{}.", text,
+        percent(1 - error(0) / error(baseline)), number_(error(baseline)), known,
+        ranked_[baseline].is_clearly_behind() ? "" : ", a gain that could be chance");
   }
 
   [[nodiscard]] std::string map_sentence() const {
@@ -68,10 +57,10 @@ class ranking {
     if (k == 0 || k == models_.size()) return "";
     if (has_others(*about_->data)) {
       return fmt::format("The map, which uses only {}, misses by {}.", about_->covariate,
-                         number_(errors_[k]));
+                         number_(error(k)));
     }
     return fmt::format(
-        "The map, which monge fit gives by default, misses by {}{}.", number_(errors_[k]),
+        "The map, which monge fit gives by default, misses by {}{}.", number_(error(k)),
         k > place_of("barycenter") ? ", which is no better than ignoring the covariate" : "");
   }
 
@@ -83,31 +72,6 @@ class ranking {
         100 * scores_->predictive_level, percent(best().coverage), percent(best().curve_coverage));
   }
 
-  void add_figure(page& report) const {
-    plot::figure figure = wide_figure("Comparison of models, on held-out units",
-                                      85 + 25 * static_cast<double>(models_.size()));
-    add_distance_bars(figure, titles_, errors_, 0);
-    plot::panel& panel = figure.add({.title = "Distance behind the best",
-                                     .x = {.label = "Difference in mean W₂"},
-                                     .y = {.categories = titles_}});
-    panel.vertical_line(0);
-    for (std::size_t k = 0; k < models_.size(); ++k) {
-      const auto row = static_cast<double>(k);
-      const double reach = 2 * excess_[k].standard_error;
-      const plot::style look{.color = is_clear(k) ? plot::gray : model_color, .radius = 3};
-      panel.horizontal_error_bars({row}, {excess_[k].value - reach}, {excess_[k].value + reach},
-                                  look);
-      panel.points({excess_[k].value}, {row}, look);
-    }
-    report.figure(
-        figure,
-        {.file = "comparison",
-         .caption =
-             "Differences are paired by unit, and their bars reach two standard errors either way. "
-             "These ignore that the folds share training data and that the best model was picked "
-             "afterwards, so take them as a guide."});
-  }
-
   void add_tables(page& report) const {
     page_table table{.header = {"Model", "Mean W₂", "Standard error", "R²",
                                 fmt::format("In {:g}% band", 100 * scores_->predictive_level),
@@ -115,11 +79,10 @@ class ranking {
     page_table meanings{.folded_as = "Show what each model is"};
     for (std::size_t k = 0; k < models_.size(); ++k) {
       const score& model = *models_[k];
-      table.rows.push_back({titles_[k], number_(errors_[k]), number_(model.mean_w2.standard_error),
-                            rounding(0.01)(model.r_squared), percent(model.coverage),
-                            number_(model.band_width)});
-      meanings.rows.push_back(
-          {fmt::format("{} ({})", titles_[k], model.name), model_meaning(model.name)});
+      table.rows.push_back({model_title(model.name), number_(error(k)),
+                            number_(model.mean_w2.standard_error), rounding(0.01)(model.r_squared),
+                            percent(model.coverage), number_(model.band_width)});
+      meanings.rows.push_back({model.name, model_meaning(model.name)});
     }
     report.table(table);
     report.note(
@@ -141,17 +104,13 @@ class ranking {
     while (k < models_.size() && models_[k]->name != name) ++k;
     return k;
   }
-  [[nodiscard]] bool is_clear(std::size_t k) const {
-    return excess_[k].value > 2 * excess_[k].standard_error;
-  }
+  [[nodiscard]] double error(std::size_t k) const { return ranked_[k].error.value; }
   [[nodiscard]] std::string named(std::size_t k) const { return model_phrase(models_[k]->name); }
 
   const study* about_;
   const validation<double>* scores_;
   std::vector<const score*> models_;
-  std::vector<std::string> titles_;
-  std::vector<double> errors_;
-  std::vector<mean_estimate<double>> excess_;
+  std::vector<ranked_model> ranked_;
   rounding number_{1};
 };
 
@@ -173,7 +132,7 @@ void add_validation_report(output_folder& out, const validate_command& command,
                           display_name(covariate_phrase(covariate_names(data)))),
               about.subtitle());
   report.opening(models.headline(), folds_verdict(scores, ran_chains));
-  report.list({models.ties(), models.map_sentence(), models.coverage_sentence()});
+  report.list({ties_sentence(models.ranked()), models.map_sentence(), models.coverage_sentence()});
 
   report.section("Comparison of models");
   report.paragraph(
@@ -185,7 +144,7 @@ void add_validation_report(output_folder& out, const validate_command& command,
         "Some distributions are censored, so only the quantiles from {} to {} are scored.",
         percent(data.known_levels.lower), percent(data.known_levels.upper)));
   }
-  models.add_figure(report);
+  add_ranking_figure(report, models.ranked());
   models.add_tables(report);
 
   report.section("How well each unit is predicted");

@@ -35,6 +35,12 @@ verdict bootstrap_verdict(bool converged) {
   return {tone::warning, "Some bootstrap fits did not converge.", "Do not rely on these results."};
 }
 
+verdict uncalibrated_verdict() {
+  return {tone::neutral, "The map's intervals are not calibrated.",
+          "Their width follows from the learning rate that was given, so they need not hold the "
+          "true map 95% of the time."};
+}
+
 verdict direct_verdict(bool converged) {
   if (!converged) {
     return {tone::warning, "The weights of the model's parts did not converge.",

@@ -24,6 +24,9 @@ struct verdict {
 
 [[nodiscard]] verdict bootstrap_verdict(bool converged);
 
+/// For a map at a learning rate that the user gave.
+[[nodiscard]] verdict uncalibrated_verdict();
+
 /// For a model that is fitted without chains.
 [[nodiscard]] verdict direct_verdict(bool converged);
 

@@ -40,7 +40,7 @@ struct model_words {
 };
 
 model_words words_for_model(std::string_view name) {
-  constexpr std::array<model_words, 8> known{{
+  constexpr std::array<model_words, 10> known{{
       {"identity", "identity (no change)", "the model of no change",
        "The response is taken to equal the covariate."},
       {"barycenter", "barycenter (average)", "the average response",
@@ -56,6 +56,10 @@ model_words words_for_model(std::string_view name) {
        "Each quantile of the response is predicted from the whole covariate, by ridge regression."},
       {"auto", "auto (blend)", "the auto blend",
        "Linear and nonlinear models are weighted by how well they predict."},
+      {"marginal", "marginal", "the marginal maps",
+       "Each coordinate has a rising map of its own, which ignores the others."},
+      {"gaussian", "gaussian (affine)", "the Gaussian affine map",
+       "The optimal map between normal laws that have the two sides' means and covariances."},
   }};
   const auto* found = std::find_if(known.begin(), known.end(),
                                    [&](const model_words& each) { return each.name == name; });
@@ -222,6 +226,18 @@ std::string model_meaning(std::string_view name) {
 page_table basis_settings(const model_settings& model) {
   return {.rows = {{"Basis",
                     fmt::format("{}, degree {}, top {}", model.basis, model.degree, model.top)}}};
+}
+
+void add_calibration_settings(page_table& table, const model_settings& model,
+                              const posterior_info& info) {
+  if (!model.learning_rate) table.rows.push_back({"Calibration", model.calibration});
+  if (info.learning_rate) {
+    table.rows.push_back(
+        {"Learning rate", fmt::format("{:.6g}, {}", *info.learning_rate,
+                                      model.learning_rate ? "as given" : "chosen from the data")});
+  }
+  if (info.corrected_for_sampling)
+    table.rows.push_back({"Finite samples", "the flattening that they cause is corrected"});
 }
 
 void add_settings(page& report, const data_set& data, std::string_view invocation,

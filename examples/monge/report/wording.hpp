@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/interval.hpp>
+#include <monge/regression/posterior.hpp>
 
 #include <array>
 #include <cmath>
@@ -119,6 +120,10 @@ struct study {
 
 /// The rows of the settings that describe the map's basis.
 [[nodiscard]] page_table basis_settings(const model_settings& model);
+
+/// Adds the rows that say how the width of the bands was set.
+void add_calibration_settings(page_table& table, const model_settings& model,
+                              const posterior_info& info);
 
 /// The last section: what the reader of the input noted, the command and the settings.
 void add_settings(page& report, const data_set& data, std::string_view invocation,

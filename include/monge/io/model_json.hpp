@@ -22,6 +22,7 @@ namespace monge::detail {
 using model_json = nlohmann::json;
 
 inline constexpr std::string_view model_format = "monge-model";
+inline constexpr std::string_view cloud_kind = "cloud";  ///< See cloud_model.hpp.
 
 /// In the order of `covariate_kind`.
 inline constexpr std::array<std::string_view, 4> covariate_kinds{"main", "distribution", "scalar",
@@ -59,18 +60,22 @@ inline model_json encode(const interval<double>& range) {
       {encode(std::optional(range.lower)), encode(std::optional(range.upper))});
 }
 
-inline model_json encode(const map_model<double>& model) {
-  const auto& space = model.mean.space();
-  return {{"type", "map"},
-          {"degree", space.basis().degree()},
+inline model_json encode(const map_space<builtin_basis<double>>& space) {
+  return {{"degree", space.basis().degree()},
           {"knots", space.basis().knots()},
           {"top", space.top() == top_end::pinned ? "pinned" : "free"},
           {"domain", encode(space.domain())},
-          {"response_domain", encode(space.response_domain())},
-          {"mean", encode(model.mean.coefficients())},
-          {"draws", encode(model.draws)},
-          {"leverage_knots", encode(model.knots)},
-          {"knot_leverage", encode(model.knot_leverage)}};
+          {"response_domain", encode(space.response_domain())}};
+}
+
+inline model_json encode(const map_model<double>& model) {
+  model_json map{{"type", "map"},
+                 {"mean", encode(model.mean.coefficients())},
+                 {"draws", encode(model.draws)},
+                 {"leverage_knots", encode(model.knots)},
+                 {"knot_leverage", encode(model.knot_leverage)}};
+  map.update(encode(model.mean.space()));
+  return map;
 }
 
 inline model_json encode(const linear_model<double>& model) {
@@ -170,6 +175,15 @@ inline model_json encode(const saved_model& model) {
   return file;
 }
 
+inline map_space<builtin_basis<double>> decode_space(const json_object& part) {
+  const vector<double> knots = part.numbers("knots");
+  const std::string top = part.text("top");
+  part.require(top == "free" || top == "pinned", "top", "free or pinned");
+  return map_space(builtin_basis<double>(part.count("degree"), {knots.begin(), knots.end()}),
+                   part.range("domain"), part.range("response_domain"),
+                   top == "free" ? top_end::free : top_end::pinned);
+}
+
 /// Version 1 had a type of its own for a broken line, and no leverage for any other map.
 inline map_model<double> decode_map(const json_object& part, index_t version) {
   const vector<double> knots = part.numbers("knots");
@@ -177,11 +191,7 @@ inline map_model<double> decode_map(const json_object& part, index_t version) {
     return {
         broken_line_map(knots, part.numbers("values")), {}, knots, part.numbers("knot_leverage")};
   part.require(part.text("type") == "map", "type", "a known one");
-  const std::string top = part.text("top");
-  part.require(top == "free" || top == "pinned", "top", "free or pinned");
-  const map_space space(builtin_basis<double>(part.count("degree"), {knots.begin(), knots.end()}),
-                        part.range("domain"), part.range("response_domain"),
-                        top == "free" ? top_end::free : top_end::pinned);
+  const auto space = decode_space(part);
   map_model<double> map{{space, part.numbers("mean")},
                         part.rows("draws", space.size(), max_model_draws)};
   if (version > 1) {

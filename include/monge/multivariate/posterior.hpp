@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 namespace monge {
 
@@ -122,6 +123,23 @@ class cloud_posterior {
       return space().after().from_scaled(scaled).template cast<Real>();
     };
     return {in_units(centers), in_units(centers - margins), in_units(centers + margins)};
+  }
+
+  /// Whether each row of `points` lies beyond all the covariates along some direction. There the
+  /// map goes on at its mean slope.
+  template <Observations Points>
+  [[nodiscard]] std::vector<bool> extrapolates(const Points& points) const {
+    const matrix<wide_type> u = space().scaled("cloud_posterior::extrapolates", points);
+    std::vector<bool> beyond(static_cast<std::size_t>(u.rows()));
+    const wide_type slack(1024 * detail::epsilon<Real>());  // For the covariates at the very ends.
+    for (index_t r = 0; r < directions().rows(); ++r) {
+      const auto range = space().ridges()[r].domain().template cast<wide_type>();
+      for (index_t i = 0; i < u.rows(); ++i) {
+        const wide_type t = range.to_unit(u.row(i).dot(directions().row(r)));
+        if (!(t >= -slack && t <= 1 + slack)) beyond[i] = true;
+      }
+    }
+    return beyond;
   }
 
  private:

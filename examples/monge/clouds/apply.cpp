@@ -1,0 +1,96 @@
+// monge apply, with a map of points.
+#include <monge/io/cloud_model.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "clouds/commands.hpp"
+#include "clouds/data.hpp"
+#include "commands/row_mapper.hpp"
+#include "input/text.hpp"
+#include "model/model_file.hpp"
+#include "report/digest.hpp"
+
+namespace monge::program {
+namespace {
+
+/// The model's coordinate for each of `columns`. They are matched by name if they are the model's
+/// own, and otherwise in their order, unless that would move one that has a coordinate's name.
+std::vector<index_t> match_coordinates(const std::vector<std::string>& columns,
+                                       const saved_cloud_model& saved, const std::string& file,
+                                       console& messages) {
+  const std::vector<std::string>& names = saved.covariate;
+  if (std::ssize(columns) != saved.fitted.dimension()) {
+    refuse("{} is a map of {}{}, but --values names {}", clean(file),
+           count_of(static_cast<std::size_t>(saved.fitted.dimension()), "coordinate"),
+           names.empty() ? "" : " (" + quote_list(names) + ")", columns.size());
+  }
+  const std::vector<index_t> in_order = detail::identity_order(std::ssize(columns));
+  if (names.empty()) return in_order;
+  std::vector<index_t> by_name;
+  for (const std::string& column : columns) {
+    auto found = std::find(names.begin(), names.end(), clean(column));
+    const auto is_alike = [&](const std::string& name) { return fold(name) == fold(column); };
+    if (found == names.end()) found = std::find_if(names.begin(), names.end(), is_alike);
+    by_name.push_back(found - names.begin());
+  }
+  if (std::is_permutation(by_name.begin(), by_name.end(), in_order.begin())) return by_name;
+
+  std::vector<std::string> renamed;
+  for (const index_t k : in_order) {
+    if (by_name[k] == k) continue;
+    if (by_name[k] < std::ssize(names)) {
+      refuse(
+          "--values has {} in place {}, but {} has it in place {}; name the columns in the "
+          "model's order: {}",
+          quote(columns[k]), k + 1, clean(file), by_name[k] + 1, quote_list(names));
+    }
+    renamed.push_back(fmt::format("{} for {}", quote(columns[k]), quote(names[k])));
+  }
+  messages.warning(
+      fmt::format("the model's coordinates have other names, so by their order it took {}",
+                  joined(renamed, "and")));
+  return in_order;
+}
+
+}  // namespace
+
+exit_status run_cloud_apply(const apply_command& command, console& messages) {
+  output_folder out(command.out, apply_inputs(command));
+  std::ifstream file = open_model(command.model_file);
+  const saved_cloud_model saved = load_cloud_model(file, clean(command.model_file));
+  const std::vector<index_t> coordinate =
+      match_coordinates(command.input.values, saved, command.model_file, messages);
+
+  const auto map = [&](const matrix<double>& given) {
+    matrix<double> points(given.rows(), given.cols());
+    points(Eigen::indexing::all, coordinate) = given;
+    if (saved.logarithmic) points = points.array().log();
+    cloud_bands<double> bands = saved.fitted.band(points, command.level);
+    for (matrix<double>* part : {&bands.mean, &bands.lower, &bands.upper})
+      *part = (*part)(Eigen::indexing::all, coordinate).eval();
+    return mapped_rows{band_columns(bands, saved.logarithmic), saved.fitted.extrapolates(points)};
+  };
+  const applied_counts counts = add_applied_table(out, command.input, saved.logarithmic, map);
+  out.commit();
+
+  messages.line(fmt::format("Mapped {}.", count_of(counts.mapped, "point")));
+  counts.print_empty_rows(messages);
+  if (counts.extrapolated.count > 0) {
+    messages.warning(fmt::format(
+        "the map is extrapolated for {} beyond the training points, marked in the last column "
+        "(first at {})",
+        count_of(counts.extrapolated.count, "point"), counts.extrapolated.first));
+  }
+  const convergence_report& found = saved.fitted.info().convergence;
+  if (!saved.fitted.converged())
+    print(chains_verdict(false, found.rhat_max, found.ess_min), messages);
+  messages.line(out.describe());
+  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
+}
+
+}  // namespace monge::program
