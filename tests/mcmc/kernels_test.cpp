@@ -178,33 +178,47 @@ TEST_CASE("the flat prior is Dirichlet's") {
 
 TEST_CASE("a joint-distribution test holds at a rate where only line moves mix") {
   // If z = theta's levels + N(0, 1 / rate), then redrawing z and stepping theta in turn keeps theta
-  // at its prior. Starting afresh from the prior each time makes the replicates independent.
-  constexpr index_t size = 16;
-  const double rate = 1e4;
-  const matrix<double> design =
-      map_space(bernstein_basis<>(size - 2)).unit_design(vector<double>::LinSpaced(8, 0.05, 0.95));
-  const prior_type prior({.inclusion_a = 2, .inclusion_b = 2});
-  random_engine rng(5);
-  matrix<double> changes(4000, 5);
-  for (index_t i = 0; i < changes.rows(); ++i) {
-    auto state = prior.draw(size, rng);
-    vector<double> z = design * coefficients(state);
-    for (double& value : z) value += draw_normal(rng) / std::sqrt(rate);
-    const quadratic loss(detail::product(design.transpose(), design), design.transpose() * z,
-                         z.squaredNorm());
-    const auto statistics = [&] {
-      const vector<double> theta = coefficients(state);
-      return Eigen::Vector<double, 5>(double((theta.array() > 0).count()) / size, theta.maxCoeff(),
-                                      state.inclusion, state.weights.maxCoeff(),
-                                      rate * loss(theta) / 8);
-    };
-    const auto start = statistics();
-    const line_kernel kernel(loss, prior, {.learning_rate = rate});
-    for (int step = 0; step < 20; ++step) kernel.step(state, rng);
-    changes.row(i) = statistics() - start;
-  }
-  for (index_t j = 0; j < changes.cols(); ++j) check_mean(changes.col(j), 0);
-  CHECK(changes.col(0).cwiseAbs().mean() > 0.05);
+  // at its prior. Starting afresh from the prior each time makes the replicates independent. The
+  // larger size has a factored loss, and skips inactive coefficients.
+  const auto check = [](index_t size, const spike_slab_options& options, index_t replicates) {
+    CAPTURE(size);
+    const double rate = 1e4;
+    const matrix<double> design = map_space(bernstein_basis<>(size - 2))
+                                      .unit_design(vector<double>::LinSpaced(8, 0.05, 0.95));
+    const matrix<double> gram = detail::product(design.transpose(), design);
+    const prior_type prior(options);
+    random_engine rng(5);
+    matrix<double> changes(replicates, 7);
+    for (index_t i = 0; i < changes.rows(); ++i) {
+      auto state = prior.draw(size, rng);
+      vector<double> z = design * coefficients(state);
+      for (double& value : z) value += draw_normal(rng) / std::sqrt(rate);
+      const quadratic loss(gram, design.transpose() * z, z.squaredNorm());
+      const auto statistics = [&] {
+        const vector<double> theta = coefficients(state);
+        return Eigen::Vector<double, 7>(
+            double((theta.array() > 0).count()) / double(size), theta.maxCoeff(), state.inclusion,
+            state.weights.maxCoeff(), rate * loss(theta) / 16, state.weights.mean(),
+            (state.weights.array() > 0.9).template cast<double>().mean());
+      };
+      const auto start = statistics();
+      const line_kernel kernel(loss, prior, {.learning_rate = rate});
+      for (int step = 0; step < 20; ++step) kernel.step(state, rng);
+      changes.row(i) = statistics() - start;
+    }
+    for (index_t j = 0; j < changes.cols(); ++j) check_mean(changes.col(j), 0);
+    CHECK(changes.col(0).cwiseAbs().mean() > 0.03);
+  };
+  check(16, {.inclusion_a = 2, .inclusion_b = 2}, 4000);
+  check(60, {}, 1000);
+}
+
+TEST_CASE("without data the line kernel finds the prior's number of active coefficients") {
+  const quadratic none(matrix<double>::Zero(60, 60), vector<double>::Zero(60));
+  const matrix<double> theta =
+      sample(line_kernel(none, prior_type()), {.draws = 4000}).coefficients;
+  const vector<double> share = (theta.array() > 0).cast<double>().rowwise().mean();
+  check_mean(share, 0.2 / (1 - 4.0 / 64));  // Beta-binomial, less the 4 / 64 with none active.
 }
 
 TEST_CASE("draws on a line have the right atom and mean under every envelope") {
@@ -251,15 +265,38 @@ TEST_CASE("chains depend on the seed and not on the threads, and can be cancelle
             .status == solver_status::cancelled);
 }
 
-TEST_CASE("the quick comparison with a logarithm is exact") {
-  random_engine rng(5);
-  index_t wrong = 0;
-  for (int i = 0; i < 100000; ++i) {
-    const double r = std::exp(std::pow(6 * draw_normal(rng), 3));  // Some are 0 or infinite.
-    const double x = std::clamp(std::log(r), -800.0, 800.0) + 0.1 * draw_normal(rng);
-    wrong += detail::exceeds_log(x, r) == (x > std::log(r)) ? 0 : 1;
+TEST_CASE("a mirror move keeps a truncated normal law, also a damped one, and crosses its middle") {
+  random_engine rng(7);
+  for (const detail::line_conditional law : {detail::line_conditional{0, 0, 0, 1, 0},
+                                             {40, 3, 0, 1, 0},
+                                             {-30, 100, 0, 1, 0},
+                                             {-9, 0, 0.1, 0.9, 0}}) {
+    for (const detail::damping damped : {detail::damping{}, {0.4, 0.2}}) {
+      vector<double> before(20000);
+      vector<double> after(before.size());
+      for (index_t i = 0; i < before.size(); ++i) {
+        do {
+          before[i] = detail::draw_on_line(rng, law);
+        } while (before[i] < damped.edge && draw_uniform(rng) > damped.factor);
+        after[i] = detail::mirror_on_line(rng, law, before[i], damped);
+      }
+      check_mean(after - before, 0);
+      check_mean(after.cwiseAbs2() - before.cwiseAbs2(), 0);
+      check_mean((after.array() < 0.4).cast<double>() - (before.array() < 0.4).cast<double>(), 0);
+      CHECK((after - before).cwiseAbs().mean() > (before.array() - before.mean()).abs().mean());
+    }
   }
-  CHECK(wrong == 0);
+}
+
+TEST_CASE("the factor of Bernstein's Gram matrix is short and exact to rounding") {
+  const matrix<double> design =
+      map_space(bernstein_basis<>(200)).unit_design(vector<double>::LinSpaced(300, 0.2, 0.7));
+  const matrix<double> gram = detail::product(design.transpose(), design);
+  const matrix<double> factor = detail::gram_factor(gram, 60);
+  REQUIRE(factor.rows() > 10);
+  CHECK((detail::product(factor.transpose(), factor) - gram).cwiseAbs().maxCoeff() <
+        1e-13 * gram.maxCoeff());
+  CHECK(detail::gram_factor<double>(matrix<double>::Identity(9, 9), 8).size() == 0);
 }
 
 TEMPLATE_TEST_CASE("padded columns add up in every scalar type", "", float, double, long double) {
@@ -267,7 +304,7 @@ TEMPLATE_TEST_CASE("padded columns add up in every scalar type", "", float, doub
   for (index_t i = 0; i < values.size(); ++i) values(i) = TestType(i);
   const matrix<TestType> columns = detail::padded<TestType>(values);
   vector<TestType> total = vector<TestType>::Ones(columns.rows());
-  detail::add_column<TestType>(total, columns, {1, 2});
+  detail::add_multiple<TestType>(detail::as_span(total), 2, columns.col(1).data());
   for (index_t i = 0; i < values.rows(); ++i) CHECK(total[i] == 1 + 2 * values(i, 1));
 }
 

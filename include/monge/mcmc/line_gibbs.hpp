@@ -5,6 +5,9 @@
 // active coefficient, on {0 <= theta <= c, sum(theta) = 1}. So given theta the cap is Pareto, and
 // given the cap, theta on any line is a truncated normal, with an atom where a coefficient is 0.
 // An exponential slab differs only in that 1 / c is Gamma(m), and c sets no limit to theta.
+//
+// Some passes visit coefficient k only with a probability v(theta_k). Given that it is visited,
+// its law on the line is multiplied by v, and moves that keep that law keep the posterior.
 #pragma once
 
 #include <monge/core/check.hpp>
@@ -12,7 +15,8 @@
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/mcmc/kernel.hpp>
-#include <monge/mcmc/loss_walker.hpp>
+#include <monge/mcmc/line_walker.hpp>
+#include <monge/mcmc/mirror.hpp>
 #include <monge/mcmc/padded.hpp>
 #include <monge/mcmc/partners.hpp>
 #include <monge/mcmc/slab.hpp>
@@ -30,26 +34,27 @@ namespace monge {
 
 /// A kernel for the same posterior as `metropolis_within_gibbs`, for quadratic losses, whose steps
 /// scale with the learning rate. Each coefficient moves together with a few active partners that
-/// make up for it, and may enter or leave the model in the same move.
+/// make up for it, and may enter or leave the model in the same move. With r the numerical rank of
+/// the loss's matrix, making the kernel costs O(size r^2), and a step O(r) for each active
+/// coefficient.
 template <DensityPrior P>
 class line_gibbs {
  public:
   using value_type = scalar_t<P>;
   using state = typename P::state;
 
+  /// Refuses a `learning_rate` that is negative or makes the loss overflow, and a prior whose slabs
+  /// are not as `DensityPrior` says.
   template <QuadraticLoss L>
   line_gibbs(const L& loss, P prior, const kernel_options& options = {})
-      : prior_(std::move(prior)), learning_rate_(options.learning_rate) {
-    detail::check_non_negative("line_gibbs", "learning_rate", learning_rate_);
-    const detail::padded_form<Real> form(loss);
-    slab_ = detail::checked_slab(prior_, form.size());
-    hessian_ = Real(learning_rate_) * form.gram;
-    gradient_at_zero_ = Real(-learning_rate_) * form.linear;
-    detail::check_all_finite("line_gibbs", "learning_rate times the loss", hessian_);
-  }
+      : prior_(std::move(prior)),
+        learning_rate_(options.learning_rate),
+        form_(energy_of(loss, learning_rate_)),
+        slab_(detail::checked_slab(prior_, form_.size())) {}
 
   [[nodiscard]] double learning_rate() const { return learning_rate_; }
-  [[nodiscard]] state init(random_engine& rng) const { return prior_.draw(hessian_.cols(), rng); }
+  [[nodiscard]] const P& prior() const { return prior_; }
+  [[nodiscard]] state init(random_engine& rng) const { return prior_.draw(form_.size(), rng); }
   [[nodiscard]] vector<value_type> coefficients(const state& s) const {
     return monge::coefficients(s);
   }
@@ -57,10 +62,21 @@ class line_gibbs {
   void step(state& s, random_engine& rng) const {
     sweep moves(*this, s, rng);
     moves.draw_cap();
-    detail::run_inlined<Real>([&] { moves.move_each(); });
-    moves.swap_neighbors();
+    moves.move_each(24);
+    moves.move_cap();
+    moves.hop_each();
     moves.finish();
     prior_.update(s, rng);
+  }
+
+  /// A cheap part of a step, with few partners and visits, which suits small learning rates. It
+  /// leaves the hyperparameters as they are.
+  void move_lightly(state& s, random_engine& rng) const {
+    sweep moves(*this, s, rng, 2);
+    moves.draw_cap();
+    moves.move_each(6);
+    moves.hop_each();
+    moves.finish();
   }
 
   /// The part of a step that leaves theta as it is: it redraws the cap and the hyperparameters.
@@ -82,24 +98,35 @@ class line_gibbs {
  private:
   using Real = value_type;
 
+  template <QuadraticLoss L>
+  [[nodiscard]] static detail::line_form<Real> energy_of(const L& loss, double rate) {
+    detail::check_non_negative("line_gibbs", "learning_rate", rate);
+    const matrix<Real> hessian =
+        Real(rate) * matrix<scalar_t<L>>(loss.gram()).template cast<Real>();
+    detail::check_all_finite("line_gibbs", "learning_rate times the loss", hessian);
+    return {hessian, Real(-rate) * vector<scalar_t<L>>(loss.linear()).template cast<Real>()};
+  }
+
   /// One pass. While it runs, the state's weights hold theta.
   class sweep {
    public:
-    sweep(const line_gibbs& kernel, state& s, random_engine& rng)
-        : hessian_(kernel.hessian_),
+    sweep(const line_gibbs& kernel, state& s, random_engine& rng,
+          index_t most_partners = detail::partners<Real>::most)
+        : most_partners_(most_partners),
           prior_(kernel.prior_),
           slab_(kernel.slab_),
           state_(s),
           theta_(s.weights),
           rng_(rng),
           cap_(1 / theta_.sum()),
-          gradient_(kernel.gradient_at_zero_) {
+          energy_(kernel.form_),
+          partners_(kernel.form_.hessian) {
       active_.reserve(static_cast<std::size_t>(theta_.size()));
       theta_ *= cap_;
       for (index_t k = 0; k < theta_.size(); ++k) {
         if (theta_[k] == 0) continue;
         active_.push_back(k);
-        shift(k, theta_[k]);
+        energy_.shift(k, theta_[k]);
       }
     }
 
@@ -116,92 +143,128 @@ class line_gibbs {
       try_cap(cap_ * Real(std::exp(leap)), -count * leap);
     }
 
-    void move_each() {
-      const spacing apart = draw_spacing();
-      detail::partners<Real> partners(hessian_, ridge());
+    /// Visits every active coefficient, and about as many of the others, or else about `fewest`.
+    void move_each(double fewest) {
+      constexpr double mirrors = 0.9;  // The fresh draws among them keep the tails mixing.
+      choose_spacing();
+      const double least_chance = fewest / double(theta_.size());
       index_t before = 0;  // The number of active coefficients before k.
       bool stale = true;
       for (index_t k = 0; k < theta_.size(); ++k) {
-        stale = visit(k, before, apart, partners, stale);
+        const double odds = prior_.inclusion_odds(k, state_);
+        const double chance = std::min(std::max(odds, least_chance), 1.0);
+        if (theta_[k] == 0 && draw_uniform(rng_) > chance) continue;
+        stale = visit(k, before, stale, {.atom = chance / odds, .mirrors = mirrors});
         before += stale ? 1 : 0;
       }
     }
 
+    /// The cap stays within about c / m of the largest coefficient, so one draw hardly moves it,
+    /// and the number of active coefficients can only follow. So it is drawn many times, and after
+    /// each draw the coefficients just under it are visited, and as many others that may go there.
+    void move_cap() {
+      if (slab_ != detail::slab_kind::uniform) return;
+      const auto count = std::ssize(active_);
+      const double shell =
+          2 / double(count);  // Its share of the cap: two coefficients, on average.
+      if (shell >= 1) return;
+      const double rate = -std::log1p(-shell);
+      const auto gap = [&] { return static_cast<index_t>(draw_exponential(rng_) / rate); };
+      for (index_t round = 0; round < count / 4; ++round) {
+        draw_cap();
+        choose_spacing();
+        const detail::damping others{static_cast<double>(cap_) * (1 - shell), shell};
+        for (index_t i = 0, chosen = gap(); i < count; ++i) {
+          if (i == chosen) {
+            chosen += 1 + gap();
+          } else if (theta_[active_[i]] < others.edge) {
+            continue;
+          }
+          visit(active_[i], i, true, {.atom = 0, .mirrors = 1, .damped = others});
+        }
+      }
+    }
+
     void move_at_random(index_t count) {
-      const spacing apart = draw_spacing();
-      detail::partners<Real> partners(hessian_, ridge());
+      choose_spacing();
       for (index_t i = 0; i < count; ++i) {
         const index_t k = draw_index(rng_, theta_.size());
         const index_t before =
             std::lower_bound(active_.begin(), active_.end(), k) - active_.begin();
-        visit(k, before, apart, partners, true);
+        visit(k, before, true, {.atom = 1 / prior_.inclusion_odds(k, state_)});
       }
     }
 
-    /// Metropolis moves that hand a coefficient whole to an inactive neighbour.
-    void swap_neighbors() {
-      for (index_t k = draw_index(rng_, 2); k + 1 < theta_.size(); k += 2) {
-        if ((theta_[k] > 0) == (theta_[k + 1] > 0)) continue;
-        const index_t from = theta_[k] > 0 ? k : k + 1;
-        const index_t to = 2 * k + 1 - from;
-        const Real mass = theta_[from];
-        const Real curvature = hessian_(to, to) - 2 * hessian_(to, from) + hessian_(from, from);
-        double log_ratio =
-            -static_cast<double>(mass * (gradient_[to] - gradient_[from] + mass * curvature / 2));
-        const double odds_to = prior_.inclusion_odds(to, state_);
-        const double odds_from = prior_.inclusion_odds(from, state_);
-        if (odds_to != odds_from) log_ratio += std::log(odds_to / odds_from);
-        if (needs_metropolis()) log_ratio += log_slab(to, mass, cap_) - log_slab(from, mass, cap_);
-        if (!accepts(log_ratio)) continue;
-        std::swap(theta_[from], theta_[to]);
-        shift(to, mass);
-        shift(from, -mass);
+    /// Metropolis moves that hand an active coefficient whole to an inactive one nearby, without
+    /// passing another. Where few are active, that is how the places of the map's steps change.
+    void hop_each() {
+      const double inclusion = this->inclusion();
+      if (inclusion >= 0.5) return;
+      const double log_reach = std::log(1 + 0.3 / inclusion);  // Up to a third of a usual gap.
+      const auto count = std::ssize(active_);
+      choose_spacing();
+      for (index_t i = 0; i < count; ++i) {
+        if (draw_uniform(rng_) < 2 * inclusion) continue;  // In a crowd, line moves do as well.
+        const double leap = 2 * draw_uniform(rng_) - 1;
+        const auto to = active_[i] + static_cast<index_t>(
+                                         std::copysign(std::exp(std::abs(leap) * log_reach), leap));
+        const bool is_free = to > (i > 0 ? active_[i - 1] : -1) &&
+                             to < (i + 1 < count ? active_[i + 1] : theta_.size());
+        if (is_free && hop(i, to)) active_[i] = to;
       }
     }
 
     void finish() { theta_ /= cap_; }
 
    private:
-    struct spacing {
-      index_t partners;
-      index_t stride;
+    /// What a visit does on its line.
+    struct move_kind {
+      double atom;               ///< The mass at theta_k = 0, over the cap: v(0) / odds.
+      double mirrors = 0;        ///< The share of moves that overrelax, if there is no atom.
+      detail::damping damped{};  ///< v elsewhere. Only for moves that all overrelax.
     };
+
+    [[nodiscard]] double inclusion() const {
+      return 1 / (1 + 1 / prior_.inclusion_odds(0, state_));
+    }
 
     /// One distant partner moves the map's broad shape and frees a crowd at the cap, which matters
     /// when most coefficients are active; many near ones follow the ridges of a sharp posterior.
     /// The choice may look at the hyperparameters, but not at the weights that are about to move.
-    [[nodiscard]] spacing draw_spacing() {
-      const double inclusion = 1 / (1 + 1 / prior_.inclusion_odds(0, state_));
+    void choose_spacing() {
+      const double inclusion = this->inclusion();
       const bool single = draw_uniform(rng_) < 0.6 * inclusion;
-      const index_t wanted = single ? 1 : 3 + draw_index(rng_, 4);
+      const index_t wanted = single ? 1 : std::min(most_partners_, 3 + draw_index(rng_, 4));
       const double reach = inclusion * double(theta_.size()) / double(2 * wanted * wanted);
-      return {wanted, 1 + static_cast<index_t>(reach * draw_uniform(rng_))};
+      // The ridge, the precision of a uniform law on (0, c), keeps the partners' moves modest.
+      partners_.set(wanted, 1 + static_cast<index_t>(reach * draw_uniform(rng_)),
+                    12 / (cap_ * cap_));
     }
 
-    /// The precision of a uniform law on (0, c): it keeps the partners' moves modest.
-    [[nodiscard]] Real ridge() const { return 12 / (cap_ * cap_); }
+    /// The most that a coefficient can be.
+    [[nodiscard]] Real limit() const {
+      return slab_ == detail::slab_kind::exponential ? Real(1) : cap_;
+    }
 
     /// Along a line the sum of theta is fixed, and so is a uniform or an exponential density.
     [[nodiscard]] bool needs_metropolis() const { return slab_ == detail::slab_kind::other; }
 
     /// Moves theta_k, which has `before` active coefficients before it, and returns whether it is
     /// then active. Unless they are `stale`, the partners are those of an inactive neighbour.
-    bool visit(index_t k, index_t before, const spacing& apart, detail::partners<Real>& partners,
-               bool stale) {
+    bool visit(index_t k, index_t before, bool stale, const move_kind& kind) {
       const bool was_active = theta_[k] > 0;
-      if (was_active && active_.size() == 1) return true;
-      if (stale || was_active)
-        partners.choose(active_, before, was_active, apart.partners, apart.stride);
-      move(k, partners);
+      const index_t others = std::ssize(active_) - (was_active ? 1 : 0);
+      if (others == 0) return true;
+      partners_.with_count(others, [&](auto count) {
+        detail::run_inlined<Real>([&] {
+          if (stale || was_active) partners_.template choose<count>(active_, before, was_active);
+          move(partners_.template line<count>(k), kind);
+        });
+      });
       const bool is_active = theta_[k] > 0;
       if (is_active && !was_active) active_.insert(active_.begin() + before, k);
       if (was_active && !is_active) active_.erase(active_.begin() + before);
       return is_active;
-    }
-
-    /// Follows a change in theta_k in the gradient.
-    void shift(index_t k, const Real& change) {
-      detail::add_column(gradient_, hessian_, {k, change});
     }
 
     [[nodiscard]] bool accepts(double log_ratio) { return log_ratio > -draw_exponential(rng_); }
@@ -211,6 +274,15 @@ class line_gibbs {
       if (theta == 0) return 0;
       const auto u = static_cast<double>(theta / cap);
       return u < 1 ? prior_.log_slab_density(k, u) : -detail::infinity<double>();
+    }
+
+    /// The change in the slabs' log density from theta to theta + t d.
+    [[nodiscard, gnu::noinline]] double log_slab_ratio(
+        std::span<const detail::coefficient_change<Real>> direction, const Real& t) const {
+      double sum = 0;
+      for (const auto& [j, d_j] : direction)
+        sum += log_slab(j, theta_[j] + t * d_j, cap_) - log_slab(j, theta_[j], cap_);
+      return sum;
     }
 
     /// Moves to `cap`; any other slab than those two enters through a Metropolis ratio.
@@ -224,73 +296,99 @@ class line_gibbs {
       cap_ = cap;
     }
 
-    /// Redraws theta_k = s on the line where partner j holds base_j - share_j s.
-    void move(index_t k, detail::partners<Real>& partners) {
-      const Real curvature = partners.share_out(k);
-      const index_t count = partners.size();
+    /// Moves theta_k = s along the line theta + (s - theta_k) d.
+    template <index_t Count>
+    void move(const detail::partner_line<Real, Count>& line, const move_kind& kind) {
+      const auto& [direction, curvature] = line;
+      const auto partners = std::span(direction).template subspan<1>();
+      const index_t k = direction[0].k;
       const Real current = theta_[k];
-      std::array<Real, detail::partners<Real>::most> base;
-      Real slope = gradient_[k] - curvature * current;
       Real lower = 0;
-      const Real limit = slab_ == detail::slab_kind::exponential ? Real(1) : cap_;
-      Real upper = limit;
-      for (index_t j = 0; j < count; ++j) {
-        const Real& share = partners.share(j);
-        base[j] = theta_[partners[j]] + share * current;
-        slope -= share * gradient_[partners[j]];
-        const Real reciprocal = 1 / (share + Real(1e-100));  // A share of 0 sets no limit.
-        const Real empty = base[j] * reciprocal;
-        const Real full = (base[j] - limit) * reciprocal;
+      Real upper = limit();
+#pragma GCC unroll 8
+      for (const auto& [j, d_j] : partners) {
+        const Real reciprocal = 1 / (d_j + Real(1e-100));  // A share of 0 sets no limit.
+        const Real empty = current - theta_[j] * reciprocal;
+        const Real full = empty + limit() * reciprocal;
         lower = std::max(lower, std::min(empty, full));
         upper = std::min(upper, std::max(empty, full));
       }
       if (!(lower < upper)) return;
-      const double atom =
-          lower > 0 ? 0 : static_cast<double>(cap_) / prior_.inclusion_odds(k, state_);
-      const Real value(detail::draw_on_line(
-          rng_, {static_cast<double>(slope), static_cast<double>(curvature),
-                 static_cast<double>(lower), static_cast<double>(upper), atom}));
-      if (value == current) return;
+      const detail::line_conditional law{
+          static_cast<double>(energy_.aim(direction) - curvature * current),
+          static_cast<double>(curvature), static_cast<double>(lower), static_cast<double>(upper),
+          lower > 0 ? 0 : static_cast<double>(cap_) * kind.atom};
+      const bool mirrors = law.atom == 0 && draw_uniform(rng_) < kind.mirrors;
+      const Real value(
+          mirrors ? detail::mirror_on_line(rng_, law, static_cast<double>(current), kind.damped)
+                  : detail::draw_on_line(rng_, law));
+      if (value == current || (mirrors && !(value > 0))) return;
 
-      double log_ratio = 0;
-      for (index_t j = 0; j < count; ++j) {
-        base[j] -= partners.share(j) * value;
-        if (!(base[j] > 0)) return;  // Only by rounding.
+      const Real t = value - current;
+#pragma GCC unroll 8
+      for (const auto& [j, d_j] : partners) {
+        if (!(theta_[j] + t * d_j > 0)) return;  // Only by rounding.
       }
-      if (needs_metropolis()) {
-        log_ratio = log_slab(k, value, cap_) - log_slab(k, current, cap_);
-        for (index_t j = 0; j < count; ++j) {
-          log_ratio += log_slab(partners[j], base[j], cap_) -
-                       log_slab(partners[j], theta_[partners[j]], cap_);
-        }
-        if (!accepts(log_ratio)) return;
-      }
+      if (needs_metropolis() && !accepts(log_slab_ratio(direction, t))) return;
       theta_[k] = value;
-      std::array<detail::coefficient_change<Real>, detail::partners<Real>::most + 1> changes;
-      changes[count] = {k, value - current};
-      for (index_t j = 0; j < count; ++j) {
-        changes[j] = {partners[j], base[j] - theta_[partners[j]]};
-        theta_[partners[j]] = base[j];
-      }
-      detail::add_columns<Real>(gradient_, hessian_, std::span(changes).first(count + 1));
+#pragma GCC unroll 8
+      for (const auto& [j, d_j] : partners) theta_[j] += t * d_j;
+      energy_.advance(direction, t);
     }
 
-    const matrix<Real>& hessian_;
+    /// Proposes that `to` takes the place of active coefficient i. The move back has the same
+    /// partners, and so is the exact opposite.
+    [[gnu::noinline]] bool hop(index_t i, index_t to) {
+      const index_t from = active_[i];
+      const Real mass = theta_[from];
+      std::array<detail::coefficient_change<Real>, detail::partners<Real>::most + 2> entries{
+          {{to, 1}, {from, -1}}};
+      std::size_t used = 2;
+      if (active_.size() > 1) {
+        partners_.with_count(std::ssize(active_) - 1, [&](auto count) {
+          detail::run_inlined<Real>([&] {
+            partners_.template choose<count>(active_, i, true);
+            const auto taken = partners_.template line<count>(to).direction;
+            const auto freed = partners_.template line<count>(from).direction;
+            for (index_t j = 1; j <= count; ++j)
+              entries[used++] = {taken[j].k, taken[j].amount - freed[j].amount};
+          });
+        });
+      }
+      const auto direction = std::span(entries).first(used);
+      for (const auto& [j, d_j] : direction.subspan(2)) {
+        const Real moved = theta_[j] + mass * d_j;
+        if (!(moved > 0 && moved < limit())) return false;
+      }
+      const Real slope = energy_.aim(direction);
+      double log_ratio =
+          -static_cast<double>(mass * (slope + mass * energy_.curvature(direction) / 2));
+      const double odds_to = prior_.inclusion_odds(to, state_);
+      const double odds_from = prior_.inclusion_odds(from, state_);
+      if (odds_to != odds_from) log_ratio += std::log(odds_to / odds_from);
+      if (needs_metropolis()) log_ratio += log_slab_ratio(direction, mass);
+      if (!accepts(log_ratio)) return false;
+      for (const auto& [j, d_j] : direction) theta_[j] += mass * d_j;
+      energy_.advance(direction, mass);
+      return true;
+    }
+
+    index_t most_partners_;
     const P& prior_;
     detail::slab_kind slab_;
     const state& state_;
     vector<Real>& theta_;
     random_engine& rng_;
     Real cap_;
-    vector<Real> gradient_;        ///< Of omega times the loss.
+    detail::line_walker<Real> energy_;
+    detail::partners<Real> partners_;
     std::vector<index_t> active_;  ///< In increasing order.
   };
 
-  matrix<Real> hessian_;           ///< omega A.
-  vector<Real> gradient_at_zero_;  ///< -omega b.
   P prior_;
-  detail::slab_kind slab_;
   double learning_rate_;
+  detail::line_form<Real> form_;  ///< Omega times the loss.
+  detail::slab_kind slab_;
 };
 
 }  // namespace monge

@@ -7,7 +7,9 @@
 #include <monge/mcmc/padded.hpp>
 
 #include <algorithm>
+#include <span>
 #include <utility>
+#include <vector>
 
 namespace monge::detail {
 
@@ -25,7 +27,7 @@ class loss_walker {
  public:
   using target = L;
 
-  loss_walker(const L& loss, vector<Real>& u)
+  loss_walker(const L& loss, vector<Real>& u, vector<Real>& /*room*/)
       : loss_(&loss), u_(&u), current_(checked_loss<L, Real>(loss, u / u.sum())) {}
 
   /// The rise in loss if u_k were `value`.
@@ -64,34 +66,42 @@ struct padded_form {
 };
 
 /// A quadratic loss is u'Au / (2 sum(u)^2) - b'u / sum(u). With running sums a proposal costs O(1),
-/// and only an accepted one O(size).
+/// and only an accepted one O(size). It owns nothing, so that a copy can stay in registers.
 template <QuadraticLoss L, class Real>
 class loss_walker<L, Real> {
  public:
   using target = padded_form<Real>;
 
-  loss_walker(const target& form, vector<Real>& u) : form_(&form), u_(&u) { refresh(); }
+  /// `room` will hold A u.
+  [[gnu::noinline]] loss_walker(const target& form, vector<Real>& u, vector<Real>& room)
+      : gram_(form.gram.data()), linear_(form.linear.data()), u_(as_span(u)) {
+    room.resize(form.gram.rows());
+    product_ = as_span(room);
+    current_ = sums_afresh(*this);
+    largest_ = current_.total;
+  }
 
-  [[nodiscard]] Real rise(index_t k, const Real& value) {
-    const Real change = value - (*u_)[k];
+  [[nodiscard, gnu::always_inline]] Real rise(index_t k, const Real& value) {
+    const Real change = value - u_[k];
     proposed_.total = current_.total + change;
-    if (cancels()) {
-      vector<Real> u = *u_;
-      u[k] = value;
-      return loss_walker(*form_, u).current_.loss - current_.loss;
-    }
-    proposed_.square = current_.square + change * (2 * product_[k] + change * form_->gram(k, k));
-    proposed_.linear = current_.linear + change * form_->linear[k];
+    if (cancels()) [[unlikely]]
+      return loss_afresh(*this, k, value) - current_.loss;
+    proposed_.square = current_.square + change * (2 * product_[k] + change * column(k)[k]);
+    proposed_.linear = current_.linear + change * linear_[k];
     proposed_.set_loss();
     return proposed_.loss - current_.loss;
   }
 
-  void accept(index_t k, const Real& value) {
-    const Real change = value - std::exchange((*u_)[k], value);
-    if (cancels()) return refresh();
-    add_column(product_, form_->gram, {k, change});
+  [[gnu::always_inline]] void accept(index_t k, const Real& value) {
+    const Real change = value - std::exchange(u_[k], value);
+    if (cancels()) [[unlikely]] {
+      current_ = sums_afresh(*this);
+      largest_ = current_.total;
+      return;
+    }
+    add_multiple(product_, change, column(k));
     current_ = proposed_;
-    largest_ = std::max(largest_, current_.total);
+    largest_ = largest_ > current_.total ? largest_ : current_.total;
   }
 
  private:
@@ -103,23 +113,40 @@ class loss_walker<L, Real> {
     void set_loss() { loss = (square / 2 - linear * total) / (total * total); }
   };
 
+  [[nodiscard]] const Real* column(index_t k) const { return gram_ + k * std::ssize(product_); }
+
   /// Whether so little of sum(u) would be left that the running sums lose their digits.
   [[nodiscard]] bool cancels() const { return proposed_.total * 16 < largest_; }
 
-  [[gnu::noinline]] void refresh() {
-    const vector<Real>& u = *u_;
-    product_.setZero(form_->gram.rows());
-    for (index_t k = 0; k < u.size(); ++k) {
-      if (u[k] > 0) add_column(product_, form_->gram, {k, u[k]});
+  /// Also sets A u.
+  [[nodiscard, gnu::noinline]] static sums sums_afresh(const loss_walker at) {
+    const index_t size = std::ssize(at.u_);
+    std::fill(at.product_.begin(), at.product_.end(), Real(0));
+    for (index_t k = 0; k < size; ++k) {
+      if (at.u_[k] > 0) add_multiple(at.product_, at.u_[k], at.column(k));
     }
-    current_ = {u.sum(), u.dot(product_.head(u.size())), u.dot(form_->linear.head(u.size()))};
-    current_.set_loss();
-    largest_ = current_.total;
+    const auto head = [size](const Real* first) { return vector<Real>::Map(first, size); };
+    const Real* const u = at.u_.data();
+    sums found{head(u).sum(), head(u).dot(head(at.product_.data())), head(u).dot(head(at.linear_))};
+    found.set_loss();
+    return found;
   }
 
-  const target* form_;
-  vector<Real>* u_;
-  vector<Real> product_;  ///< A u.
+  /// The loss if u_k were `value`, without the running sums.
+  [[nodiscard, gnu::noinline]] static Real loss_afresh(loss_walker at, index_t k,
+                                                       const Real value) {
+    std::vector<Real> u(at.u_.begin(), at.u_.end());
+    std::vector<Real> product(at.product_.size());
+    u[k] = value;
+    at.u_ = u;
+    at.product_ = product;
+    return sums_afresh(at).loss;
+  }
+
+  const Real* gram_;
+  const Real* linear_;
+  std::span<Real> u_;
+  std::span<Real> product_;  ///< A u.
   sums current_;
   sums proposed_;
   Real largest_ = 0;

@@ -7,39 +7,25 @@
 #include <monge/core/types.hpp>
 #include <monge/mcmc/kernel.hpp>
 #include <monge/mcmc/loss_walker.hpp>
+#include <monge/mcmc/proposals.hpp>
 #include <monge/prior/concepts.hpp>
 
-#include <array>
-#include <bit>
-#include <cmath>
-#include <cstdint>
-#include <numbers>
-#include <span>
+#include <optional>
 #include <utility>
-#include <vector>
 
 namespace monge {
-namespace detail {
-
-/// Whether x > log(r), for r >= 0. Read as an integer, a double is its own base-2 logarithm to
-/// within 0.0861. That is 0.0597 in natural logarithms, and nearly always decides.
-[[nodiscard]] inline bool exceeds_log(double x, double r) {
-  const double rough =
-      (double(std::bit_cast<std::int64_t>(r)) * 0x1p-52 - 1023) * std::numbers::ln2;
-  return x > (std::abs(x - rough) > 0.06 && std::abs(rough) < 700 ? rough : std::log(r));
-}
-
-}  // namespace detail
 
 /// One step visits each k, proposes (gamma_k, u_k) jointly, and then redraws p_gamma. It works with
 /// any loss. Its proposals ignore the data, so it mixes well at small learning rates and stalls at
-/// large ones.
+/// large ones. A proposal costs one evaluation of the loss, or O(1) if that is quadratic, and then
+/// O(size) if it is accepted.
 template <Loss L, Prior P>
 class metropolis_within_gibbs {
  public:
   using value_type = scalar_t<P>;
   using state = typename P::state;
 
+  /// Refuses a negative `learning_rate`, and a `flip_probability` outside (0, 1).
   metropolis_within_gibbs(const L& loss, P prior, const kernel_options& options = {})
       : target_(loss), prior_(std::move(prior)), options_(options) {
     detail::check_non_negative("metropolis_within_gibbs", "learning_rate", options.learning_rate);
@@ -54,58 +40,63 @@ class metropolis_within_gibbs {
 
   /// Takes `steps` steps. Returns the mean number of moves accepted in one.
   double step(state& s, random_engine& rng, int steps = 1) const {
-    const double omega = options_.learning_rate;
-    walker loss(target_, s.weights);
-    index_t active = (s.weights.array() > 0).count();
+    vector<value_type> room;
+    walker loss(target_, s.weights, room);
+    detail::proposals next(s.weights.size());
     index_t accepted = 0;
-    std::vector<proposal> room(static_cast<std::size_t>(s.weights.size()));
     for (int repeat = 0; repeat < steps; ++repeat) {
-      for (const proposal& next : propose(s, rng, room)) {
-        const index_t remaining = active + index_t{next.u > 0} - index_t{s.weights[next.k] > 0};
-        if (remaining == 0) continue;
-
-        // Equation (14): accept with probability min{1, exp(-omega rise) prior_ratio}, where `rise`
-        // is n R_n at the proposed theta less n R_n at the current one.
-        const auto rise = static_cast<double>(loss.rise(next.k, value_type(next.u)));
-        if (!detail::exceeds_log(-omega * rise, next.uniform / next.prior_ratio)) continue;
-
-        loss.accept(next.k, value_type(next.u));
-        active = remaining;
-        ++accepted;
-      }
+      next.draw_as_paper(prior_, s, options_.flip_probability, rng);
+      accepted += decide(next, s, loss);
       prior_.update(s, rng);
     }
     return double(accepted) / steps;
   }
 
+  /// Takes `steps` steps in which gamma_k flips as often as its prior allows, and not with
+  /// probability q_gamma. Before each, `interlude()` may move the weights by another kernel, and
+  /// returns whether it did. Returns the share of the proposals that were accepted.
+  template <class Interlude>
+  double step_with(state& s, random_engine& rng, int steps, const Interlude& interlude) const {
+    vector<value_type> room;
+    std::optional<walker> loss;
+    detail::proposals next(s.weights.size());
+    index_t accepted = 0;
+    index_t proposed = 0;
+    for (int repeat = 0; repeat < steps; ++repeat) {
+      if (interlude() || !loss) loss.emplace(target_, s.weights, room);
+      next.draw_as_prior(prior_, s, rng);
+      proposed += std::ssize(next.list());
+      accepted += decide(next, s, *loss);
+      prior_.update(s, rng);
+    }
+    return double(accepted) / double(proposed);
+  }
+
  private:
   using walker = detail::loss_walker<L, value_type>;
 
-  struct proposal {
-    index_t k;
-    double u;            ///< The proposed u_k, which is 0 where the proposed gamma_k is.
-    double prior_ratio;  ///< pi(proposed gamma_k) / pi(gamma_k).
-    double uniform;      ///< The variate that decides.
-  };
-
-  /// A step's proposals that would change something: gamma_k flips with probability q_gamma, and an
-  /// active u_k is drawn from its slab, whose density therefore cancels from equation (14). No
-  /// proposal depends on the other coefficients, so all are drawn ahead, without branches.
-  std::span<const proposal> propose(const state& s, random_engine& shared,
-                                    std::vector<proposal>& room) const {
-    random_engine rng = shared;  // A local copy can stay in registers.
-    std::size_t count = 0;
-    for (index_t k = 0; k < s.weights.size(); ++k) {
-      const bool was_active = s.weights[k] > 0;
-      const bool is_active = was_active != (draw_uniform(rng) < options_.flip_probability);
-      const double odds = prior_.inclusion_odds(k, s);
-      const std::array<double, 3> ratios{1 / odds, 1, odds};
-      room[count] = {k, double(is_active) * prior_.draw_slab(k, rng),
-                     ratios[1 + int{is_active} - int{was_active}], draw_uniform(rng)};
-      count += int{is_active} | (int{was_active} & int{odds < detail::infinity<double>()});
+  /// Equation (14): accepts each proposal in turn with probability min{1, exp(-omega rise) ratio},
+  /// where `rise` is n R_n at the proposed theta less n R_n at the current one. Returns how many.
+  [[gnu::noinline]] index_t decide(const detail::proposals& next, const state& s,
+                                   walker& shared) const {
+    walker loss = shared;  // Its running sums can then stay in registers.
+    const double omega = options_.learning_rate;
+    index_t active = (s.weights.array() > 0).count();
+    index_t accepted = 0;
+    const value_type* const weights = s.weights.data();
+    const double* log_hurdle = next.log_hurdles();
+    for (const detail::proposal& each : next.list()) {
+      const double hurdle = *log_hurdle++;
+      const index_t remaining = active + each.gamma - index_t{weights[each.k] > 0};
+      if (remaining == 0) continue;
+      const value_type u(each.u);
+      if (!(-omega * static_cast<double>(loss.rise(each.k, u)) > hurdle)) continue;
+      loss.accept(each.k, u);
+      active = remaining;
+      ++accepted;
     }
-    shared = rng;
-    return {room.data(), count};
+    shared = loss;
+    return accepted;
   }
 
   typename walker::target target_;

@@ -10,12 +10,14 @@
 #include <monge/prior/concepts.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace monge {
 
-/// One step of `line_gibbs`, which mixes at large learning rates, then up to seven of the paper's
-/// kernel, which is cheaper and mixes at small ones. Warm-up sets how many from the number of the
-/// paper's proposals that succeed, and never from the clock, so that a seed fixes the result.
+/// Steps of `line_gibbs`, which mixes at large learning rates, and of the paper's kernel, which is
+/// cheaper and mixes at small ones. Warm-up sets their shares from how many of the paper's
+/// proposals succeed, and never from the clock, so that a seed fixes the result. Its costs and
+/// errors are those of the two.
 template <QuadraticLoss L, DensityPrior P>
 class mixed_kernel {
  public:
@@ -23,7 +25,7 @@ class mixed_kernel {
 
   struct state {
     typename P::state position;
-    double acceptance = 0;  ///< Moves in a step of the paper's kernel: a mean over the warm-up.
+    double acceptance = 0;  ///< The share of the paper's proposals that succeeded in warm-up.
   };
 
   /// With `sampler_kind::paper` it gives the very draws of `metropolis_within_gibbs`.
@@ -38,20 +40,39 @@ class mixed_kernel {
   }
 
   void step(state& s, random_engine& rng) const {
-    const bool mixes = sampler_ == sampler_kind::automatic;
-    if (mixes) line_.step(s.position, rng);
-    if (!mixes || s.acceptance >= 1) paper_.step(s.position, rng, paper_steps(s));
+    if (sampler_ == sampler_kind::paper) return static_cast<void>(paper_.step(s.position, rng));
+    if (s.acceptance < least_acceptance) return line_.step(s.position, rng);
+    // Line steps are in every step up to an acceptance of 0.35, and in a tenth from 0.5 on.
+    if (draw_uniform(rng) < std::max(0.1, 1 - 6 * (s.acceptance - 0.35)))
+      line_.step(s.position, rng);
+    // The number of active coefficients diffuses over its range, which grows with the size.
+    const double most = std::min(1 + double(s.position.weights.size()) / 10, 5.0);
+    const int steps = static_cast<int>(std::min(std::ceil(replacements / s.acceptance), most));
+    paper_.step_with(s.position, rng, steps, [&] { return help_if_sparse(s.position, rng); });
   }
 
   void adapt(state& s, random_engine& rng) const {
     if (sampler_ == sampler_kind::paper) return step(s, rng);
     line_.step(s.position, rng);
-    s.acceptance += (paper_.step(s.position, rng, paper_steps(s)) - s.acceptance) / 30;
+    const double share = paper_.step_with(s.position, rng, 1, [] { return false; });
+    s.acceptance += (share - s.acceptance) / 30;
   }
 
  private:
-  [[nodiscard]] static int paper_steps(const state& s) {
-    return 1 + static_cast<int>(std::min(s.acceptance / 4, 6.0));
+  // These gave the most effective draws a second on three tables of deaths and on simulated
+  // samples, at degrees from 50 to 1,000.
+  static constexpr double least_acceptance = 0.25;  ///< Below it, line steps alone are faster.
+  static constexpr double replacements = 2.5;       ///< Of each coefficient, in a step.
+  static constexpr double few_active = 8;
+
+  /// With few active coefficients each matters so much that the paper's proposals fail, and line
+  /// moves are cheap. The choice looks only at the hyperparameters, which those moves leave alone.
+  bool help_if_sparse(typename P::state& position, random_engine& rng) const {
+    const double odds = line_.prior().inclusion_odds(0, position);
+    const double scarcity = few_active / (odds * double(position.weights.size()));
+    if (draw_uniform(rng) > scarcity * scarcity * scarcity) return false;
+    line_.move_lightly(position, rng);
+    return true;
   }
 
   metropolis_within_gibbs<L, P> paper_;

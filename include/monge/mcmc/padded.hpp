@@ -10,11 +10,17 @@ namespace monge::detail {
 
 inline constexpr int padding = 8;
 
+template <class Real>
+using strip = Eigen::Array<Real, padding, 1>;
+
+[[nodiscard]] constexpr index_t padded_size(index_t size) {
+  return (size + padding - 1) / padding * padding;
+}
+
 /// A copy with rows of zeros added to reach a multiple of `padding`.
 template <class Real>
 [[nodiscard]] matrix<Real> padded(const matrix<Real>& values) {
-  matrix<Real> copy =
-      matrix<Real>::Zero((values.rows() + padding - 1) / padding * padding, values.cols());
+  matrix<Real> copy = matrix<Real>::Zero(padded_size(values.rows()), values.cols());
   copy.topRows(values.rows()) = values;
   return copy;
 }
@@ -26,26 +32,12 @@ struct coefficient_change {
   Real amount;
 };
 
-/// sum += columns times the changes, in one pass over `sum`.
+/// sum += multiple times the padded column that starts at `column`.
 template <class Real>
-[[gnu::always_inline]] inline void add_columns(vector<Real>& sum, const matrix<Real>& columns,
-                                               std::span<const coefficient_change<Real>> changes) {
-  using strip = Eigen::Array<Real, padding, 1>;
-  const index_t rows = columns.rows();
-  const Real* const from = columns.data();
-  Real* const to = sum.data();
-  for (index_t i = 0; i < rows; i += padding) {
-    strip held = strip::Map(to + i);
-    for (const auto& change : changes)
-      held += change.amount * strip::Map(from + change.k * rows + i);
-    strip::Map(to + i) = held;
-  }
-}
-
-template <class Real>
-[[gnu::always_inline]] inline void add_column(vector<Real>& sum, const matrix<Real>& columns,
-                                              const coefficient_change<Real>& change) {
-  add_columns<Real>(sum, columns, {&change, 1});
+[[gnu::always_inline]] inline void add_multiple(std::span<Real> sum, const Real multiple,
+                                                const Real* column) {
+  for (std::size_t i = 0; i < sum.size(); i += padding)
+    strip<Real>::Map(sum.data() + i) += multiple * strip<Real>::Map(column + i);
 }
 
 }  // namespace monge::detail
