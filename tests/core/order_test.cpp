@@ -53,6 +53,19 @@ TEST_CASE("a central interval lies at rank (n + 1) (1 - level) / 2 from each end
   }
 }
 
+TEST_CASE("the central interval of many draws is right however they are arranged") {
+  random_engine rng(4);
+  // The period of 16 misleads a search that looks at evenly spaced draws.
+  for (const double periodic : {0.0, 5.0, -5.0}) {
+    vector<double> draws(3999);
+    for (index_t i = 0; i < draws.size(); ++i)
+      draws[i] = std::round(200 * draw_normal(rng)) + (i % 16 == 0 ? 200 * periodic : 0);
+    const interval<double> found = central_interval(draws, 0.75);
+    std::sort(draws.begin(), draws.end());
+    CHECK(found == interval<double>{draws[499], draws[3499]});
+  }
+}
+
 TEST_CASE("the simultaneous band cuts as many draws as a search over all cuts finds") {
   random_engine rng(9);
   constexpr index_t draws = 400;

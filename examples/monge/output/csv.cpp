@@ -65,11 +65,13 @@ csv_writer& csv_writer::integer(std::int64_t value) {
 }
 
 csv_writer& csv_writer::fraction(double value) {
-  if (value == 0) return integer(0);
-  if (!(value > 1e-6 && value < 0.999)) return number(value);
+  if (value != 0 && !(value > 1e-6 && value < 0.999)) return number(value);
   // The digits of 10^9 + n are a 1 and then those of n, with its leading zeros.
-  const fmt::format_int digits(std::lrint((1 + value) * 1e9));
-  content_.append("0.").append(digits.data() + 1, 9) += ',';
+  std::array<char, 12> cell{'0'};
+  std::to_chars(&cell[1], &cell[11], static_cast<std::uint32_t>(std::lrint((1 + value) * 1e9)));
+  cell[1] = value == 0 ? ',' : '.';
+  cell[11] = ',';
+  content_.append(cell.data(), value == 0 ? 2 : cell.size());
   return *this;
 }
 

@@ -3,10 +3,13 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
+#include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 namespace monge {
@@ -23,19 +26,48 @@ struct curve_bands {
 
 namespace detail {
 
+/// The indices of a few draws, among which are the `count` least and the `count` greatest. Some
+/// evenly spaced draws suggest where to cut, and if that leaves too few, all are taken.
+template <class Real>
+[[nodiscard]] std::vector<index_t> outer_draws(const vector<Real>& draws, index_t count) {
+  constexpr index_t spacing = 16;
+  vector<Real> some = draws(Eigen::seqN(0, draws.size() / spacing, spacing));
+  const double expected = double(count) / spacing;
+  const auto cut = static_cast<index_t>(expected + 3 * std::sqrt(expected)) + 1;
+  std::vector<index_t> outer;
+  if (2 * cut + 1 < some.size()) {
+    sort_values(as_span(some));
+    const interval<Real> inner{some[cut], some[some.size() - 1 - cut]};
+    outer.reserve(static_cast<std::size_t>(3 * spacing * cut));
+    index_t low = 0;
+    for (index_t i = 0, end = draws.size(); i < end; ++i) {
+      if (draws[i] > inner.lower && draws[i] < inner.upper) [[likely]]
+        continue;
+      outer.push_back(index_t{i});
+      low += draws[i] <= inner.lower ? 1 : 0;
+    }
+    if (low >= count && std::ssize(outer) - low >= count) return outer;
+  }
+  outer.resize(static_cast<std::size_t>(draws.size()));
+  std::iota(outer.begin(), outer.end(), index_t{0});
+  return outer;
+}
+
 /// The draws that lie at or beyond the ends of their central interval, from the outside inwards.
 template <class Real>
 class draw_tails {
  public:
-  draw_tails(const vector<Real>& draws, double level)
+  /// `outer` receives the indices of some draws, among which are all of those.
+  draw_tails(const vector<Real>& draws, double level, std::vector<index_t>& outer)
       : rank_(std::clamp(double(draws.size() + 1) * (1 - level) / 2 - 1, 0.0,
-                         double(draws.size() - 1) / 2)),
-        least_(static_cast<std::size_t>(std::min(draws.size(), deepest() + 2))),
-        greatest_(least_.size()) {
-    const Real* const first = draws.data();
-    std::partial_sort_copy(first, first + draws.size(), least_.begin(), least_.end());
-    std::partial_sort_copy(first, first + draws.size(), greatest_.begin(), greatest_.end(),
-                           std::greater<>());
+                         double(draws.size() - 1) / 2)) {
+    const index_t count = std::min(draws.size(), deepest() + 2);
+    outer = outer_draws(draws, count);
+    std::vector<Real> sorted(outer.size());
+    std::transform(outer.begin(), outer.end(), sorted.begin(), [&](index_t i) { return draws[i]; });
+    sort_values(as_span(sorted));
+    least_.assign(sorted.begin(), sorted.begin() + count);
+    greatest_.assign(sorted.rbegin(), sorted.rbegin() + count);
   }
 
   [[nodiscard]] interval<Real> central() const { return {at_rank(least_), at_rank(greatest_)}; }
@@ -66,7 +98,8 @@ template <RealNumber Real>
   detail::check_between("central_interval", "level", level, 0, 1);
   if (draws.size() == 0) detail::reject("central_interval", "draws is empty");
   detail::check_all_finite("central_interval", "draws", draws);
-  return detail::draw_tails<Real>(draws, level).central();
+  std::vector<index_t> outer;
+  return detail::draw_tails<Real>(draws, level, outer).central();
 }
 
 /// The bands of a curve at `points` points, where `draws_at(j)` gives all its draws at point j, in
@@ -87,14 +120,15 @@ template <RealNumber Real>
   // A curve's depth is the most that can be cut from each tail with the curve still inside.
   std::vector<detail::draw_tails<Real>> tails;
   std::vector<index_t> depths;
+  std::vector<index_t> outer;
   for (index_t j = 0; j < points; ++j) {
     const vector<Real> draws = draws_at(j);
     if (draws.size() == 0) detail::reject("central_bands", "draws is empty");
     detail::check_all_finite("central_bands", "draws", draws);
-    const auto& tail = tails.emplace_back(draws, level);
+    const auto& tail = tails.emplace_back(draws, level, outer);
     if (j == 0) depths.assign(static_cast<std::size_t>(draws.size()), tail.deepest());
     detail::check_size("central_bands", "draws", draws.size(), depths.size());
-    for (index_t s = 0; s < draws.size(); ++s) {
+    for (const index_t s : outer) {
       while (!tail.trimmed(depths[s]).contains(draws[s])) --depths[s];
     }
     bands.mean[j] = draws.mean();

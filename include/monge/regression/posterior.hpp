@@ -126,9 +126,7 @@ class posterior {
   [[nodiscard]] matrix<value_type> values(const Points& points) const {
     require_draws();
     const vector<value_type> x = detail::to_vector<value_type>(points);
-    matrix<wide_type> maps = unit_values(detail::as_span(x));
-    for (wide_type& t : detail::as_span(maps)) t = space_.to_response(t);
-    return maps.template cast<value_type>();
+    return space_.to_responses(unit_values(detail::as_span(x)));
   }
 
   /// Everything about T at `points`, in one pass over the draws.
@@ -138,17 +136,19 @@ class posterior {
     detail::check_fraction("posterior::bands", "level", level);
     const vector<value_type> x = detail::to_vector<value_type>(points);
     vector<value_type> above(x.size());
-    matrix<value_type> block;  // T is found for so many points at once.
-    constexpr index_t width = 64;
-    const auto draws_at = [&](index_t j) -> vector<value_type> {
-      if (j % width == 0)
-        block = values(detail::as_span(x).subspan(j, std::min(width, x.size() - j)));
+    matrix<wide_type> block;  // T on the unit interval is found for so many points at once.
+    constexpr index_t width = 32;
+    const auto draws_at = [&](index_t j) {
+      if (j % width == 0) {
+        block.resize(0, 0);  // The next can then have its memory.
+        block = unit_values(detail::as_span(x).subspan(j, std::min(width, x.size() - j)));
+      }
+      vector<value_type> maps = space_.to_responses(block.col(j % width));
       // Where T(x) = x by construction, as at a pinned top, rounding must not decide.
       const value_type rounding =
           16 * detail::epsilon<value_type>() * space_.response_domain().width();
-      above[j] =
-          value_type((block.col(j % width).array() > x[j] + rounding).count()) / value_type(size());
-      return block.col(j % width);
+      above[j] = value_type((maps.array() > x[j] + rounding).count()) / value_type(size());
+      return maps;
     };
     const curve_bands<value_type> found = central_bands<value_type>(x.size(), draws_at, level);
     return {x,
