@@ -13,3 +13,4 @@
 #include <monge/transport/point_cloud.hpp>
 #include <monge/transport/sinkhorn.hpp>
 #include <monge/transport/sliced.hpp>
+#include <monge/transport/transport_map.hpp>

@@ -2,6 +2,7 @@
 #include <monge/transport/exact.hpp>
 
 #include <array>
+#include <set>
 
 #include "transport/problems.hpp"
 
@@ -230,6 +231,46 @@ TEST_CASE("assignments agree with brute force, square or wide") {
   CHECK(monge::optimal_assignment(MatrixXd{{1, forbidden}, {1, forbidden}}).status ==
         solver_status::infeasible);
   CHECK_THROWS_WITH(monge::optimal_assignment(MatrixXd(3, 2)), mentions("cost is 3 x 2"));
+}
+
+TEST_CASE("square problems of equal masses come with a valid certificate") {
+  monge::random_engine rng(10);
+  monge::transport_solver<double> solver;
+  for (const index_t n : {2, 7, 8, 9, 17, 48, 64, 101, 150}) {
+    for (int kind = 0; kind < 9; ++kind) {
+      CAPTURE(n, kind);
+      MatrixXd x = normal_matrix(rng, n, 2), y = uniform_matrix(rng, n, 2);
+      if (kind == 1) x = x.array().round();  // Repeated points.
+      if (kind == 2) y = x;
+      if (kind == 3) y = x + 1e-7 * y;
+      if (kind == 4) x.array() /= normal_matrix(rng, n, 2).array();
+      MatrixXd cost = squared_distances(x, y);
+      if (kind < 5)
+        check_optimal(ones(n), ones(n), cost,
+                      solver.solve(ones(n), ones(n), monge::power_cost(x, y)));
+      if (kind > 4) cost = normal_matrix(rng, n, n);
+      if (kind == 6) cost = cost.array().round();
+      if (kind == 7) cost = (cost.array() > 0).select(forbidden, cost);
+      if (kind == 7) cost.diagonal().setOnes();
+      if (kind == 8) cost = x.col(0) * y.col(0).transpose();
+      const auto& result = solver.solve(ones(n), ones(n), cost, {.warm_start = kind % 2 == 0});
+      check_optimal(ones(n), ones(n), cost, result);
+      const auto check_matching = [&](const monge::assignment_result<double>& matching) {
+        double total = 0;
+        for (index_t i = 0; i < n; ++i) total += cost(i, matching.target[i]);
+        CHECK_THAT(total / double(n), WithinAbs(result.cost, 1e-12 * (1 + std::abs(result.cost))));
+        CHECK(std::ssize(std::set(matching.target.begin(), matching.target.end())) == n);
+      };
+      check_matching(monge::optimal_assignment(cost));
+      check_matching(monge::optimal_assignment(monge::row_major_matrix<double>(cost)));
+    }
+  }
+}
+
+TEST_CASE("a dense plan past the limit is refused") {
+  monge::transport_result<double> result;
+  result.source_potential = result.target_potential = VectorXd::Zero(30000);
+  CHECK_THROWS_WITH(monge::dense_plan(result), mentions("30000 x 30000"));
 }
 
 TEST_CASE("exact transport names a bad argument") {

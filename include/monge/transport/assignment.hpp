@@ -1,6 +1,7 @@
 // The assignment problem, as transport between unit masses.
 #pragma once
 
+#include <monge/transport/augmenting_paths.hpp>
 #include <monge/transport/exact.hpp>
 
 #include <vector>
@@ -15,7 +16,8 @@ struct assignment_result {
 };
 
 /// Gives each row a column of its own, at least total cost. There must be at least as many columns
-/// as rows. Whole masses keep every flow whole, so the optimal plan is a matching.
+/// as rows. Whole masses keep every flow whole, so the optimal plan is a matching. Costs, time and
+/// errors are those of `exact_transport`.
 template <SizedCost Cost, RealNumber Real>
 [[nodiscard]] assignment_result<Real> optimal_assignment(const Cost& cost,
                                                          transport_solver<Real>& solver,
@@ -53,7 +55,24 @@ template <SizedCost Cost, RealNumber Real>
 template <SizedCost Cost>
 [[nodiscard]] assignment_result<cost_scalar_t<Cost>> optimal_assignment(
     const Cost& cost, const transport_options& options = {}) {
-  transport_solver<cost_scalar_t<Cost>> solver;
+  using Real = cost_scalar_t<Cost>;
+  // A small stored matrix is solved in less time than a transport problem takes to set up.
+  if constexpr (std::same_as<Cost, matrix<double>> ||
+                std::same_as<Cost, row_major_matrix<double>>) {
+    const index_t n = cost.rows();
+    detail::augmenting_paths<> method;
+    if (n > 0 && n == cost.cols() && n <= method.max_size && !options.max_iterations &&
+        !options.progress && method.solve(cost.data(), static_cast<int>(n))) {
+      assignment_result<Real> result{std::vector<index_t>(n), 0, solver_status::converged};
+      for (int i = 0; i < n; ++i) {
+        const int j = method.column_of(i);
+        result.target[Cost::IsRowMajor ? i : j] = Cost::IsRowMajor ? j : i;
+        result.cost += method.cost(i);
+      }
+      return result;
+    }
+  }
+  transport_solver<Real> solver;
   return optimal_assignment(cost, solver, options);
 }
 

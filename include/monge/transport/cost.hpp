@@ -76,6 +76,35 @@ struct cloud_geometry {
   Real order, scale;
 };
 
+/// Potentials on the points x, of masses a, that are optimal for the squared distance if y is x
+/// moved and stretched along each axis. For other clouds they are a guess, which may not be finite.
+template <class Real>
+[[nodiscard]] vector<Real> stretch_potentials(const matrix<Real>& x, const vector<Real>& a,
+                                              const matrix<Real>& y, const vector<Real>& b,
+                                              const Real& scale) {
+  using std::sqrt;
+  vector<Real> potentials = vector<Real>::Zero(x.rows());
+  for (index_t k = 0; k < x.cols(); ++k) {
+    const Real x_mean = a.dot(x.col(k)), y_mean = b.dot(y.col(k));
+    const auto squares = [&](const matrix<Real>& points, const Real& center) {
+      return ((points.col(k).array() - center) * scale).square().matrix();
+    };
+    const Real variance = a.dot(squares(x, x_mean));
+    const Real stretch = variance > 0 ? sqrt(b.dot(squares(y, y_mean)) / variance) : 0;
+    potentials += squares(x, y_mean) - stretch * squares(x, x_mean);
+  }
+  return potentials;
+}
+
+/// No row of x is further than this from a row of y.
+template <class Real>
+[[nodiscard]] Real distance_bound(const matrix<Real>& x, const matrix<Real>& y) {
+  using std::sqrt;
+  const Real widest = std::max<Real>((x.colwise().maxCoeff() - y.colwise().minCoeff()).maxCoeff(),
+                                     (y.colwise().maxCoeff() - x.colwise().minCoeff()).maxCoeff());
+  return widest * sqrt(Real(x.cols()));
+}
+
 }  // namespace detail
 
 /// (|x_i - y_j| / unit)^order for the Euclidean norm, where points are the rows of x and y.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/cancellation.hpp>
+#include <monge/transport/cloud_search.hpp>
 #include <monge/transport/cost.hpp>
 #include <monge/transport/shortlist.hpp>
 #include <monge/transport/simplex_problem.hpp>
@@ -12,6 +13,7 @@
 #include <cmath>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace monge::detail {
@@ -24,6 +26,11 @@ struct simplex_context {
   std::function<void(int row, const Real* costs)> validate{};
   index_t max_pivots = 0;
   progress_watch watch{};
+  /// If set, it holds the columns' points, and stands in for passes over all costs. The guess is
+  /// then taken as it is.
+  cloud_search<Real>* search = nullptr;
+  const matrix<Real>* row_points = nullptr;
+  bool rough = false;  ///< Whether potentials near the optimum are enough.
 };
 
 /// Each row starts at its best column under guessed potentials; a poor guess is replaced by the
@@ -32,7 +39,8 @@ struct simplex_context {
 /// largest cost ever enters the arithmetic.
 ///
 /// Small problems price whole rows. Large ones pivot on a shortlist, which each full pass over the
-/// costs renews. The method ends when a full pass under freshly computed potentials finds nothing.
+/// costs renews, or else a `cloud_search` from each row. The method ends when a full pass under
+/// freshly computed potentials finds nothing.
 template <RealNumber Real>
 class network_simplex {
  public:
@@ -48,11 +56,11 @@ class network_simplex {
     validated_ = false;
     load(problem);
     if (!(resume && reprice()) && !start_well(problem)) return solver_status::infeasible;
-    solver_status status = run(first_penalty(), effort::fast);
+    solver_status status = run(first_penalty(), context.rough ? effort::rough : effort::fast);
 
     // Potentials far larger than the costs in use leave those costs too few digits. A cautious
     // solution from zero keeps the potentials about as small as they can be.
-    while (status == solver_status::converged) {
+    while (status == solver_status::converged && !context.rough) {
       const Real size = mean_absolute_cost(), old_scale = tree_.scale();
       if (old_scale <= 1e4 * size) break;
       std::fill(guess_.begin(), guess_.end(), Real(0));
@@ -73,17 +81,17 @@ class network_simplex {
   // changes little within a factor of two of each.
   static constexpr index_t small_problem = 250000;  ///< Costs that stay in cache.
   static constexpr int min_rows_to_coarsen = 100;
-  static constexpr int eager_raises = 8;  ///< Of the penalty, without waiting for optimality.
+  static constexpr int eager_doublings = 24;  ///< Of the penalty, without waiting for optimality.
 
   void load(const simplex_problem<Real>& problem) {
     problem_ = &problem;
     n_ = problem.rows.size();
     m_ = problem.columns.size();
     const index_t size = index_t{n_} * m_;
-    shortlisted_ = size > (n_ < 4 * m_ ? small_problem : small_problem / 50);
+    shortlisted_ = context_->search || size > (n_ < 4 * m_ ? small_problem : small_problem / 50);
     aspect_ = std::sqrt(std::min(1.0, double(m_) / n_));
     cached_rows_.clear();
-    if (size > small_problem) return;
+    if (context_->search || size > small_problem) return;
     for (int i = 0; i < n_; ++i) {
       const Real* costs = read(i);
       if (costs == context_->buffer) {
@@ -108,8 +116,21 @@ class network_simplex {
   /// Shortlists a row under the guess, and returns its best column.
   int list(int row, const Real* costs) {
     const row_scan<Real> scan(costs, guess_.data(), m_);
-    shortlist_.add(row, scan, costs, scan.minimum() + reach(scan));
+    shortlist_.add(row, scan, scan.minimum() + reach(scan));
     return scan.best_column();
+  }
+
+  /// Calls `visit(row, scan)` with the best arcs of each row under the given prices.
+  template <class Hint, class Visit>
+  void search_rows(const Real* prices, Hint hint, Visit visit) {
+    if constexpr (std::same_as<Real, double>) {
+      context_->search->set_prices(prices);
+      for (int i = 0; i < n_; ++i) {
+        context_->watch.poll();
+        visit(i, context_->search->scan(*context_->row_points, i, hint(i), Real(0.8 * aspect_)));
+      }
+      shortlist_.scatter();
+    }
   }
 
   /// Builds the first tree from the guess. Returns false if a row has no allowed column.
@@ -117,7 +138,15 @@ class network_simplex {
     tree_.reset(n_, problem_->columns.masses);
     shortlist_.clear();
     bool feasible = true;
-    for (int i = 0; i < n_; ++i) {
+    if (context_->search) {
+      const auto as_last_row = [this](int i) { return i > 0 ? tree_.parent_column(i - 1) : 0; };
+      search_rows(guess_.data(), as_last_row, [&](int i, const auto& scan) {
+        const int lane = scan.best_lane();
+        shortlist_.add(i, scan, scan.limit);
+        tree_.attach(i, scan.column(lane), problem_->rows.masses[i], scan.cost(lane));
+      });
+    }
+    for (int i = 0; i < n_ && !context_->search; ++i) {
       const Real* costs = read(i);
       if (!validated_) context_->validate(i, costs);
       const int j = shortlisted_ ? list(i, costs) : best_column(costs, guess_.data(), m_);
@@ -145,7 +174,8 @@ class network_simplex {
   /// As `start`, but improves the guess if it leaves more imbalance than sampling noise would.
   bool start_well(const simplex_problem<Real>& problem) {
     if (!start()) return false;
-    if (n_ < min_rows_to_coarsen || tree_.unmet_mass() <= Real(0.5 * aspect_) * problem.total) {
+    if (context_->search || n_ < min_rows_to_coarsen ||
+        tree_.unmet_mass() <= Real(0.5 * aspect_) * problem.total) {
       return true;
     }
     const simplex_problem<Real> coarse = problem.coarsened();
@@ -190,7 +220,7 @@ class network_simplex {
       reaches[k] = reach(row_scan<Real>(read(i), guess_.data(), m_));
     }
     std::nth_element(reaches.begin(), reaches.begin() + count / 2, reaches.begin() + count);
-    const Real factor = shortlisted_ ? 1 : n_ < min_rows_to_coarsen ? 64 : 16;
+    const Real factor = shortlisted_ ? 0.5 : n_ < min_rows_to_coarsen ? 64 : 16;
     return factor * std::min<Real>(reaches[count / 2], (std::numeric_limits<Real>::max)() / 1e12);
   }
 
@@ -226,20 +256,27 @@ class network_simplex {
     if (!balanced()) tree_.raise_penalty(penalty);
     refresh();
     int found = n_;
-    for (int raises = care == effort::cautious ? eager_raises : 0;;) {
-      // Until the columns balance, much of what the shortlist would achieve is undone later.
-      if (shortlisted_) work_shortlist(found / (balanced() ? 20 : 2));
-      if (care == effort::rough && 10 * found < m_ && (raises == eager_raises || balanced())) break;
-      found = shortlisted_ ? full_pass() : price_rows();
+    Real unmet = tree_.unmet_mass();
+    for (int doublings = care == effort::cautious ? eager_doublings : 0;;) {
+      // Until the columns balance, much of what the shortlist would achieve is undone later. But a
+      // search costs as much as many sweeps.
+      if (shortlisted_) work_shortlist(found / (context_->search ? 200 : balanced() ? 100 : 15));
+      const bool eager = doublings < eager_doublings && penalty > 0;
+      if (care == effort::rough && 10 * found < m_ && (!eager || balanced())) break;
+      found = context_->search ? searched_pass() : shortlisted_ ? full_pass() : price_rows();
       if (stopped_) return solver_status::iteration_limit;
       if (balanced()) {
         if (found == 0) break;
-      } else if (raises < eager_raises && penalty > 0) {
-        ++raises;
-        tree_.raise_penalty(penalty *= 8);
+      } else if (eager) {
+        // A small penalty keeps the trees small and the shortlist fresh, so it grows slowly for as
+        // long as each round halves the unmet mass.
+        const Real before = std::exchange(unmet, tree_.unmet_mass());
+        const int more = shortlisted_ && 2 * unmet <= before ? 1 : 3;
+        doublings += more;
+        tree_.raise_penalty(penalty *= Real(1 << more));
       } else if (found == 0) {
         if (care == effort::rough) break;
-        const Real step = next_breakpoint();
+        const Real step = context_->search && penalty > 0 ? penalty : next_breakpoint();
         if (step == infinity<Real>()) return solver_status::infeasible;
         penalty = std::max<Real>({4 * penalty, step, (std::numeric_limits<Real>::min)()});
         tree_.raise_penalty(penalty);
@@ -249,11 +286,15 @@ class network_simplex {
     return solver_status::converged;
   }
 
+  /// Passes once over the shortlist, and returns the number of arcs entered.
+  int sweep() {
+    return shortlist_.sweep(tree_, static_cast<int>((context_->search ? 0.5 : 3) * std::sqrt(m_)),
+                            [this](int i, int j, const Real& cost) { pivot(i, j, cost); });
+  }
+
   /// Pivots on the shortlist until a sweep finds no more than `enough` arcs.
   void work_shortlist(int enough) {
-    const auto block = static_cast<int>(3 * std::sqrt(m_));
-    const auto enter = [this](int i, int j, const Real& cost) { pivot(i, j, cost); };
-    while (shortlist_.sweep(tree_, block, enter) > enough && !stopped_) {
+    while (sweep() > enough && !stopped_) {
       if (pivots_ - refreshed_at_ > m_) refresh();
     }
     if (pivots_ > refreshed_at_) refresh();
@@ -268,7 +309,7 @@ class network_simplex {
       const Real* costs = read(i);
       const row_scan<Real> scan(costs, tree_.prices(), m_);
       const Real threshold = tree_.threshold(i);
-      shortlist_.add(i, scan, costs, std::max<Real>(threshold, scan.minimum() + reach(scan)));
+      shortlist_.add(i, scan, std::max<Real>(threshold, scan.minimum() + reach(scan)));
       if (!(scan.minimum() < threshold)) continue;
       const int j = scan.best_column();
       pivot(i, j, costs[j]);
@@ -277,13 +318,27 @@ class network_simplex {
     return found;
   }
 
-  /// Enters the best arc of every few rows, for three rounds or until a whole round has none.
+  /// The same through the search, whose prices must stay as they are until it ends.
+  int searched_pass() {
+    int found = 0;
+    shortlist_.clear();
+    const auto present = [this](int i) { return tree_.parent_column(i); };
+    search_rows(tree_.prices(), present, [&](int i, const auto& scan) {
+      const Real threshold = tree_.threshold(i);
+      const int profitable = scan.minimum < threshold ? 1 : 0;
+      shortlist_.add(i, scan, std::max(threshold, scan.limit), 2 - profitable);
+      found += profitable;
+    });
+    return sweep() > 0 ? found : 0;
+  }
+
+  /// Enters the best arc of every few rows, for six rounds or until a whole round has none.
   /// Returns the number entered.
   int price_rows() {
-    const int block = m_ < 100 ? 5 : 2, stride = scattering_stride(n_);
+    const int block = m_ < 100 ? 5 : 3, stride = scattering_stride(n_);
     const Eigen::Map<const vector<Real>> prices(tree_.prices(), m_);
     int found = 0;
-    for (int i = 0, seen = 0, idle = 0; idle < n_ && seen < 3 * n_; seen += block) {
+    for (int i = 0, seen = 0, idle = 0; idle < n_ && seen < 6 * n_; seen += block) {
       Real best = 0;
       int row = 0;
       for (int k = 0; k < block; ++k, i = scattered_next(i, stride, n_)) {

@@ -26,16 +26,17 @@ struct transport_result {
   vector<Real> source_potential{};  ///< u.
   vector<Real> target_potential{};  ///< v, with b.v = 0.
   solver_status status = solver_status::unchecked;
-  index_t iterations = 0;   ///< Pivots.
+  index_t iterations = 0;   ///< Pivots, or augmenting paths for a small assignment.
   Real marginal_error = 0;  ///< L1 distance of the plan's two marginals from a and b.
   Real duality_gap = 0;     ///< cost - a.u - b.v. Rounding can leave it slightly negative.
 };
 
-/// The plan as an n x m matrix.
+/// The plan as an n x m matrix. Throws `std::invalid_argument` above `max_dense_entries`.
 template <RealNumber Real>
 [[nodiscard]] matrix<Real> dense_plan(const transport_result<Real>& result) {
-  matrix<Real> plan =
-      matrix<Real>::Zero(result.source_potential.size(), result.target_potential.size());
+  const index_t n = result.source_potential.size(), m = result.target_potential.size();
+  detail::check_dense("dense_plan", "result", n, m, "read result.plan, which is sparse");
+  matrix<Real> plan = matrix<Real>::Zero(n, m);
   for (const auto& entry : result.plan) plan(entry.source, entry.target) = entry.mass;
   return plan;
 }

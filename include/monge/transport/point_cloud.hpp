@@ -112,18 +112,12 @@ template <class Real>
                               [&](index_t i, index_t j) { return distances(i, j); });
 }
 
-/// No row of x is further than this from a row of y.
-template <class Real>
-[[nodiscard]] Real distance_bound(const matrix<Real>& x, const matrix<Real>& y) {
-  using std::sqrt;
-  const Real widest = std::max<Real>((x.colwise().maxCoeff() - y.colwise().minCoeff()).maxCoeff(),
-                                     (y.colwise().maxCoeff() - x.colwise().minCoeff()).maxCoeff());
-  return widest * sqrt(Real(x.cols()));
-}
-
 }  // namespace detail
 
-/// Exact transport at the cost |x - y|^order, without storing the costs.
+/// Exact transport at the cost |x - y|^order, in O(n + m) memory; `cost` is W_order^order. Large
+/// clouds in up to six dimensions are solved from coarse to fine, without looking at most pairs.
+/// Throws `std::invalid_argument` if the dimensions differ, the order is not positive, or the cost
+/// overflows.
 template <RealNumber Real>
 [[nodiscard]] transport_result<Real> optimal_transport(const point_cloud<Real>& from,
                                                        const point_cloud<Real>& to,
@@ -201,7 +195,8 @@ template <RealNumber Real>
 }
 
 /// Row i is the mean of the targets to which the plan sends source i: the Monge map, where no mass
-/// is split. A source without mass has no image, and its row is NaN.
+/// is split. A source without mass has no image, and its row is NaN. `transport_map` extends the
+/// map to new points. Throws `std::invalid_argument` if there is no plan or the sizes disagree.
 template <RealNumber Real, Observations Points>
 [[nodiscard]] matrix<Real> barycentric_map(const transport_result<Real>& transport,
                                            const Points& target_points) {

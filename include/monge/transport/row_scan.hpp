@@ -2,33 +2,12 @@
 #pragma once
 
 #include <monge/core/types.hpp>
+#include <monge/transport/lanes.hpp>
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
 
 namespace monge::detail {
-
-/// Tracks a minimum and its position without a branch, which would be unpredictable.
-template <class Real>
-void keep_least(Real& least, int& position, const Real& value, int at) {
-  position += (at - position) & -int{value < least};
-  least = std::min(least, value);
-}
-
-/// `Width` numbers that are compared and selected at once, which Eigen's arrays do one by one.
-template <class Real, int Width>
-struct lane_group {
-  using type = Real;
-};
-
-#ifdef __GNUC__
-template <int Width>
-struct lane_group<double, Width> {
-  using type [[gnu::vector_size(Width * sizeof(double))]] = double;
-};
-#endif
 
 /// Deals the columns into lanes and finds the best of each lane, in one pass. The winners include
 /// the best column of all and most of the next few, at far less cost than selecting those exactly.
@@ -37,9 +16,10 @@ class row_scan {
  public:
   static constexpr int max_lanes = 24;
 
-  row_scan(const Real* costs, const Real* prices, int count) : lanes_(std::min(count, max_lanes)) {
+  row_scan(const Real* costs, const Real* prices, int count)
+      : costs_(costs), lanes_(std::min(count, max_lanes)) {
     if (lanes_ == max_lanes) {
-      scan_lanes<Eigen::internal::packet_traits<double>::size>(costs, prices, count - max_lanes);
+      scan_lanes<native_width>(costs, prices, count - max_lanes);
       minimum_ = values_.minCoeff();
       return;
     }
@@ -53,18 +33,13 @@ class row_scan {
 
   [[nodiscard]] int lanes() const { return lanes_; }
   [[nodiscard]] const Real& value(int lane) const { return values_[lane]; }
+  [[nodiscard]] const Real& cost(int lane) const { return costs_[column(lane)]; }
   [[nodiscard]] int column(int lane) const {
     return lanes_ == max_lanes ? static_cast<int>(offsets_[lane]) + lane : lane;
   }
 
   [[nodiscard]] const Real& minimum() const { return minimum_; }
-  [[nodiscard]] int best_column() const {
-    unsigned winners = 0;
-    for (int lane = 0; lane < max_lanes; ++lane) {
-      winners |= unsigned{values_[lane] == minimum_} << lane;
-    }
-    return column(std::countr_zero(winners));
-  }
+  [[nodiscard]] int best_column() const { return column(lane_of(values_, minimum_)); }
 
   /// How far the finite winners lie above the minimum, on average.
   [[nodiscard]] Real spread() const {
@@ -80,33 +55,23 @@ class row_scan {
   }
 
  private:
-  /// The stride is prime, so that neighbouring pixels of an image fall in different lanes. The
-  /// width is part of the name, so that files built for different processors can be linked.
+  /// The stride is prime, so that neighbouring pixels of an image fall in different lanes.
   template <int Width>
   void scan_lanes(const Real* costs, const Real* prices, int last_offset) {
-    using packet = typename lane_group<Real, Width>::type;
-    constexpr int width = std::same_as<packet, Real> ? 1 : Width;
+    using lanes = lane_group<Real, Width>;
+    using packet = typename lanes::type;
+    constexpr int width = lanes::width;
     constexpr int group = std::min(max_lanes / width, 4);  // Packets held in registers.
     constexpr int stride = max_lanes - 1;
-    const auto copy = [](auto* to, const auto* from) {
-      if constexpr (std::same_as<packet, Real>) {
-        *to = *from;
-      } else {
-        std::memcpy(to, from, sizeof(packet));
-      }
-    };
     for (int lane = 0; lane < max_lanes; lane += group * width) {
       std::array<packet, group> least, where{};
       least.fill(packet{} + infinity<Real>());
       const auto compare = [&](int offset, const packet& position) {
 #pragma GCC unroll 4
         for (int k = 0; k < group; ++k) {
-          packet value, price;
-          copy(&value, costs + lane + offset + k * width);
-          copy(&price, prices + lane + offset + k * width);
-          value -= price;
-          where[k] = value < least[k] ? position : where[k];
-          least[k] = value < least[k] ? value : least[k];
+          const int j = lane + offset + k * width;
+          const packet value = lanes::load(costs + j) - lanes::load(prices + j);
+          lanes::keep_least(least[k], where[k], value, position);
         }
       };
       packet position{};
@@ -116,12 +81,13 @@ class row_scan {
       compare(last_offset, packet{} + Real(last_offset));
 #pragma GCC unroll 4
       for (int k = 0; k < group; ++k) {
-        copy(values_.data() + lane + k * width, &least[k]);
-        copy(offsets_.data() + lane + k * width, &where[k]);
+        lanes::store(values_.data() + lane + k * width, least[k]);
+        lanes::store(offsets_.data() + lane + k * width, where[k]);
       }
     }
   }
 
+  const Real* costs_;
   int lanes_;
   Real minimum_ = infinity<Real>();
   Eigen::Array<Real, max_lanes, 1> values_, offsets_;

@@ -28,24 +28,42 @@ class shortlist {
   void clear() {
     rows_.clear();
     size_ = 0;
+    scattered_ = false;
   }
 
-  /// Lists the winners of a row's scan up to `limit`, unless the row's present arc is the only one.
-  void add(int row, const row_scan<Real>& scan, const Real* costs, const Real& limit) {
-    if (arcs_.size() < size_ + row_scan<Real>::max_lanes)
-      arcs_.resize(2 * size_ + row_scan<Real>::max_lanes);
+  /// Lists the winners of a row's scan up to `limit`, if there are at least `fewest`. A single one
+  /// is usually the row's present arc.
+  template <class Scan>
+  void add(int row, const Scan& scan, const Real& limit, int fewest = 2) {
+    if (arcs_.size() < size_ + Scan::max_lanes) arcs_.resize(2 * size_ + Scan::max_lanes);
     std::size_t end = size_;
     for (int lane = 0; lane < scan.lanes(); ++lane) {
       arcs_[end].column = lane;
       end += scan.value(lane) <= limit ? 1 : 0;
     }
-    if (end < size_ + 2) return;
+    if (end < size_ + fewest) return;
     for (std::size_t k = size_; k < end; ++k) {
-      const int column = scan.column(arcs_[k].column);
-      arcs_[k] = {costs[column], column};
+      const int lane = arcs_[k].column;
+      arcs_[k] = {scan.cost(lane), scan.column(lane)};
     }
     rows_.push_back({row, static_cast<int>(end - size_), size_});
     size_ = end;
+  }
+
+  /// Lays the list out in the order of a sweep, which then reads memory in sequence.
+  void scatter() {
+    const auto count = static_cast<int>(rows_.size()), stride = scattering_stride(count);
+    std::vector<arc> arcs;
+    std::vector<listed_row> rows;
+    arcs.reserve(size_);
+    rows.reserve(count);
+    for (int left = count, k = 0; left-- > 0; k = scattered_next(k, stride, count)) {
+      rows.push_back({rows_[k].index, rows_[k].count, arcs.size()});
+      arcs.insert(arcs.end(), &arcs_[rows_[k].first], &arcs_[rows_[k].first] + rows_[k].count);
+    }
+    arcs_.swap(arcs);
+    rows_.swap(rows);
+    scattered_ = true;
   }
 
   /// Passes once over the list, and calls `enter(row, column, cost)` for the most profitable arc of
@@ -54,7 +72,8 @@ class shortlist {
   int sweep(const spanning_tree<Real>& tree, int block, Enter enter) const {
     const Real* const prices = tree.prices();
     const auto value = [=](const arc& a) -> Real { return a.cost - prices[a.column]; };
-    const auto count = static_cast<int>(rows_.size()), stride = scattering_stride(count);
+    const auto count = static_cast<int>(rows_.size()),
+               stride = scattered_ ? 1 : scattering_stride(count);
     int entered = 0, seen = 0, best_row = 0;
     Real best = 0;
     for (int left = count, k = 0; left-- > 0; k = scattered_next(k, stride, count)) {
@@ -94,6 +113,7 @@ class shortlist {
   std::vector<arc> arcs_;
   std::vector<listed_row> rows_;
   std::size_t size_ = 0;
+  bool scattered_ = false;
 };
 
 }  // namespace monge::detail

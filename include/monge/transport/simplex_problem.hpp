@@ -1,8 +1,9 @@
-// A transport problem as the simplex method sees it, and its coarse version.
+// A transport problem as the simplex method sees it, its coarse version, and its solution.
 #pragma once
 
 #include <monge/core/types.hpp>
 
+#include <algorithm>
 #include <numbers>
 #include <vector>
 
@@ -43,6 +44,13 @@ struct simplex_problem {
   Real total = 0;            ///< The mass of each side.
   Real negligible_mass = 0;  ///< What the rounding of masses may leave unmatched.
 
+  /// Whether both sides have equally many equal masses.
+  [[nodiscard]] bool is_assignment() const {
+    return rows.masses == columns.masses &&
+           std::all_of(rows.masses.begin(), rows.masses.end(),
+                       [&](const Real& mass) { return mass == Real(rows.size()); });
+  }
+
   /// A quarter of the rows, and no more columns than that.
   [[nodiscard]] simplex_problem coarsened() const {
     const int draws = rows.size() / 4;
@@ -55,6 +63,25 @@ struct simplex_problem {
     }
     return coarse;
   }
+};
+
+/// A plan and potentials, by places in the problem, to be read as a `spanning_tree` is.
+template <RealNumber Real>
+struct basic_solution {
+  struct arc {
+    int row, column;
+    Real flow, cost;
+  };
+
+  std::vector<arc> arcs;
+  std::vector<Real> row_potentials, column_potentials;
+
+  template <class Visit>
+  void for_each_arc(Visit visit) const {
+    for (const arc& each : arcs) visit(each.row, each.column, each.flow, each.cost);
+  }
+  [[nodiscard]] const Real& row_potential(int i) const { return row_potentials[i]; }
+  [[nodiscard]] const Real& column_potential(int j) const { return column_potentials[j]; }
 };
 
 }  // namespace monge::detail
