@@ -58,6 +58,23 @@ void check_definition(const Basis& basis, const Before& before, const After& aft
 
 }  // namespace
 
+TEST_CASE("a long pair gives the same loss whether or not its nodes come in batches") {
+  random_engine rng(12);
+  const auto draws = [&](index_t count) {
+    numbers values(static_cast<std::size_t>(count));
+    for (double& value : values) value = draw_uniform(rng);
+    return std::vector{empirical_measure<double>(values)};
+  };
+  for (const auto& [first, second] : {std::pair{8192, 8192}, {9000, 9000}, {5000, 7001}}) {
+    const auto before = draws(first);
+    const auto after = draws(second);
+    const wasserstein_loss whole(bernstein_basis<>(5), before, after, {.finite_samples = true});
+    const wasserstein_loss batched(bernstein_basis<>(5), before, after, {.finite_samples = false});
+    CHECK(batched.gram().isApprox(whole.gram(), 1e-12));
+    CHECK(batched.linear().isApprox(whole.linear(), 1e-12));
+  }
+}
+
 TEST_CASE("the loss is half the summed squared distances, for every basis and kind of law") {
   random_engine rng(1);
   const auto x = random_samples(rng, 3);

@@ -19,6 +19,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace monge {
@@ -62,17 +63,22 @@ template <class Real, class Laws>
                                          const change_options& options) {
   matrix<Real> profiles = matrix<Real>::Zero(units.shares.size(), 2 * levels.size() + 2);
   progress_meter meter(options.progress, "quantiles", units.units);
-  parallel_for(std::ssize(units.members), options.threads, [&](index_t g, int /*worker*/) {
-    for (const index_t i : units.members[g]) {
-      meter.advance_or_throw();
-      random_engine rng(options.seed, static_cast<std::uint64_t>(i) + 1);
-      profiles.row(i) = thinned_profile(rng, laws[i], counts.empty() ? 0 : counts[i], size, levels,
-                                        options.known_levels.cast<Real>());
-      if (!profiles.row(i).allFinite()) {
-        reject("estimate_effects", side, "[", i, "] has an infinite quantile");
-      }
-    }
-  });
+  // Neighbouring units share cache lines, and so a task.
+  constexpr index_t run = 16;
+  parallel_for(
+      (profiles.rows() + run - 1) / run, options.threads, [&](index_t task, int /*worker*/) {
+        for (index_t i = task * run; i < std::min(profiles.rows(), (task + 1) * run); ++i) {
+          if (units.group_of[i] < 0) continue;
+          meter.advance_or_throw();
+          random_engine rng(options.seed, static_cast<std::uint64_t>(i) + 1);
+          const vector<Real> profile =
+              thinned_profile(rng, laws[i], counts.empty() ? 0 : counts[i], size, levels,
+                              options.known_levels.cast<Real>());
+          if (!profile.allFinite())
+            reject("estimate_effects", side, "[", i, "] has an infinite quantile");
+          profiles.row(i) = profile;
+        }
+      });
   return profiles;
 }
 
@@ -84,7 +90,7 @@ template <class Real, class Laws>
 template <class Real>
 class profile_regression {
  public:
-  profile_regression(const effect_design<Real>& design, const matrix<Real>& responses,
+  profile_regression(const effect_design<Real>& design, matrix<Real> responses,
                      const matrix<Real>& baselines, const Real& rounding,
                      const change_options& options) {
     const index_t count = responses.cols() / 2 - 1;
@@ -97,10 +103,10 @@ class profile_regression {
       common.adjust_for(baselines.col(j), baseline_noise);
       without_terms.adjust_for(baselines.col(j), baseline_noise);
     }
-    const matrix<Real> y = common.centered(responses);
+    const Real noise = rounding * responses.cwiseAbs().maxCoeff();
+    const matrix<Real> y = common.centered(std::move(responses));
     const matrix<Real> x = without_terms.residuals(common.centered(design.columns()));
     const matrix<Real> covariance = product(x.transpose(), unit_columns(x));
-    const Real noise = rounding * responses.cwiseAbs().maxCoeff();
 
     const vector<Real> blank(y.cols());
     estimates.assign(
@@ -172,11 +178,12 @@ template <class Real, class Responses, class Baselines>
   }
   effects_estimate<Real> found{.thinned_to = design.harmless_size(sizes),
                                .status = solver_status::converged};
-  const matrix<Real> profiles = unit_profiles("after", responses, options.after_counts,
-                                              found.thinned_to, units, levels, options);
+  matrix<Real> profiles = unit_profiles("after", responses, options.after_counts, found.thinned_to,
+                                        units, levels, options);
+  const vector<Real> mean = profiles.transpose() * vector<Real>(units.shares.cast<Real>());
   const Real rounding = 16 * Real(epsilon<scalar_t<measure_t<Responses>>>());
-  const profile_regression<Real> fitted(design, profiles, baselines(units, levels), rounding,
-                                        options);
+  const profile_regression<Real> fitted(design, std::move(profiles), baselines(units, levels),
+                                        rounding, options);
   found.r_squared = fitted.r_squared;
   found.baseline_r_squared = fitted.baseline_r_squared;
   found.adjusted_r_squared = 1 - (1 - fitted.r_squared) * Real(units.units - 1) /
@@ -198,7 +205,6 @@ template <class Real, class Responses, class Baselines>
              {1, 1}, options.level);
   }
 
-  const vector<Real> mean = profiles.transpose() * vector<Real>(units.shares.cast<Real>());
   index_t k = 0;
   for (const unit_variable& term : terms) {
     term_effect<Real>& effect = found.terms.emplace_back();

@@ -1,6 +1,7 @@
 // Weighted least squares, with the jackknife over independent groups in closed form.
 #pragma once
 
+#include <monge/core/points.hpp>
 #include <monge/core/types.hpp>
 #include <monge/inference/multiplier_bands.hpp>
 #include <monge/inference/units.hpp>
@@ -24,7 +25,10 @@ class growing_design {
       : units_(&units),
         roots_(units.shares.cast<Real>().cwiseSqrt()),
         basis_(roots_),
-        solver_(roots_.size(), 0) {}
+        solver_(roots_.size(), 0) {
+    for (const std::vector<index_t>& rows : units.members)
+      order_.insert(order_.end(), rows.begin(), rows.end());
+  }
 
   [[nodiscard]] index_t rank() const { return basis_.cols(); }
 
@@ -33,9 +37,10 @@ class growing_design {
   [[nodiscard]] const matrix<Real>& solver() const { return solver_; }
 
   /// Less their weighted means, in the rows' scale.
-  [[nodiscard]] matrix<Real> centered(const matrix<Real>& columns) const {
+  [[nodiscard]] matrix<Real> centered(matrix<Real> columns) const {
     const matrix<Real> means = product(roots_.cwiseAbs2().transpose(), columns);
-    return roots_.asDiagonal() * (columns.rowwise() - means.row(0));
+    columns = roots_.asDiagonal() * (columns.rowwise() - means.row(0));
+    return columns;
   }
 
   /// (I - H) y, for columns that are `centered`.
@@ -70,30 +75,39 @@ class growing_design {
   [[nodiscard]] matrix<Real> leave_out_weights(matrix<Real> weights) const {
     // A group that alone decides some direction has no residual along it.
     const Real one = 1 + 1000 * epsilon<Real>();
-    for (const std::vector<index_t>& rows : units_->members) {
-      if (rows.size() == 1) {
-        weights.row(rows[0]) /= one - basis_.row(rows[0]).squaredNorm();
+    const matrix<Real> basis = take_rows(basis_, order_);
+    matrix<Real> sorted = take_rows(weights, order_);
+    for (index_t g = 0, first = 0; g < groups(); first += std::ssize(units_->members[g++])) {
+      const index_t size = std::ssize(units_->members[g]);
+      if (size == 1) {
+        sorted.row(first) /= one - basis.row(first).squaredNorm();
         continue;
       }
-      const matrix<Real> q = basis_(rows, Eigen::indexing::all);
-      const matrix<Real> a = weights(rows, Eigen::indexing::all);
+      const matrix<Real> q = basis.middleRows(first, size);
+      const matrix<Real> turned = q.transpose();
+      const matrix<Real> a = sorted.middleRows(first, size);
       const auto solve = [&](const matrix<Real>& part, const matrix<Real>& right) -> matrix<Real> {
         const matrix<Real> rest = one * matrix<Real>::Identity(part.rows(), part.rows()) - part;
         return rest.llt().solve(right);
       };
-      weights(rows, Eigen::indexing::all) =
-          q.rows() <= q.cols() ? solve(product(q, q.transpose()), a)
-                               : matrix<Real>(a + product(q, solve(product(q.transpose(), q),
-                                                                   product(q.transpose(), a))));
+      sorted.middleRows(first, size) =
+          q.rows() <= q.cols()
+              ? solve(product(q, turned), a)
+              : matrix<Real>(a + product(q, solve(product(turned, q), product(turned, a))));
     }
+    weights(as_span(order_), Eigen::indexing::all) = sorted;
     return weights;
   }
 
   /// The sums of the rows of each group.
-  [[nodiscard]] matrix<Real> by_group(const matrix<Real>& rows) const {
+  template <class Rows>
+  [[nodiscard]] matrix<Real> by_group(const Rows& rows) const {
     matrix<Real> sums = matrix<Real>::Zero(groups(), rows.cols());
-    for (index_t g = 0; g < groups(); ++g) {
-      for (const index_t i : units_->members[g]) sums.row(g) += rows.row(i);
+    for (index_t j = 0; j < rows.cols(); ++j) {
+      for (index_t i = 0; i < rows.rows(); ++i) {
+        const index_t group = units_->group_of[i];
+        if (group >= 0) sums(group % most_score_groups, j) += rows(i, j);
+      }
     }
     return sums;
   }
@@ -102,13 +116,14 @@ class growing_design {
   [[nodiscard]] matrix<Real> pulls(const matrix<Real>& leave_out,
                                    const vector<Real>& residual) const {
     using std::sqrt;
-    return Real(sqrt(1 - 1 / Real(groups()))) * by_group(residual.asDiagonal() * leave_out);
+    return Real(sqrt(1 - 1 / Real(groups()))) *
+           by_group(leave_out.array().colwise() * residual.array());
   }
 
   /// Of the variance of an estimate with these `leave_out_weights`, if all units are equally noisy.
   [[nodiscard]] Real freedom(const vector<Real>& leave_out) const {
-    const vector<Real> parts =
-        by_group(leave_out.cwiseProduct(roots_).stableNormalized().cwiseAbs2());
+    const vector<Real> scaled = leave_out.cwiseProduct(roots_).stableNormalized();
+    const vector<Real> parts = by_group(scaled.cwiseAbs2());
     return std::min(satterthwaite_freedom(parts),
                     Real(std::max<index_t>(1, units_->units - rank())));
   }
@@ -117,6 +132,7 @@ class growing_design {
   [[nodiscard]] index_t groups() const { return std::ssize(units_->members); }
 
   const grouped_units* units_;
+  std::vector<index_t> order_;  ///< The units, group after group.
   vector<Real> roots_;
   matrix<Real> basis_;  ///< Q: orthonormal columns that span X.
   matrix<Real> solver_;

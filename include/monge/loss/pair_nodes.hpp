@@ -15,6 +15,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <span>
+#include <utility>
 #include <vector>
 
 namespace monge::detail {
@@ -60,6 +63,11 @@ class pair_quadrature {
         x_{domain.lower, 1 / domain.width()},
         y_{response_domain.lower, 1 / response_domain.width()} {}
 
+  using sink = std::function<void(std::span<const pair_node<Real>>)>;
+
+  /// From now on `take` gets the nodes of a long pair in batches, and only the rest are returned.
+  void spill_to(sink take) { spill_ = std::move(take); }
+
   /// The nodes, in the order of their levels.
   template <Measure X, Measure Y>
   std::vector<pair_node<Real>>& operator()(const X& covariate, const Y& response,
@@ -91,6 +99,8 @@ class pair_quadrature {
   }
 
  private:
+  static constexpr index_t batch = 4096;  ///< It stays in the cache.
+
   /// From the data's units to [0, 1]. Only levels that have no weight can lie outside.
   struct scaling {
     Real origin;
@@ -133,15 +143,24 @@ class pair_quadrature {
   };
 
   void add_node(const Real& mass, const Real& weight, const Real& x, const Real& y) {
+    if (std::ssize(nodes_) == batch && spill_) {
+      spill_(nodes_);
+      nodes_.clear();
+    }
     nodes_.push_back({mass, mass * weight, std::clamp<Real>(x, 0, 1), std::clamp<Real>(y, 0, 1)});
   }
 
   /// Sorted values that pair off one to one: the commonest case, and twice as fast by itself.
   template <class Values, class Responses>
   void add_matched(const Values& x, const Responses& y, const Real& weight) {
-    nodes_.resize(static_cast<std::size_t>(x.size()));
     const Real mass = 1 / Real(x.size());
-    for (index_t i = 0; i < x.size(); ++i) nodes_[i] = {mass, mass * weight, x_(x[i]), y_(y[i])};
+    for (index_t first = 0; first < x.size(); first += std::ssize(nodes_)) {
+      if (first > 0) spill_(nodes_);
+      const index_t count = spill_ ? std::min(batch, x.size() - first) : x.size();
+      nodes_.resize(static_cast<std::size_t>(count));
+      for (index_t i = 0; i < count; ++i)
+        nodes_[i] = {mass, mass * weight, x_(x[first + i]), y_(y[first + i])};
+    }
   }
 
   /// Any laws, by adaptive quadrature. A wave as fast as the basis keeps its cells narrow enough.
@@ -212,6 +231,7 @@ class pair_quadrature {
   scaling x_;
   scaling y_;
   std::vector<pair_node<Real>> nodes_;
+  sink spill_;
 };
 
 }  // namespace monge::detail

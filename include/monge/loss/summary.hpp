@@ -61,6 +61,8 @@ class loss_summary {
       detail::pair_quadrature<value_type> nodes_of(
           sums.mesh(), options_.levels, space_.domain().template cast<value_type>(),
           space_.response_domain().template cast<value_type>());
+      // Only the blur of finite samples needs all of a pair's nodes at once.
+      if (!options_.finite_samples) nodes_of.spill_to([&](auto nodes) { sums.add(g, nodes); });
       detail::level_diffusion<value_type> diffusion;
       for (const index_t i : members[g]) {
         meter.advance_or_throw();
