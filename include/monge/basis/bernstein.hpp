@@ -12,7 +12,8 @@
 
 namespace monge {
 
-/// G_k(x) = P(Binomial(K, x) >= k) for k = 0, ..., K.
+/// G_k(x) = P(Binomial(K, x) >= k) for k = 0, ..., K. Refuses a degree outside 1 to `max_degree`,
+/// an x outside [0, 1], and an `out` of another size than `size()`.
 template <RealNumber Real = double>
 class bernstein_basis {
  public:

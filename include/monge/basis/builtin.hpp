@@ -12,6 +12,7 @@
 
 namespace monge {
 
+/// An `ispline_basis` or a `bernstein_basis`, with the costs and errors of whichever it is.
 template <RealNumber Real = double>
 class builtin_basis {
  public:

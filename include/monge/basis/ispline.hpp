@@ -11,7 +11,9 @@
 
 namespace monge {
 
-/// I_k = B_k + B_(k+1) + ... for the clamped B-splines on [0, 1]; I_0 is the constant 1.
+/// I_k = B_k + B_(k+1) + ... for the clamped B-splines on [0, 1]; I_0 is the constant 1. Evaluating
+/// costs O(size + degree^2). Refuses a degree outside 1 to `max_degree`, more knots than that, an x
+/// outside [0, 1], and an `out` of another size than `size()`.
 template <RealNumber Real = double>
 class ispline_basis {
  public:

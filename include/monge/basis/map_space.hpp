@@ -19,7 +19,8 @@ enum class top_end { free, pinned };
 
 /// The maps T = sum of theta_k G_k with theta on the simplex, stretched from the unit square to
 /// `domain` x `response_domain`. A free top adds one last function, identically zero, whose
-/// coefficient is the part of the response domain left unused.
+/// coefficient is the part of the response domain left unused. A point costs one evaluation of the
+/// basis. Refuses a domain that is not finite or has no width.
 template <MonotoneBasis Basis>
 class map_space {
  public:

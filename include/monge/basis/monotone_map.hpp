@@ -43,6 +43,9 @@ template <class Basis, class Real>
 
 }  // namespace detail
 
+/// One map of a `map_space`. A value costs one evaluation of the basis, and `inverse` about 60.
+/// Refuses coefficients off the simplex, an x outside the domain except in `extended`, and a y
+/// outside the map's range.
 template <MonotoneBasis Basis>
 class monotone_map {
  public:
@@ -121,6 +124,7 @@ class monotone_map {
 
 /// The map that is straight between the points (knots[k], values[k]), neither of which may
 /// decrease. Of knots that coincide to rounding, one counts. A single knot gives a constant map.
+/// Refuses empty or unequally long arguments.
 template <RealNumber Real>
 [[nodiscard]] monotone_map<builtin_basis<Real>> broken_line_map(const vector<Real>& knots,
                                                                 const vector<Real>& values) {

@@ -51,7 +51,9 @@ template <class Real>
 
 /// What the groups of a loss say about the errors of its fit. It needs `min_calibration_groups`.
 /// In the formulas, G is the basis at the mesh's nodes, and column g of X and of Y holds the masses
-/// of group g's covariates and responses, so that A_g = G' diag(X_g) G and b_g = G' Y_g.
+/// of group g's covariates and responses, so that A_g = G' diag(X_g) G and b_g = G' Y_g. Making it
+/// costs one `simplex_least_squares` and a few products with G. It refuses fewer groups than that,
+/// and one group with nearly all the weight.
 template <RealNumber Real>
 class error_model {
  public:

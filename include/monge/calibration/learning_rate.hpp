@@ -51,9 +51,9 @@ template <class Real, DensityPrior P, class Excess>
 }  // namespace detail
 
 /// (C3) The rate at which the posterior's variance of T(x) is a small share of the sampling
-/// variance of its mean, at the median x of the covariates, so that a noisy tail does not set the
-/// rate for the bulk. Short chains find it. It need not be exact, since `calibrate` measures the
-/// error at whatever rate is used.
+/// variance of its mean. The median of that share over the covariates counts, so that a noisy tail
+/// does not set the rate for the bulk. It need not be exact, since `calibrate` measures the error
+/// at whatever rate is used. Finding it costs at most eight rounds of four short chains.
 template <RealNumber Real, DensityPrior P>
 [[nodiscard]] double choose_learning_rate(const error_model<Real>& errors, const P& prior,
                                           const rate_options& options = {}) {

@@ -39,7 +39,10 @@ struct syring_martin_result {
 };
 
 /// Syring and Martin's rule, which the paper cites: the rate at which the pointwise bands of
-/// resampled data hold the full data's least-squares map as often as they claim.
+/// resampled data hold the full data's least-squares map as often as they claim. Each iteration
+/// costs a chain of about 1,000 steps for each resample. Refuses fewer than
+/// `min_calibration_groups` groups, a `level` outside (0, 1), and counts that are not positive.
+/// Check `status` on the result.
 template <MonotoneBasis Basis, DensityPrior P>
 [[nodiscard]] syring_martin_result syring_martin_rate(const wasserstein_loss<Basis>& loss,
                                                       const P& prior,

@@ -92,7 +92,9 @@ class draw_tails {
 }  // namespace detail
 
 /// The central interval that holds `level` of n draws. Its ends have rank (n + 1) (1 - level) / 2
-/// from each side, so that a new exchangeable draw falls inside with probability `level`.
+/// from each side, so that a new exchangeable draw falls inside with probability `level`. It costs
+/// a pass over the draws and a sort of their tails. Refuses no draws, one that is not finite, and a
+/// level outside [0, 1].
 template <RealNumber Real>
 [[nodiscard]] interval<Real> central_interval(const vector<Real>& draws, double level) {
   detail::check_between("central_interval", "level", level, 0, 1);
@@ -108,6 +110,8 @@ template <RealNumber Real>
 /// The simultaneous band is that of Besag, Green, Higdon and Mengersen (1995): it cuts the same
 /// number of draws from both tails at every point, as many as leaves `level` of the curves wholly
 /// inside. Being made of ranks, it follows skewed laws and needs no scale where one is degenerate.
+/// Each point costs a `central_interval`, and only its tails are kept. Refuses what that does, a
+/// level of 0 or 1, and points with unequal numbers of draws.
 template <RealNumber Real>
 [[nodiscard]] curve_bands<Real> central_bands(
     index_t points, const std::function<vector<std::type_identity_t<Real>>(index_t)>& draws_at,

@@ -57,7 +57,9 @@ template <class Real>
 }  // namespace detail
 
 /// The broken line through (knots[k], values[k]) at each of `x`. The knots must increase strictly.
-/// If the values do not decrease, rounding never makes the line do so.
+/// If the values do not decrease, rounding never makes the line do so. A point costs O(log knots),
+/// or O(1) if it closely follows the one before. Refuses knots that are missing or out of order,
+/// and knots or points that are not finite.
 template <RealNumber Real>
 [[nodiscard]] vector<Real> broken_line(const vector<Real>& knots, const vector<Real>& values,
                                        vector<Real> x) {

@@ -11,7 +11,8 @@ namespace monge {
 
 /// The non-decreasing v that minimises the sum of weights[i] (v[i] - values[i])^2, by pooling
 /// adjacent violators in O(n). A value of weight zero moves no other. Applied to a curve over
-/// levels, this is the projection onto quantile functions.
+/// levels, this is the projection onto quantile functions. Refuses values that are not finite, and
+/// weights that are negative, all zero or of another number.
 template <RealNumber Real>
 [[nodiscard]] vector<Real> isotonic_regression(vector<Real> values, const vector<Real>& weights) {
   detail::check_size("isotonic_regression", "weights", weights.size(), values.size());

@@ -39,7 +39,8 @@ void run_workers(int workers, const Work& work) {
 /// Calls `body(task, worker)` for each task in [0, tasks), where `worker`, below
 /// `worker_count(tasks, threads)`, can index a workspace. Results do not depend on the number of
 /// threads provided that each task writes only its own output. If tasks throw, the exception of the
-/// earliest is rethrown.
+/// earliest is rethrown. A call costs the start of its threads, which are not kept. Refuses a
+/// negative `threads`.
 inline void parallel_for(index_t tasks, int threads,
                          const std::function<void(index_t task, int worker)>& body) {
   std::atomic<index_t> next = 0;

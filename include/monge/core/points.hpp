@@ -32,7 +32,8 @@ concept Observations = ContiguousNumbers<P> || detail::RangeOfRows<P> || require
   p.derived().rows();
 };
 
-/// Weights in a list of options: {0.25, 0.75}, an Eigen vector, or any contiguous numbers.
+/// Weights in a list of options: {0.25, 0.75}, an Eigen vector, or any contiguous numbers. It holds
+/// a copy, which the call that reads it checks.
 template <RealNumber Real = double>
 class weight_list {
  public:

@@ -19,7 +19,8 @@ struct quadrature_rule {
 };
 
 /// The rule with `order` nodes, exact for polynomials of degree below 2 order. The nodes are the
-/// roots of a Legendre polynomial, found by Newton's method in O(order^2).
+/// roots of a Legendre polynomial, found by Newton's method in O(order^2). Refuses an order below
+/// 1.
 template <RealNumber Real>
 [[nodiscard]] quadrature_rule<Real> gauss_legendre(index_t order) {
   using std::abs;

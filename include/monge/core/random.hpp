@@ -19,7 +19,9 @@
 namespace monge {
 
 /// Blackman and Vigna's xoshiro256++, seeded through SplitMix64. Each (seed, stream) starts its own
-/// sequence, so that a task's numbers depend on its index and not on the thread that runs it.
+/// sequence, so that a task's numbers depend on its index and not on the thread that runs it. A
+/// variate below costs O(1) on average unless it says otherwise, and refuses a parameter outside
+/// its law's range.
 class random_engine {
  public:
   using result_type = std::uint64_t;
@@ -66,10 +68,12 @@ class random_engine {
   return static_cast<index_t>(draw_uniform(rng) * static_cast<double>(count));
 }
 
+/// Normal(0, 1).
 [[nodiscard, gnu::noinline]] inline double draw_normal(random_engine& rng) {
   return boost::random::normal_distribution<double>()(rng);
 }
 
+/// Exponential, with mean 1.
 [[nodiscard, gnu::noinline]] inline double draw_exponential(random_engine& rng) {
   return boost::random::exponential_distribution<double>()(rng);
 }
@@ -110,7 +114,8 @@ class random_engine {
   return 1 / (1 + std::exp(log_ratio));
 }
 
-/// Dirichlet(shapes). A shape of zero gives a weight of zero; one shape must be positive.
+/// Dirichlet(shapes). A shape of zero gives a weight of zero; one shape must be positive. It costs
+/// a gamma variate for each shape.
 template <class Derived>
 [[nodiscard]] vector<typename Derived::Scalar> draw_dirichlet(
     random_engine& rng, const Eigen::DenseBase<Derived>& shapes) {
@@ -139,7 +144,8 @@ template <class Derived>
   return count;
 }
 
-/// An index drawn in proportion to `weights`, which are non-negative and not all zero.
+/// An index drawn in proportion to `weights`, which are non-negative and not all zero. It costs two
+/// passes over them.
 template <class Derived>
 [[nodiscard]] index_t draw_categorical(random_engine& rng,
                                        const Eigen::DenseBase<Derived>& weights) {
@@ -153,7 +159,7 @@ template <class Derived>
   return chosen;
 }
 
-/// A uniform random permutation, in place.
+/// A uniform random permutation, in place. It takes linear time.
 template <class Range>
 void shuffle(random_engine& rng, Range& range) {
   const auto first = std::begin(range);

@@ -46,7 +46,7 @@ void vector_sort(std::span<Real> values) {
 
 }  // namespace detail
 
-/// Sorts in increasing order. Sorted input costs one pass.
+/// Sorts in increasing order. Sorted input costs one pass. Any other costs O(n log n).
 template <class Real>
 void sort_values(std::span<Real> values) {
   Real* const first = values.data();
@@ -105,7 +105,7 @@ void order_by_bits(const Value* values, std::span<index_t> indices, int known) {
 
 }  // namespace detail
 
-/// The indices that put `values` in increasing order; ties keep their order.
+/// The indices that put `values` in increasing order; ties keep their order. It costs O(n log n).
 template <class Value>
 [[nodiscard]] std::vector<index_t> sorted_order(std::span<const Value> values) {
   const std::size_t count = values.size();

@@ -65,6 +65,7 @@ using element_t = std::remove_cvref_t<decltype(*std::data(std::declval<const R&>
 /// until the method has judged it.
 enum class solver_status { unchecked, converged, iteration_limit, infeasible, cancelled };
 
+/// The status in words, such as "iteration limit".
 [[nodiscard]] constexpr std::string_view to_string(solver_status status) {
   switch (status) {
     case solver_status::unchecked:

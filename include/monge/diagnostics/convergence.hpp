@@ -146,7 +146,8 @@ template <class Draw, std::floating_point Real = double>
 }  // namespace detail
 
 /// The diagnostics of one quantity. `draws` has a row for each draw and a column for each chain. A
-/// single chain is judged by its two halves.
+/// single chain is judged by its two halves. S draws cost O(S log S). Refuses draws that are empty
+/// or not finite.
 template <class Derived>
 [[nodiscard]] chain_diagnostics diagnose(const Eigen::DenseBase<Derived>& draws) {
   if (draws.size() == 0) detail::reject("diagnose", "draws is empty");
@@ -157,7 +158,9 @@ template <class Derived>
 }
 
 /// Diagnoses each column of `quantities`, whose rows hold `chains` equally long chains, one after
-/// the other. Constant quantities do not count. `threads` = 0 uses every processor.
+/// the other. Constant quantities do not count. `threads` = 0 uses every processor. It refuses what
+/// `diagnose` does, rows that the chains cannot share equally, a `max_rhat` below 1 and a negative
+/// `min_ess`.
 template <class Derived>
 [[nodiscard]] convergence_report assess_convergence(const Eigen::DenseBase<Derived>& quantities,
                                                     index_t chains,

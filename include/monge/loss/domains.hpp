@@ -61,7 +61,9 @@ void check_inside(const map_space<Basis>& space, const level_weights& levels, in
 }  // namespace detail
 
 /// The smallest interval that holds every law, widened if that is a single point. A law whose
-/// weight is zero does not count, nor do such levels. `name` is for error messages.
+/// weight is zero does not count, nor do such levels. `name` is for error messages. It costs two
+/// quantiles of each law. Refuses no laws, an unbounded one, and weights that are all zero or of
+/// another number.
 template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
 [[nodiscard]] interval<Real> domain_of(const Measures& measures, std::string_view name = "measures",
                                        const std::vector<double>& weights = {},

@@ -93,7 +93,9 @@ class factored_face {
 }  // namespace detail
 
 /// Lawson and Hanson's active-set method, with the sum held at 1. A may be singular. `start`, a
-/// point of the simplex such as the answer to a similar problem, saves most of the iterations.
+/// point of the simplex such as the answer to a similar problem, saves most of the iterations. An
+/// iteration costs O(size) for each positive coefficient. Refuses a `start` of another size or with
+/// a negative entry. Check `status` on the result.
 template <QuadraticLoss L, class Real = scalar_t<L>>
 [[nodiscard]] least_squares_result<Real> simplex_least_squares(
     const L& loss, const std::type_identity_t<vector<Real>>& start = {}) {

@@ -13,7 +13,8 @@
 namespace monge {
 
 /// A step function w(p) >= 0 on the levels. It turns W_2^2 into the integral of
-/// w(p) (Q_a(p) - Q_b(p))^2. By default w is 1.
+/// w(p) (Q_a(p) - Q_b(p))^2. By default w is 1. A loss costs one more cut of each pair for each
+/// step. Refuses edges that do not rise within [0, 1], and weights that are negative or all zero.
 class level_weights {
  public:
   level_weights() = default;

@@ -8,7 +8,8 @@
 
 namespace monge {
 
-/// theta' A theta / 2 - b' theta + c / 2, with A symmetric and positive semi-definite.
+/// theta' A theta / 2 - b' theta + c / 2, with A symmetric and positive semi-definite. A value
+/// costs O(size^2). Refuses parts of unequal sizes, and an A or b that is not finite.
 template <RealNumber Real>
 class quadratic_loss {
  public:

@@ -34,7 +34,9 @@ struct summary_options {
 };
 
 /// The sums that determine n R_n(theta) of equation (12) for every theta. They add, so data can be
-/// streamed in batches, and summaries merged across machines or reweighted by group.
+/// streamed in batches, and summaries merged across machines or reweighted by group. A value or bin
+/// costs O(degree), and the memory does not grow with the pairs. Refuses a law outside the domains,
+/// a negative weight or label, and a merge with a summary that was made otherwise.
 template <MonotoneBasis Basis>
 class loss_summary {
  public:

@@ -39,7 +39,10 @@ inline constexpr index_t pair_loss_levels = 100;
 inline constexpr index_t max_pair_loss_values = 250'000'000;
 
 /// n R_n(theta), the weighted sum over pairs of a `PairLoss`. It also holds a quadratic stand-in
-/// for itself near its minimum, which the sampler proposes moves on and calibration starts from.
+/// for itself near its minimum, which the sampler proposes moves on and calibration starts from. A
+/// value costs O(size) for each level of each pair. It refuses what `wasserstein_loss` does, more
+/// pairs than `max_pair_loss_values` allows, and a pair's loss that is not finite or has no
+/// curvature near the data.
 template <MonotoneBasis Basis, class F>
 class summed_loss {
  public:

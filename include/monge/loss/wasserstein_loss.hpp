@@ -80,6 +80,9 @@ template <class Real>
 /// T = G' theta, it is theta' A theta / 2 - b' theta + c / 2, with
 ///   A = sum of the integrals of G(Q_mu) G(Q_mu)',  b = of G(Q_mu) Q_nu,  c = of Q_nu^2.
 /// `detail::loss_from_masses` forms those. For samples this is equation (13).
+///
+/// Making it costs one pass over the data, as `loss_summary` says, and a value O(size^2). It
+/// refuses what that does, no pairs, weights that are all zero, and an unbounded law.
 template <MonotoneBasis Basis>
 class wasserstein_loss {
  public:

@@ -84,7 +84,9 @@ solver_status run_until_converged(std::vector<chain<State>>& chains, sample_opti
 
 }  // namespace detail
 
-/// Chains that keep their place between runs, even when the kernel's target changes.
+/// Chains that keep their place between runs, even when the kernel's target changes. A run costs
+/// chains (warmup + draws thinning) steps. Refuses more than `max_chains` chains, more than
+/// `max_stored_coefficients` numbers in all the draws, and counts below 1, or below 0 for `warmup`.
 template <Kernel K>
 class chain_set {
  public:
@@ -158,6 +160,7 @@ class chain_set {
 };
 
 /// A run of fixed length. `sample_posterior` also checks convergence, and runs on until it holds.
+/// Its cost and errors are those of `chain_set`.
 template <Kernel K>
 [[nodiscard]] chain_draws<scalar_t<K>> sample(const K& kernel, const sample_options& options = {}) {
   return chain_set(kernel, options).run(kernel, options.warmup, options.draws, options.thinning);

@@ -24,7 +24,8 @@ namespace monge {
 /// samples that of the loss L exactly, however poor S is. A step makes two proposals. One has
 /// omega' = omega and many moves, whose number warm-up sets. The other is a few at a far lower
 /// omega', which reach and leave the places where L rises more slowly than S, as a robust loss
-/// does. Now and then a step of the paper's kernel goes where S would never propose.
+/// does. Now and then a step of the paper's kernel goes where S would never propose. A step costs
+/// about three values of L. Refuses a stand-in of another size, and a value of L that is NaN.
 template <Loss L, QuadraticLoss S, DensityPrior P>
 class stand_in_kernel {
  public:

@@ -33,7 +33,10 @@ struct spike_slab_options {
 
 /// gamma_k ~ Bernoulli(p_gamma) and u_k ~ gamma_k Beta(a_k, b_k), with theta = u / sum(u). The
 /// paper lets every gamma_k be 0, which is no point of the simplex; here the joint law is
-/// conditioned on that not happening, which leaves the Beta update of p_gamma as it is.
+/// conditioned on that not happening, which leaves the Beta update of p_gamma as it is. A draw or
+/// an update costs O(size). Refuses an `inclusion` outside (0, 1], `inclusion_a` or `inclusion_b`
+/// outside 0.001 to 1e6, shapes that are not positive, and `slabs` together with
+/// `exponential_slab`.
 template <RealNumber Real = double>
 class spike_slab_prior {
  public:

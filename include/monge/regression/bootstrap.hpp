@@ -23,7 +23,8 @@
 
 namespace monge {
 
-/// The paper's posterior at Syring and Martin's rate.
+/// The paper's posterior at Syring and Martin's rate. It costs `syring_martin_rate` and one fit,
+/// and refuses what they do, and a given `learning_rate`.
 template <MonotoneBasis Basis, DensityPrior P>
 [[nodiscard]] posterior<Basis> fit_syring_martin(const wasserstein_loss<Basis>& loss,
                                                  const P& prior, posterior_options options = {}) {
@@ -50,7 +51,8 @@ struct bootstrap_options {
 
 /// The loss-likelihood bootstrap of Lyddon, Holmes and Walker (2019). Each of `chains` times
 /// `draws` independent draws minimises the loss under Dirichlet weights on the groups. It has no
-/// prior and no learning rate, and so shows no uncertainty where there are no data.
+/// prior and no learning rate, and so shows no uncertainty where there are no data. A draw costs
+/// O(size^3). Refuses the counts that `sample` does.
 template <MonotoneBasis Basis>
 [[nodiscard]] posterior<Basis> fit_loss_bootstrap(const wasserstein_loss<Basis>& loss,
                                                   const bootstrap_options& options = {}) {

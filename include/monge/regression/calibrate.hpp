@@ -20,7 +20,8 @@ struct calibration_options {
 
 /// Adds the errors of the posterior mean to each draw of `paper`, which was sampled from
 /// `errors.target()` at `learning_rate`. The result keeps the chains' own draws, their diagnostics
-/// and their inclusion probabilities.
+/// and their inclusion probabilities. A draw costs O(size (size + groups)). Refuses a rate that is
+/// not positive, and errors of a loss of another size.
 template <MonotoneBasis Basis, class Real>
 [[nodiscard]] posterior<Basis> calibrate(const posterior<Basis>& paper, double learning_rate,
                                          const error_model<Real>& errors,

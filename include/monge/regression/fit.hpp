@@ -202,7 +202,11 @@ template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 }
 
 /// The posterior of the monotone map T for which after[i] is T # before[i], up to noise. Check
-/// `converged()` on the result.
+/// `converged()` on the result. It costs a few passes over the data, and then chains whose steps do
+/// not see them. It refuses sides of unequal lengths, a `degree` outside 1 to `max_degree`, a law
+/// that is unbounded or outside a given domain, and a value so far from the rest that it would
+/// decide the fit. Without a `learning_rate` it also refuses fewer than `min_calibration_groups`
+/// independent pairs. docs/regression.md has the method.
 template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure_t<Before>>>
 [[nodiscard]] posterior<builtin_basis<Real>> fit(const Before& before, const After& after,
                                                  const fit_options& options = {}) {

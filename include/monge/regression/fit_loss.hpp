@@ -105,7 +105,9 @@ template <GroupedLoss L, DensityPrior P, detail::KernelMaker<L, P> Make>
   }
 }
 
-/// Fits to a loss that is already made, such as a streamed one or a `summed_loss`.
+/// Fits to a loss that is already made, such as a streamed one or a `summed_loss`. It costs
+/// `sample_posterior` and, without a `learning_rate`, also `error_model`, `choose_learning_rate`
+/// and `calibrate`, and refuses what they do.
 template <GroupedLoss L, DensityPrior P>
 [[nodiscard]] auto fit(const L& loss, const P& prior, posterior_options options = {}) {
   const sampler_kind sampler = std::exchange(options.sampler, sampler_kind::automatic);

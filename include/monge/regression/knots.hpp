@@ -198,7 +198,9 @@ template <class Basis>
 }  // namespace detail
 
 /// Cubic I-splines with `rising` rising functions, and knots at quantiles of the pooled covariates,
-/// at the levels (1 - cos(pi j / n)) / 2. Knots that coincide, as on tied data, count once.
+/// at the levels (1 - cos(pi j / n)) / 2. Knots that coincide, as on tied data, count once. It
+/// costs max(8192, 64 `rising`) quantiles, however many the laws, and refuses a `rising` outside 1
+/// to `max_degree`.
 template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
 [[nodiscard]] ispline_basis<Real> isplines_at_quantiles(index_t rising, const Measures& covariates,
                                                         const interval<Real>& domain,
@@ -213,7 +215,9 @@ template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
 
 /// Cubic I-splines that follow the pairs. Half of the `rising` functions come from knots at the
 /// covariates' quantiles. In a few rounds, up to as many again go where the least-squares map
-/// misfits, as at a kink or a steep stretch. A wide stretch without covariates gets its own.
+/// misfits, as at a kink or a steep stretch. A wide stretch without covariates gets its own. Each
+/// of at most four rounds costs a `wasserstein_loss` of at most 1,000 pairs, and refuses what that
+/// does.
 template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure_t<Before>>>
 [[nodiscard]] ispline_basis<Real> adaptive_isplines(
     index_t rising, const Before& before, const After& after,

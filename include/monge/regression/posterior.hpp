@@ -46,6 +46,9 @@ struct map_bands {
   vector<Real> above_identity;  ///< P(T(x) > x).
 };
 
+/// Draws of T. A band costs O(draws size) a point, and a mean O(size). Each call refuses an x
+/// outside the domain and a level outside (0, 1), and throws `std::logic_error` if the run was
+/// cancelled.
 template <MonotoneBasis Basis>
 class posterior {
  public:

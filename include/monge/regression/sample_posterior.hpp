@@ -114,7 +114,9 @@ template <Kernel K, class Wide = scalar_t<K>>
 
 /// Draws from a kernel until the map meets the criteria. A pilot run sets the thinning; a run that
 /// falls short becomes warm-up for one three times as long. If `max_steps` stops that, or if too
-/// few draws are asked for ever to meet the criteria, the posterior's status says so.
+/// few draws are asked for ever to meet the criteria, the posterior's status says so. It costs 500
+/// steps of each chain and then `draws` times the thinning for each run, and refuses what
+/// `chain_set` and `assess_convergence` do.
 template <Kernel K, MonotoneBasis Basis>
 [[nodiscard]] posterior<Basis> sample_posterior(const K& kernel, const map_space<Basis>& space,
                                                 const run_options& options = {}) {

@@ -26,7 +26,8 @@
 
 namespace monge {
 
-/// Values in the order of time.
+/// Values in the order of time. Refuses no values, one that is not finite, and labels of another
+/// number.
 template <RealNumber Real = double>
 struct long_series {
   template <ContiguousNumbers Values>
@@ -192,6 +193,8 @@ inline void check_both_or_neither(std::string_view function, std::string_view na
 
 /// The parts from which `fit` calibrates the bands of one pair: its blocks, with neighbours joined
 /// if there are more than 20, or else contiguous stretches. `seed` matters only to sorted series.
+/// It costs O(n log n). Refuses fewer than `min_series_length` values or `min_calibration_groups`
+/// blocks on a side, and blocks on one side only.
 template <RealNumber Real>
 [[nodiscard]] series_parts split_series(const long_series<Real>& before,
                                         const long_series<Real>& after, std::uint64_t seed = 0) {
@@ -213,7 +216,8 @@ template <RealNumber Real>
 }
 
 /// The loss of the one pair (before, after), with `parts` as its groups, so that `fit(loss, prior)`
-/// can calibrate it.
+/// can calibrate it. It costs a sort, and a pass for each part. Refuses `parts` that do not match
+/// the series.
 template <MonotoneBasis Basis, RealNumber Real>
 [[nodiscard]] wasserstein_loss<Basis> series_loss(
     Basis basis, const long_series<Real>& before, const long_series<Real>& after,

@@ -26,7 +26,8 @@
 
 namespace monge {
 
-/// The warp Psi_z(x) = x - sin(pi z x) / (|z| pi) of Panaretos and Zemel (2016).
+/// The warp Psi_z(x) = x - sin(pi z x) / (|z| pi) of Panaretos and Zemel (2016). Refuses an x
+/// outside [0, 1].
 template <RealNumber Real>
 [[nodiscard]] Real sine_warp(index_t z, const Real& x) {
   using std::abs, std::sin;
@@ -37,7 +38,8 @@ template <RealNumber Real>
 }
 
 /// A random error map: `warps` sine warps mixed by the spacings of uniform variates, each z being
-/// Poisson(`frequency`) with a random sign. It is monotone, and its expectation is the identity.
+/// Poisson(`frequency`) with a random sign. It is monotone, and its expectation is the identity. A
+/// value costs at most `warps` sines. Refuses no warps, and a negative frequency.
 template <RealNumber Real = double>
 class error_map {
  public:
@@ -80,7 +82,9 @@ struct measure_pairs {
 };
 
 /// Pairs on [0, 1] whose true map is any monotone function from [0, 1] to [0, 1]. Pair i depends
-/// on the seed and on i alone, so a smaller study is the start of a larger one.
+/// on the seed and on i alone, so a smaller study is the start of a larger one. It costs O(pairs
+/// bins warps). Refuses counts outside 1 to 1e8, shapes that are not positive, and a value of
+/// `truth` outside [0, 1].
 template <RealNumber Real = double, std::invocable<Real> Map>
 [[nodiscard]] measure_pairs<piecewise_measure<Real>> simulate_pairs(
     const Map& truth, const simulation_options& options = {}) {
@@ -131,7 +135,8 @@ struct simulation {
   std::vector<piecewise_measure<Real>> after;
 };
 
-/// The paper's study, with a true map drawn from the prior.
+/// The paper's study, with a true map drawn from the prior. Its cost and errors are those of
+/// `simulate_pairs`.
 template <RealNumber Real = double>
 [[nodiscard]] simulation<Real> simulate(const simulation_options& options = {}) {
   random_engine rng(options.seed, ~std::uint64_t{0});  // No chain starts from this stream.
@@ -142,7 +147,8 @@ template <RealNumber Real = double>
   return {truth, std::move(pairs.before), std::move(pairs.after)};
 }
 
-/// `count` independent draws from each law: the paper's second setting, section 3.3.2.
+/// `count` independent draws from each law: the paper's second setting, section 3.3.2. Each costs a
+/// quantile. Refuses a count below 1.
 template <MeasureRange Measures, class Real = scalar_t<measure_t<Measures>>>
 [[nodiscard]] std::vector<empirical_measure<Real>> draw_samples(random_engine& rng,
                                                                 const Measures& laws,
