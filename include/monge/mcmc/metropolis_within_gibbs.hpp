@@ -52,9 +52,10 @@ class metropolis_within_gibbs {
     return double(accepted) / steps;
   }
 
-  /// Takes `steps` steps in which gamma_k flips as often as its prior allows, and not with
-  /// probability q_gamma. Before each, `interlude()` may move the weights by another kernel, and
-  /// returns whether it did. Returns the share of the proposals that were accepted.
+  /// Takes `steps` steps that depart from the paper's to mix faster: gamma_k flips as often as its
+  /// prior allows, and a prior's `reflect`, if it has one, stands in for its `update`. Before each,
+  /// `interlude()` may move the weights by another kernel, and returns whether it did. Returns the
+  /// share of the proposals that were accepted.
   template <class Interlude>
   double step_with(state& s, random_engine& rng, int steps, const Interlude& interlude) const {
     vector<value_type> room;
@@ -67,7 +68,11 @@ class metropolis_within_gibbs {
       next.draw_as_prior(prior_, s, rng);
       proposed += std::ssize(next.list());
       accepted += decide(next, s, *loss);
-      prior_.update(s, rng);
+      if constexpr (requires { prior_.reflect(s, rng); }) {
+        prior_.reflect(s, rng);
+      } else {
+        prior_.update(s, rng);
+      }
     }
     return double(accepted) / double(proposed);
   }

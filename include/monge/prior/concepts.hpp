@@ -11,7 +11,7 @@ namespace monge {
 /// A prior under which theta = u / sum(u). Given the hyperparameters in a state, each weight u_k is
 /// independently 0 or, with odds `inclusion_odds` (which may be infinite), a draw from a slab on
 /// (0, 1). States whose weights are all 0 are excluded. `update` redraws the hyperparameters given
-/// the weights.
+/// the weights. A member `reflect`, if there is one, is another move that keeps that law.
 template <class P>
 concept Prior = requires {
   typename P::state;

@@ -121,6 +121,20 @@ class spike_slab_prior {
                             options_.inclusion_b + double(s.weights.size()) - active);
   }
 
+  /// Another update of p_gamma given the indicators: a Metropolis move to its mirror image, on the
+  /// logit scale, in the mode of its Beta law. The number of active coefficients follows p_gamma,
+  /// so this keeps both moving the same way, where fresh draws let them diffuse.
+  void reflect(state& s, random_engine& rng) const {
+    if (options_.inclusion) return;
+    const auto active = static_cast<double>((s.weights.array() > 0).count());
+    const double a = options_.inclusion_a + active;
+    const double b = options_.inclusion_b + double(s.weights.size()) - active;
+    const double p = s.inclusion;
+    const double mirrored = 1 / (1 + detail::square(b / a) * p / (1 - p));
+    const double log_ratio = a * std::log(mirrored / p) + b * std::log((1 - mirrored) / (1 - p));
+    if (log_ratio > -draw_exponential(rng)) s.inclusion = mirrored;
+  }
+
  private:
   [[nodiscard]] std::size_t slab_of(index_t k) const {
     return options_.slabs.size() == 1 ? 0 : static_cast<std::size_t>(k);
