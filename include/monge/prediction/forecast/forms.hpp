@@ -3,6 +3,7 @@
 #pragma once
 
 #include <monge/core/types.hpp>
+#include <monge/prediction/chosen.hpp>
 #include <monge/prediction/forecast/results.hpp>
 #include <monge/prediction/forecast/season.hpp>
 #include <monge/prediction/forecast/value_trends.hpp>
@@ -14,24 +15,24 @@
 
 namespace monge::detail {
 
-/// Continues centred curves z_t. Their state s_t = s_{t-1} + gain (z_t - s_{t-1}) foretells z_{t+1}
-/// by least squares as b s_t, and so z_{n+h} as b (1 - gain + gain b)^(h-1) s_n.
+/// Continues centred vectors z_t, the columns. Their state s_t = s_{t-1} + gain (z_t - s_{t-1})
+/// foretells z_{t+1} by weighted least squares as b s_t, and so z_{n+h} as
+/// b (1 - gain + gain b)^(h-1) s_n. The result has a row for each step.
 template <class Real>
-[[nodiscard]] matrix<Real> fade(const matrix<Real>& z, const Real& gain, index_t steps) {
+[[nodiscard]] matrix<Real> fade(const matrix<Real>& z, const vector<Real>& weights,
+                                const Real& gain, index_t steps) {
   const Real most_persistence(0.98);  // Below 1, so that the forecast settles.
-  const vector<Real>& weights = level_grid<Real>::get().weights;
-  vector<Real> state = vector<Real>::Zero(z.cols());
+  vector<Real> state = vector<Real>::Zero(z.rows());
   Real covariance = 0;
   Real variance = 0;
-  for (index_t t = 0; t < z.rows(); ++t) {
-    const vector<Real> next = z.row(t);
-    covariance += weights.dot(state.cwiseProduct(next));
+  for (index_t t = 0; t < z.cols(); ++t) {
+    covariance += weights.dot(state.cwiseProduct(z.col(t)));
     variance += weights.dot(state.cwiseAbs2());
-    state += gain * (next - state);
+    state += gain * (z.col(t) - state);
   }
   const Real b =
       variance > 0 ? std::clamp<Real>(covariance / variance, 0, most_persistence) : Real(0);
-  matrix<Real> future(steps, z.cols());
+  matrix<Real> future(steps, z.rows());
   for (index_t h = 0; h < steps; ++h) {
     future.row(h) = b * state;
     state *= 1 - gain + gain * b;
@@ -39,28 +40,42 @@ template <class Real>
   return future;
 }
 
-/// The same in three parts, each with its own b: a shift, a stretch of the barycenter `center`, and
-/// the rest. Returns, for one, forget their mean at once but their spread slowly. A level at which
-/// the curves never vary stays as it is.
+/// Centred curves in three parts, which `fade` each with its own b: a shift, a stretch of the
+/// barycenter, and the rest. Returns, for one, forget their mean at once but their spread slowly. A
+/// level at which the curves never vary stays as it is.
 template <class Real>
-[[nodiscard]] matrix<Real> revert(matrix<Real> z, const vector<Real>& center, const Real& gain,
-                                  index_t steps) {
-  const vector<Real>& weights = level_grid<Real>::get().weights;
-  const vector<Real> shift = (z.array() != 0).colwise().any().template cast<Real>();
-  const auto share = [&](const vector<Real>& direction) -> vector<Real> {
-    const Real size = weights.dot(direction.cwiseAbs2());
-    return weights.cwiseProduct(direction) / (size > 0 ? size : Real(1));
-  };
-  const vector<Real> stretch = shift.array() * (center.array() - share(shift).dot(center));
-  matrix<Real> future = matrix<Real>::Zero(steps, z.cols());
-  for (const vector<Real>* direction : {&shift, &stretch}) {
-    const vector<Real> amounts = z * share(*direction);
-    const matrix<Real> part = amounts * direction->transpose();
-    future += fade(part, gain, steps);
-    z -= part;
+class reverting_parts {
+ public:
+  /// `z` has a column for each curve, less the barycenter `center`.
+  reverting_parts(matrix<Real> z, const vector<Real>& center) : rest_(std::move(z)) {
+    const vector<Real>& weights = level_grid<Real>::get().weights;
+    const auto share = [&](const vector<Real>& direction) -> vector<Real> {
+      const Real size = weights.dot(direction.cwiseAbs2());
+      return weights.cwiseProduct(direction) / (size > 0 ? size : Real(1));
+    };
+    const vector<Real> shift = (rest_.array() != 0).rowwise().any().template cast<Real>();
+    directions_ = {shift, shift.array() * (center.array() - share(shift).dot(center))};
+    for (std::size_t k = 0; k < directions_.size(); ++k) {
+      amounts_[k] = rest_.transpose() * share(directions_[k]);
+      rest_.noalias() -= directions_[k] * amounts_[k].transpose();
+    }
   }
-  return future + fade(z, gain, steps);
-}
+
+  [[nodiscard]] matrix<Real> continued(const Real& gain, index_t steps) const {
+    matrix<Real> future = fade(rest_, level_grid<Real>::get().weights, gain, steps);
+    for (std::size_t k = 0; k < directions_.size(); ++k) {
+      const vector<Real> amounts =
+          fade<Real>(amounts_[k].transpose(), vector<Real>::Ones(1), gain, steps);
+      future += amounts * directions_[k].transpose();
+    }
+    return future;
+  }
+
+ private:
+  matrix<Real> rest_;
+  std::array<vector<Real>, 2> directions_;
+  std::array<vector<Real>, 2> amounts_;
+};
 
 /// The forecasts of each form, with a row for each step.
 template <class Real>
@@ -83,22 +98,24 @@ class curve_series {
   /// `hazard` are then the same as `drift`.
   [[nodiscard]] form_forecasts<Real> continued(index_t n, index_t steps) const {
     const Real smoothing_gain(0.3);  // On monthly returns, 0.25 to 0.35 do equally well.
-    const matrix<Real> season = seasonal_part<Real>(curves_.topRows(n), period_, n + steps);
-    const matrix<Real> past = curves_.topRows(n) - season.topRows(n);
+    matrix<Real> past = curves_.topRows(n);
+    const matrix<Real> cycle = seasonal_cycle(past, period_);
+    if (period_ > 1) past -= cycle(phases(0, n, period_), Eigen::indexing::all);
+    const matrix<Real> season = chosen_rows(cycle, phases(n, steps, period_));
     const vector<Real> center = mean_row(past, equal_shares<Real>(n));
-    const matrix<Real> z = past.rowwise() - center.transpose();
+    matrix<Real> z = past.transpose().colwise() - center;
     const vector<Real> t = centered_times<Real>(n);
     const vector<Real> h = vector<Real>::LinSpaced(steps, 1, Real(steps));
-    const vector<Real> slope = z.transpose() * t / t.squaredNorm();
+    const vector<Real> slope = z * t / t.squaredNorm();
+    const reverting_parts<Real> parts(std::move(z), center);
     const vector<Real> rate = (past.row(n - 1) - past.row(0)) / Real(n - 1);
 
-    const matrix<Real> barycenter = season.bottomRows(steps).rowwise() + center.transpose();
-    const matrix<Real> drift =
-        (season.bottomRows(steps) + h * rate.transpose()).rowwise() + past.row(n - 1);
+    const matrix<Real> barycenter = season.rowwise() + center.transpose();
+    const matrix<Real> drift = (season + h * rate.transpose()).rowwise() + past.row(n - 1);
     form_forecasts<Real> forms{curves_.row(n - 1).replicate(steps, 1),
                                barycenter,
-                               barycenter + revert(z, center, Real(1), steps),
-                               barycenter + revert(z, center, smoothing_gain, steps),
+                               barycenter + parts.continued(Real(1), steps),
+                               barycenter + parts.continued(smoothing_gain, steps),
                                barycenter + (h.array() + t[n - 1]).matrix() * slope.transpose(),
                                drift,
                                period_ > 1 ? drift : trends_.by_map(past, steps, domain_),

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 namespace monge::detail {
 
@@ -26,23 +27,32 @@ template <class Real>
 template <class Real>
 [[nodiscard]] matrix<Real> phase_means(const matrix<Real>& rows, index_t period) {
   matrix<Real> means = matrix<Real>::Zero(period, rows.cols());
-  for (index_t t = 0; t < rows.rows(); ++t) {
-    const index_t earlier = t / period;
-    means.row(t % period) += (rows.row(t) - means.row(t % period)) / Real(earlier + 1);
+  for (index_t cycle = 0; cycle * period < rows.rows(); ++cycle) {
+    const index_t count = std::min(period, rows.rows() - cycle * period);
+    means.topRows(count) +=
+        (rows.middleRows(cycle * period, count) - means.topRows(count)) / Real(cycle + 1);
   }
   return means;
 }
 
-/// What each phase of the cycle adds to a curve, for the times 0 to count - 1. The trend from the
-/// first cycle of `past` to its last is taken out first. `past` is longer than the period.
+/// What each phase of the cycle adds to a curve, a row for each. The trend from the first cycle of
+/// `past` to its last is taken out first. `past` is longer than the period.
 template <class Real>
-[[nodiscard]] matrix<Real> seasonal_part(const matrix<Real>& past, index_t period, index_t count) {
+[[nodiscard]] matrix<Real> seasonal_cycle(const matrix<Real>& past, index_t period) {
+  if (period == 1) return matrix<Real>::Zero(1, past.cols());
   const index_t n = past.rows();
   const vector<Real> slope =
       (past.bottomRows(period) - past.topRows(period)).colwise().mean() / Real(n - period);
-  const matrix<Real> level = past - centered_times<Real>(n) * slope.transpose();
-  const matrix<Real> cycle = centered(phase_means(level, period), equal_shares<Real>(period));
-  return cycle.replicate(count / period + 1, 1).topRows(count);
+  const vector<Real> times = phase_means<Real>(centered_times<Real>(n), period);
+  return centered<Real>(phase_means(past, period) - times * slope.transpose(),
+                        equal_shares<Real>(period));
+}
+
+/// The rows of a cycle at `count` times from `first` on.
+[[nodiscard]] inline std::vector<index_t> phases(index_t first, index_t count, index_t period) {
+  std::vector<index_t> rows(static_cast<std::size_t>(count));
+  for (index_t k = 0; k < count; ++k) rows[k] = (first + k) % period;
+  return rows;
 }
 
 /// A series less its least-squares line, and then less the part that its last value foretells.
