@@ -18,6 +18,11 @@ pairs point_masses(const std::vector<double>& x, const std::vector<double>& y) {
   return points;
 }
 
+template <class Real>
+auto isotonic_of(const training_set<Real>& data) {
+  return detail::fit_isotonic(detail::sampled_set<Real>(data));
+}
+
 TEST_CASE("a broken line goes on with the slope of its chord") {
   const vector<double> knots{{0, 1, 4}};
   const auto map = broken_line_map(knots, vector<double>{{1, 7, 9}});
@@ -37,8 +42,8 @@ TEST_CASE("the grid's weights integrate its broken line exactly") {
 
 TEST_CASE("on point masses the isotonic model is the weighted isotonic regression") {
   const pairs points = point_masses({0, 1, 2, 3, 4}, {1, 5, 2, 6, 8});
-  const auto fitted = detail::fit_isotonic(
-      training_set<double>(points.before, points.after, {.weights = {1, 1, 2, 1, 1}}));
+  const auto fitted =
+      isotonic_of(training_set<double>(points.before, points.after, {.weights = {1, 1, 2, 1, 1}}));
   // By hand: 5 and 2 pool to (5 + 2 x 2) / 3. Without its unit, each point is interpolated.
   const std::array all{1.0, 3.0, 3.0, 6.0, 8.0};
   const std::array held_out{3 - 5.0 / 3, 1.5, 5.5, 5.5, 6 + 5.0 / 3};
@@ -50,8 +55,8 @@ TEST_CASE("on point masses the isotonic model is the weighted isotonic regressio
 
 TEST_CASE("the isotonic model leaves out whole groups") {
   const pairs points = point_masses({0, 1, 2, 3}, {0, 10, 11, 12});
-  const auto fitted = detail::fit_isotonic(
-      training_set<double>(points.before, points.after, {.groups = {5, 9, 9, 2}}));
+  const auto fitted =
+      isotonic_of(training_set<double>(points.before, points.after, {.groups = {5, 9, 9, 2}}));
   CHECK_THAT(fitted.held_out.quantiles(1, 0), WithinAbs(4, 1e-10));
   CHECK_THAT(fitted.held_out.quantiles(2, 0), WithinAbs(8, 1e-10));
 }
@@ -65,7 +70,7 @@ TEMPLATE_TEST_CASE("the isotonic model recovers a curved map", "", double, long 
     before.push_back(quantile_table(levels, x));
     after.push_back(quantile_table(levels, vector<TestType>(x.array().square())));
   }
-  const auto fitted = detail::fit_isotonic(training_set<TestType>(before, after));
+  const auto fitted = isotonic_of(training_set<TestType>(before, after));
   // Bins at most 1/32 wide: the means of x^2 and their chords are each within h^2 / 4.
   for (const double x : {0.1, 0.7, 1.3, 1.9}) {
     CHECK_THAT(double(fitted.model.mean(TestType(x))), WithinAbs(x * x, 5e-4));

@@ -22,7 +22,8 @@ TEST_CASE("closed-form held-out fits equal penalised least squares without the g
     units.groups.push_back(i / group_size);
   }
   const training_set<double> data(drawn.before, drawn.after, units);
-  const auto fitted = detail::linear_design<double>(data, detail::feature_kind::standardized,
+  const detail::sampled_set<double> sampled(data);
+  const auto fitted = detail::linear_design<double>(sampled, detail::feature_kind::standardized,
                                                     vector<double>::Ones(1))
                           .ridge();
   const auto& model = fitted.model;

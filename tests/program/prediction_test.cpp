@@ -350,6 +350,51 @@ TEST_CASE("a number is predicted from a distribution", "[prediction]") {
   CHECK_THAT(std::stod(folder.table("new/means.csv")[1][1]), WithinAbs(0.4, 0.04));
 }
 
+TEST_CASE("the laws beside an outcome are read as covariates, as predict reads them",
+          "[prediction]") {
+  const scratch_folder folder;
+  const auto fit = [&](const std::string& text, const std::string& columns) {
+    return run("fit " + folder.write("laws.csv", text) + " --unit id --outcome y " + columns +
+               " --model linear --out " + folder / "out");
+  };
+  // All of the last unit is in the open bin. A response like that would leave no level known.
+  std::string bins = "id,y,bin,n\n";
+  for (int i = 0; i <= 10; ++i)
+    bins += fmt::format("u{0},{0},0-9,{1}\nu{0},{0},10+,{0}\n", i, 10 - i);
+  const outcome open = fit(bins, "--bins bin --mass n");
+  INFO(open.messages);
+  CHECK(open.status == 0);
+
+  // One far value is left out of a covariate, with a note. In a response it would be refused.
+  std::string draws = "id,y,x\nu3,3,99999\n";
+  for (int k = 0; k < 600; ++k) draws += fmt::format("u{0},{0},{1}\n", k % 12, k % 12 + k / 600.0);
+  const outcome far = fit(draws, "--values x");
+  CHECK(far.status == 0);
+  CHECK_THAT(far.messages, mentions("left out 99999"));
+}
+
+TEST_CASE("the tables of many units are whole and in order, on any number of threads",
+          "[prediction]") {
+  const scratch_folder folder;
+  REQUIRE(run("fit " + six_pairs(folder) + " --model isotonic --out " + folder / "out").status ==
+          0);
+  constexpr int units = 700;
+  std::string text = "id,lo,hi,n\n";
+  for (int i = 0; i < units; ++i) text += fmt::format("u{},{},9,1\n", i, i / 100.0);
+  const std::string predict = "predict " + folder / "out/model.json" + " " +
+                              folder.write("many.csv", text) +
+                              " --unit id --bins lo hi --mass n --quantiles 0.5";
+  REQUIRE(run(predict + " --threads 1 --out " + folder / "one").status == 0);
+  REQUIRE(run(predict + " --threads 3 --out " + folder / "three").status == 0);
+  CHECK(folder.read("one/quantiles.csv") == folder.read("three/quantiles.csv"));
+  const auto means = folder.table("three/means.csv");
+  REQUIRE(means.size() == units + 1);
+  for (int i = 0; i < units; ++i) {
+    CHECK(means[i + 1][0] == fmt::format("u{}", i));
+    CHECK_THAT(std::stod(means[i + 1][1]), WithinAbs(20 + i / 100.0 + 9, 0.1));
+  }
+}
+
 TEST_CASE("predict finds the further distributions of the fit, and no other year's",
           "[prediction]") {
   const scratch_folder folder;
@@ -376,7 +421,8 @@ TEST_CASE("on ten real sets auto beats the published models, and its bands cover
   struct real_set {
     const char* file;
     std::string options;
-    double isotonic;   ///< Leave-one-out mean W2, from an independent implementation.
+    double barycenter;  ///< Leave-one-out mean W2 over all levels, from an independent program.
+    double isotonic;
     double published;  ///< The same for the best of the published models.
   };
   const auto deaths = [](const char* years) {
@@ -384,16 +430,18 @@ TEST_CASE("on ten real sets auto beats the published models, and its bands cover
   };
   const std::string samples = "--unit id --pair role x y --values value";
   const std::vector<real_set> sets{
-      {"hmd_deaths_total_1983_2013", deaths("1983 2013"), 2.22, 1.95},
-      {"hmd_lifetable_bysex_1983_2013", deaths("1983 2013"), 1.45, 1.29},
-      {"hmd_deaths_female_1970_2000", deaths("1970 2000"), 2.71, 2.38},
-      {"hmd_deaths_male_1990_2010", deaths("1990 2010"), 1.88, 1.73},
-      {"wpp2024_both_1980_2010", deaths("1980 2010"), 4.74, 4.10},
-      {"wind_birr_malin_quarterly", samples, 2.23, 2.02},
-      {"temp_jfk_ewr_weekly", samples, 2.12, 1.96},
-      {"txhousing_2003_2011", samples, 14.5, 12.9},
-      {"glucose_halves", samples, 10.08, 9.85},
-      {"ozone_temp_hist", "--unit id --pair role x y --bins lower upper --mass mass", 9.24, 5.85}};
+      {"hmd_deaths_total_1983_2013", deaths("1983 2013"), 3.08, 2.22, 1.95},
+      {"hmd_lifetable_bysex_1983_2013", deaths("1983 2013"), 2.68, 1.45, 1.29},
+      {"hmd_deaths_female_1970_2000", deaths("1970 2000"), 2.86, 2.71, 2.38},
+      {"hmd_deaths_male_1990_2010", deaths("1990 2010"), 3.72, 1.88, 1.73},
+      // Up to 6% die past 100. The figures count them as dying by 105, and not as censored.
+      {"wpp2024_both_1980_2010", deaths("1980 2010 --replace 100+ 100"), 8.38, 4.74, 4.10},
+      {"wind_birr_malin_quarterly", samples, 2.45, 2.23, 2.02},
+      {"temp_jfk_ewr_weekly", samples, 15.31, 2.12, 1.96},
+      {"txhousing_2003_2011", samples, 29.7, 14.5, 12.9},
+      {"glucose_halves", samples, 11.95, 10.08, 9.85},
+      {"ozone_temp_hist", "--unit id --pair role x y --bins lower upper --mass mass", 7.04, 9.24,
+       5.85}};
   double log_ratio = 0;
   double covered = 0;
   double pairs = 0;
@@ -407,6 +455,9 @@ TEST_CASE("on ten real sets auto beats the published models, and its bands cover
     const auto score = [&](const char* name) {
       return json["models"][name]["mean_w2"].get<double>();
     };
+    // The same levels are scored, so a model with nothing to tune has the same error.
+    CHECK(json["known_levels"] == nlohmann::json::array({0, 1}));
+    CHECK_THAT(score("barycenter"), WithinRel(set.barycenter, 0.005));
     CHECK_THAT(score("isotonic"), WithinRel(set.isotonic, 0.03));
     CHECK(score("map") < 1.03 * score("isotonic"));
     CHECK(score("auto") < 1.05 * set.published);

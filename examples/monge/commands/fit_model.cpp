@@ -33,7 +33,7 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
   output_folder out(command.out, input_paths(command.input));
   const data_set data = read_training_data(command.input, command.outcome);
   messages.notes(data.notes);
-  saved_model saved = fit_closed_form(kind, data);
+  saved_model saved = fit_closed_form(command, data, messages);
   if (!command.input.predictors.empty()) {
     saved.selected = {clean(command.input.pair[1])};
     for (const std::string& value : command.input.predictors)

@@ -21,14 +21,6 @@ unit_options<double> unit_options_of(const data_set& data) {
           .logarithmic = data.logarithmic};
 }
 
-/// Returns `function(before, after)`, where `before` may hold `no_distribution`s.
-template <class Function>
-auto visit_cases(const data_set& data, const Function& function) {
-  if (has_main(data)) return visit_pairs(data, function);
-  const std::vector<no_distribution> none(data.units.size());
-  return std::visit([&](const auto& after) { return function(none, after); }, data.after.measures);
-}
-
 /// What one unit alone shows of a category cannot be checked on another.
 void check_categories(const data_set& data) {
   for (const unit_column& column : data.covariates) {
@@ -48,13 +40,30 @@ void check_categories(const data_set& data) {
 }
 
 /// Refuses covariates whose parts in a model could not be told apart.
-training_set<double> checked_training_set(const data_set& data) {
+void check_covariates(const data_set& data, const covariate_table<double>& others) {
   check_categories(data);
-  training_set<double> units = visit_cases(data, [&](const auto& before, const auto& after) {
-    return training_set<double>(before, after, unit_options_of(data));
-  });
-  if (const auto fault = detail::idle_covariate(units)) refuse("{}; leave it out", *fault);
-  return units;
+  std::vector<covariate_info> covariates = others.covariates();
+  if (covariates.empty()) return;
+  if (has_main(data)) covariates.emplace(covariates.begin());
+  std::vector<index_t> rows = detail::identity_order(others.size());
+  std::erase_if(rows, [&](index_t i) { return !data.weights.empty() && data.weights[i] == 0; });
+  if (const auto fault =
+          detail::idle_covariate(covariates, detail::chosen_rows(others.features(), rows)))
+    refuse("{}; leave it out", *fault);
+}
+
+/// Returns `function(before, after)`, where `before` may hold `no_distribution`s.
+template <class Function>
+auto visit_cases(const data_set& data, const Function& function) {
+  if (has_main(data)) return visit_pairs(data, function);
+  const std::vector<no_distribution> none(data.units.size());
+  return std::visit([&](const auto& after) { return function(none, after); }, data.after.measures);
+}
+
+/// The levels of held_out.csv, whose quantiles stay in memory for each unit and model.
+index_t kept_levels(std::size_t units) {
+  if (units <= 1000) return 100;
+  return units <= 25'000 ? 20 : 10;
 }
 
 saved_model with_names(fitted_model<double> fitted, const data_set& data) {
@@ -79,8 +88,17 @@ saved_model model_of_posterior(const map_posterior& posterior, const data_set& d
   return saved;
 }
 
-saved_model fit_closed_form(model_kind kind, const data_set& data) {
-  return with_names(detail::fit_closed_form(checked_training_set(data), kind, {}), data);
+saved_model fit_closed_form(const fit_command& command, const data_set& data, console& messages) {
+  const model_options<double> options{
+      .model = to_model_kind(command.kind),
+      .units = unit_options_of(data),
+      .threads = command.input.threads,
+      .progress = to_fit_options(command.model, command.input.threads, data, messages).progress};
+  check_covariates(data, options.units.covariates);
+  const auto fit_cases = [&](const auto& before, const auto& after) {
+    return detail::fit_closed_form(before, after, options);
+  };
+  return with_names(visit_cases(data, fit_cases), data);
 }
 
 bool runs_chains(const validate_command& command) {
@@ -92,26 +110,26 @@ bool runs_chains(const validate_command& command) {
 
 validation<double> validate_models(const validate_command& command, const data_set& data,
                                    console& messages) {
-  if (has_others(data)) (void)checked_training_set(data);
   validation_options<double> options;
   options.units = unit_options_of(data);
+  check_covariates(data, options.units.covariates);
   options.map = to_fit_options(command.model, command.input.threads, data, messages);
   options.progress = std::exchange(options.map.progress, {});
   options.folds = command.folds;
   options.predictive_level = command.predictive_level;
-  options.curve_levels = data.units.size() <= 1000 ? 100 : 20;
+  options.curve_levels = kept_levels(data.units.size());
   options.known_levels = data.known_levels;
   options.seed = command.model.seed;
   options.threads = command.input.threads;
-  if (!has_main(data)) {
-    if (runs_chains(command))
-      refuse("without a covariate distribution there is no map; leave out its options");
-    const covariate_table<double> table = std::exchange(options.units.covariates, {});
-    return std::visit([&](const auto& after) { return validate(table, after, options); },
-                      data.after.measures);
+  if (!runs_chains(command)) {
+    return visit_cases(data, [&](const auto& before, const auto& after) {
+      return validate(before, after, std::move(options));
+    });
   }
+  if (!has_main(data))
+    refuse("without a covariate distribution there is no map; leave out its options");
   const auto fit_fold = [&](const auto& before, const auto& after, const fit_options& settings) {
-    data_set part = data;
+    data_set part;
     part.units.resize(before.size());
     part.before.measures = before;
     part.after.measures = after;
@@ -120,8 +138,7 @@ validation<double> validate_models(const validate_command& command, const data_s
     return fit_map(part, settings, command.model.calibration);
   };
   return visit_pairs(data, [&](const auto& before, const auto& after) {
-    return runs_chains(command) ? validate(before, after, fit_fold, options)
-                                : validate(before, after, options);
+    return validate(before, after, fit_fold, std::move(options));
   });
 }
 

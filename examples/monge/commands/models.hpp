@@ -13,7 +13,8 @@ namespace monge::program {
 [[nodiscard]] saved_model model_of_posterior(const map_posterior& posterior, const data_set& data);
 
 /// Any model but the map.
-[[nodiscard]] saved_model fit_closed_form(model_kind kind, const data_set& data);
+[[nodiscard]] saved_model fit_closed_form(const fit_command& command, const data_set& data,
+                                          console& messages);
 
 /// Whether each fold's map is a posterior mean, and not the least-squares map.
 [[nodiscard]] bool runs_chains(const validate_command& command);

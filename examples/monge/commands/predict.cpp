@@ -1,5 +1,4 @@
 // monge predict: a saved model applied to new covariates.
-#include <monge/core/parallel.hpp>
 #include <monge/prediction/functionals.hpp>
 #include <monge/prediction/predictor.hpp>
 
@@ -24,13 +23,12 @@
 #include "model/model_file.hpp"
 #include "output/csv.hpp"
 #include "output/folder.hpp"
+#include "output/unit_table.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 
 namespace monge::program {
 namespace {
-
-using predictions = std::vector<prediction<double>>;
 
 constexpr double blank = std::numeric_limits<double>::quiet_NaN();
 constexpr estimate<double> unknown{blank, blank, blank, blank, blank};
@@ -44,62 +42,53 @@ csv_writer& add_estimate(csv_writer& csv, const estimate<double>& e) {
   return csv.number(e.predictive_lower).number(e.predictive_upper);
 }
 
-std::string quantile_rows(const predictions& results, const data_set& data,
-                          const known_part& known) {
-  csv_writer csv{
-      "unit",        "level",      "mean", "lower", "upper", "predictive_lower", "predictive_upper",
-      "curve_lower", "curve_upper"};
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const prediction<double>& p = results[i];
-    for (index_t j = 0; j < p.levels.size(); ++j) {
-      csv.text(data.units[i]).number(p.levels[j]);
-      const bool is_known = known.levels.contains(p.levels[j]);
+/// Adds quantiles.csv and means.csv, and keeps of each unit only what the summaries need.
+unit_summaries add_predictions(const unit_tables& tables, const data_set& data,
+                               const known_part& known, const unit_predictor& predict,
+                               const vector<double>& levels) {
+  unit_summaries results{std::vector<estimate<double>>(data.units.size()),
+                         vector<double>(tables.units)};
+  const auto write_quantiles = [&](csv_writer& csv, index_t i) {
+    const prediction<double> p = predict(i, levels);
+    for (index_t j = 0; j < levels.size(); ++j) {
+      csv.text(data.units[i]).number(levels[j]);
+      const bool is_known = known.levels.contains(levels[j]);
       add_estimate(csv, is_known ? estimate_at(p, j) : unknown)
           .number(is_known ? p.curve_lower[j] : blank)
           .number(is_known ? p.curve_upper[j] : blank)
           .end_row();
     }
-  }
-  return std::move(csv).finish();
+    results.mass_outside[i] = p.mass_outside;
+    results.centers[i] =
+        known.is_whole()
+            ? p.average
+            : estimate_at(predict(i, vector<double>::Constant(1, known.summary_level())), 0);
+  };
+  tables.add("quantiles.csv",
+             {"unit", "level", "mean", "lower", "upper", "predictive_lower", "predictive_upper",
+              "curve_lower", "curve_upper"},
+             write_quantiles);
+  tables.add(
+      "means.csv",
+      {"unit", "mean", "lower", "upper", "predictive_lower", "predictive_upper", "mass_outside"},
+      [&](csv_writer& csv, index_t i) {
+        add_estimate(csv.text(data.units[i]), known.is_whole() ? results.centers[i] : unknown)
+            .number(results.mass_outside[i])
+            .end_row();
+      });
+  return results;
 }
 
-std::string average_rows(const predictions& results, const data_set& data,
-                         const known_part& known) {
-  csv_writer csv{"unit",        "mean", "lower", "upper", "predictive_lower", "predictive_upper",
-                 "mass_outside"};
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    add_estimate(csv.text(data.units[i]), known.is_whole() ? results[i].average : unknown)
-        .number(results[i].mass_outside)
-        .end_row();
-  }
-  return std::move(csv).finish();
-}
-
-/// `estimates_of(covariate, unit)` gives an estimate for each of `points`. Those that lie beyond
-/// the quantiles that are known are left empty.
-template <class Function>
-std::string pointwise_rows(const data_set& data, const known_part& known,
-                           const unit_predictor& predict, const std::vector<double>& points,
-                           int threads, Function estimates_of) {
-  std::vector<std::vector<estimate<double>>> estimates(data.units.size());
-  parallel_for(std::ssize(estimates), threads, [&](index_t i, int /*worker*/) {
-    estimates[i] = visit_main(data, i, [&](const auto& x) { return estimates_of(x, i); });
-    if (known.is_whole()) return;
-    const vector<double> ends =
-        predict(i, vector<double>{{known.levels.lower, known.levels.upper}}).mean;
-    for (std::size_t j = 0; j < points.size(); ++j) {
-      if ((known.levels.lower > 0 && points[j] < ends[0]) ||
-          (known.levels.upper < 1 && points[j] > ends[1]))
-        estimates[i][j] = unknown;
-    }
-  });
-  csv_writer csv{"unit", "value", "mean", "lower", "upper", "predictive_lower", "predictive_upper"};
-  for (std::size_t i = 0; i < estimates.size(); ++i) {
-    for (std::size_t j = 0; j < points.size(); ++j) {
-      add_estimate(csv.text(data.units[i]).number(points[j]), estimates[i][j]).end_row();
-    }
-  }
-  return std::move(csv).finish();
+/// The values that a unit's known quantiles reach.
+interval<double> known_values(const known_part& known, const unit_predictor& predict,
+                              index_t unit) {
+  interval<double> values = detail::whole_line<double>();
+  if (known.is_whole()) return values;
+  const vector<double> ends =
+      predict(unit, vector<double>{{known.levels.lower, known.levels.upper}}).mean;
+  if (known.levels.lower > 0) values.lower = ends[0];
+  if (known.levels.upper < 1) values.upper = ends[1];
+  return values;
 }
 
 /// New tables are read on the scale of the fit, and their bins are closed and smoothed alike.
@@ -115,36 +104,34 @@ input_options as_in_training(input_options input, const saved_model& saved) {
   return input;
 }
 
-void print_predictions(const predictions& results, const data_set& data, const saved_model& saved,
-                       const predict_command& command, console& messages) {
+void print_predictions(const unit_summaries& results, const data_set& data,
+                       const saved_model& saved, const predict_command& command,
+                       console& messages) {
   messages.line(fmt::format("Predicted {} for {} with the {} model.", saved.response,
-                            count_of(results.size(), "unit"), to_string(saved.fitted.kind)));
+                            count_of(data.units.size(), "unit"), to_string(saved.fitted.kind)));
   const known_part known(saved, data);
   if (!known.is_whole()) messages.line(known.sentence());
   constexpr std::size_t shown = 10;
   messages.line(fmt::format("\n{:<20} {:>12}   {:g}% predictive interval", "unit",
                             known.summary_name(), 100 * command.predictive_level));
-  for (std::size_t i = 0; i < std::min(shown, results.size()); ++i) {
-    const estimate<double>& e = results[i].average;
+  for (std::size_t i = 0; i < std::min(shown, data.units.size()); ++i) {
+    const estimate<double>& e = results.centers[i];
     const rounding number =
         rounding::to_tell_apart({e.predictive_lower, e.value, e.predictive_upper});
     messages.line(fmt::format("{:<20.20} {:>12}   {}", data.units[i], number(e.value),
                               number.range({e.predictive_lower, e.predictive_upper})));
   }
-  messages.line(results.size() > shown ? fmt::format("and {} more\n", results.size() - shown) : "");
+  messages.line(data.units.size() > shown ? fmt::format("and {} more\n", data.units.size() - shown)
+                                          : "");
 
-  const auto beyond = std::count_if(results.begin(), results.end(),
-                                    [](const auto& p) { return p.mass_outside > 0; });
-  if (beyond > 0) {
-    const auto most = std::max_element(
-        results.begin(), results.end(),
-        [](const auto& a, const auto& b) { return a.mass_outside < b.mass_outside; });
+  if (const std::size_t beyond = results.extrapolated(); beyond > 0) {
+    index_t most = 0;
+    const double mass = results.mass_outside.maxCoeff(&most);
     const interval<double> domain = in_own_units(saved, saved.fitted.domain);
-    messages.warning(
-        fmt::format("the model is extrapolated for {} with mass outside its domain, {:g} to {:g}; "
-                    "{} has the most, {:.3g}%",
-                    count_of(static_cast<std::size_t>(beyond), "unit"), domain.lower, domain.upper,
-                    quote(data.units[most - results.begin()]), 100 * most->mass_outside));
+    messages.warning(fmt::format(
+        "the model is extrapolated for {} with mass outside its domain, {:g} to {:g}; "
+        "{} has the most, {:.3g}%",
+        count_of(beyond, "unit"), domain.lower, domain.upper, quote(data.units[most]), 100 * mass));
   }
   for (const std::string& sentence : beyond_training(data, saved))
     messages.warning("the model is extrapolated: " + sentence);
@@ -177,40 +164,36 @@ exit_status run_predict(const predict_command& command, console& messages) {
     levels = vector<double>::Map(command.quantiles.data(), std::ssize(command.quantiles));
     sort_values(std::span(levels.data(), command.quantiles.size()));
   }
-  const int threads = command.input.threads;
-  const auto progress = [&](const progress_report& report) {
-    messages.progress(report.stage,
-                      static_cast<double>(report.done) / static_cast<double>(report.total));
-    return true;
-  };
-  predictions results = visit_main(
-      data, [&](const auto& all) { return model.predict(all, levels, others, threads, progress); });
   const unit_predictor predict = [&](index_t unit, const vector<double>& at) {
     return visit_main(data, unit,
                       [&](const auto& x) { return model.predict(x, at, others.unit(unit)); });
   };
 
-  out.add("quantiles.csv", quantile_rows(results, data, known));
-  out.add("means.csv", average_rows(results, data, known));
-  if (!command.cdf.empty()) {
-    out.add("cdf.csv", pointwise_rows(data, known, predict, command.cdf, threads,
-                                      [&](const auto& x, index_t i) {
-                                        return predict_cdf(model, x, command.cdf, others.unit(i));
-                                      }));
-  }
-  if (!command.density.empty()) {
-    out.add("density.csv", pointwise_rows(data, known, predict, command.density, threads,
-                                          [&](const auto& x, index_t i) {
-                                            return predict_density(model, x, command.density, {},
-                                                                   others.unit(i));
-                                          }));
-  }
-  if (!known.is_whole()) {  // The report and the console then show a quantile in place of the mean.
-    parallel_for(std::ssize(results), threads, [&](index_t i, int /*worker*/) {
-      results[i].average =
-          estimate_at(predict(i, vector<double>::Constant(1, known.summary_level())), 0);
-    });
-  }
+  const unit_tables tables{&out, &messages, std::ssize(data.units), command.input.threads};
+  const unit_summaries results = add_predictions(tables, data, known, predict, levels);
+  // `estimates_of(covariate, others)` gives an estimate for each of `points`.
+  const auto add_pointwise = [&](const char* name, const std::vector<double>& points,
+                                 const auto& estimates_of) {
+    if (points.empty()) return;
+    const auto write_points = [&](csv_writer& csv, index_t i) {
+      const std::vector<estimate<double>> estimates =
+          visit_main(data, i, [&](const auto& x) { return estimates_of(x, others.unit(i)); });
+      const interval<double> reached = known_values(known, predict, i);
+      for (std::size_t j = 0; j < points.size(); ++j) {
+        csv.text(data.units[i]).number(points[j]);
+        add_estimate(csv, reached.contains(points[j]) ? estimates[j] : unknown).end_row();
+      }
+    };
+    tables.add(name,
+               {"unit", "value", "mean", "lower", "upper", "predictive_lower", "predictive_upper"},
+               write_points);
+  };
+  add_pointwise("cdf.csv", command.cdf, [&](const auto& x, const vector<double>& more) {
+    return predict_cdf(model, x, command.cdf, more);
+  });
+  add_pointwise("density.csv", command.density, [&](const auto& x, const vector<double>& more) {
+    return predict_density(model, x, command.density, {}, more);
+  });
   add_prediction_report(out, command, data, saved, results, predict);
   out.commit();
   print_predictions(results, data, saved, command, messages);

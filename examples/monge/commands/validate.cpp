@@ -14,6 +14,7 @@
 #include "output/csv.hpp"
 #include "output/folder.hpp"
 #include "output/provenance.hpp"
+#include "output/unit_table.hpp"
 #include "report/report.hpp"
 
 namespace monge::program {
@@ -51,9 +52,8 @@ std::string validation_json(const validation<double>& result, const data_set& da
   return with_provenance(json, data.notes, command.invocation);
 }
 
-std::string score_table(const validation<double>& result, const data_set& data) {
-  csv_writer csv{"unit", "fold", "model", "w2", "coverage", "band_width"};
-  for (index_t i = 0; i < std::ssize(result.units); ++i) {
+void add_scores(const unit_tables& tables, const validation<double>& result, const data_set& data) {
+  const auto write_rows = [&](csv_writer& csv, index_t i) {
     for (const model_score<double>& score : result.models) {
       csv.text(data.units[result.units[i]]).integer(result.fold[i] + 1).text(score.name);
       csv.number(score.distances[i])
@@ -61,23 +61,23 @@ std::string score_table(const validation<double>& result, const data_set& data) 
           .number(score.band_widths[i])
           .end_row();
     }
-  }
-  return std::move(csv).finish();
+  };
+  tables.add("scores.csv", {"unit", "fold", "model", "w2", "coverage", "band_width"}, write_rows);
 }
 
-std::string held_out_table(const validation<double>& result, const data_set& data) {
-  csv_writer csv;
-  csv.text("unit").text("level").text("observed");
-  for (const model_score<double>& score : result.models) csv.text(score.name);
-  csv.end_row();
-  for (index_t i = 0; i < std::ssize(result.units); ++i) {
+void add_held_out(const unit_tables& tables, const validation<double>& result,
+                  const data_set& data) {
+  csv_writer header;
+  header.text("unit").text("level").text("observed");
+  for (const model_score<double>& score : result.models) header.text(score.name);
+  header.end_row();
+  tables.add("held_out.csv", std::move(header), [&](csv_writer& csv, index_t i) {
     for (index_t j = 0; j < result.levels.size(); ++j) {
       csv.text(data.units[result.units[i]]).number(result.levels[j]).number(result.observed(i, j));
       for (const model_score<double>& score : result.models) csv.number(score.predicted(i, j));
       csv.end_row();
     }
-  }
-  return std::move(csv).finish();
+  });
 }
 
 void print_validation(const validation<double>& result, const data_set& data,
@@ -129,8 +129,9 @@ exit_status run_validate(const validate_command& command, console& messages) {
   const validation<double> result = validate_models(command, data, messages);
 
   out.add("validation.json", validation_json(result, data, command));
-  out.add("scores.csv", score_table(result, data));
-  out.add("held_out.csv", held_out_table(result, data));
+  const unit_tables tables{&out, &messages, std::ssize(result.units), command.input.threads};
+  add_scores(tables, result, data);
+  add_held_out(tables, result, data);
   add_validation_report(out, command, data, result, runs_chains(command));
   out.commit();
   print_validation(result, data, command, messages);

@@ -130,7 +130,9 @@ std::vector<side> sides_of(const input_options& options) {
 
   std::vector<side> sides{first, response};
   if (!has_responses(options)) {
-    sides = {options.covariates.empty() || options.prediction ? first : response};
+    const bool is_covariate =
+        options.covariates.empty() || options.prediction || options.has_outcome;
+    sides = {is_covariate ? first : response};
   } else if (first.positions == response.positions && first.mass != response.mass) {
     for (side& each : sides) each.name = clean(each.mass);
   } else if (first.positions == response.positions && !options.response_files.empty()) {

@@ -58,6 +58,7 @@ struct input_options {
   std::string by{};
   bool by_is_time = false;  ///< Whether `by` is the column of --time, which makes units series.
   std::vector<std::string> covariates{};
+  bool has_outcome = false;  ///< Whether the last of them is the response, and the laws are not.
   std::string units_file{};
   std::string block{};
   std::string season{};

@@ -6,6 +6,10 @@
 #include <cmath>
 #include <utility>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "errors.hpp"
 #include "input/text.hpp"
 #include "report/wording.hpp"
@@ -20,6 +24,16 @@ distributions outcome_laws(const std::vector<double>& outcomes, const distributi
   laws.reserve(outcomes.size());
   for (const double y : outcomes) laws.push_back(piecewise_measure<double>({{y, y, 1}}));
   return laws;
+}
+
+/// The rows took several times the memory of the laws that they became. The GNU allocator would
+/// keep it in small pieces, which the models' matrices cannot use.
+data_set read_and_release(const input_options& input) {
+  data_set data = read_data_set(input);
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+  return data;
 }
 
 void ask_for_predictors(input_options& input, const saved_model& saved) {
@@ -88,7 +102,7 @@ std::string count_of_cases(std::size_t count, bool are_pairs) {
 }
 
 data_set read_training_data(input_options input, const std::string& outcome) {
-  if (outcome.empty()) return read_data_set(input);
+  if (outcome.empty()) return read_and_release(input);
   if (has_responses(input))
     refuse(
         "--outcome is the response; choose the covariate's rows with --select, and give no other");
@@ -97,7 +111,8 @@ data_set read_training_data(input_options input, const std::string& outcome) {
   const auto range = std::exchange(input.response_domain, {});
   const std::string label = std::exchange(input.response_label, {});
   input.covariates.push_back(outcome);
-  data_set data = read_data_set(input);
+  input.has_outcome = true;
+  data_set data = read_and_release(input);
   unit_column column = std::move(data.covariates.back());
   data.covariates.pop_back();
   if (!column.categories.empty()) {
@@ -116,14 +131,12 @@ data_set read_training_data(input_options input, const std::string& outcome) {
     y = scaled(y, quote(data.units[i]));
   }
 
-  data.before = std::exchange(data.after, {});
   data.after.name = label.empty() ? column.name : clean(label);
   data.after.measures = outcome_laws(column.values, data.before.measures);
   if (range) {
     data.after.domain = {scaled((*range)[0], "--response-domain"),
                          scaled((*range)[1], "--response-domain")};
   }
-  data.known_levels = {0, 1};  // As in predict, the covariates are taken as they were closed.
   data.same_units = false;
   return data;
 }

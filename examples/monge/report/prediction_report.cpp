@@ -23,7 +23,7 @@ namespace {
 class forecast {
  public:
   forecast(const predict_command& command, const data_set& data, const saved_model& saved,
-           const std::vector<prediction<double>>& predictions)
+           const unit_summaries& predictions)
       : data_(&data),
         saved_(&saved),
         predictions_(&predictions),
@@ -34,9 +34,9 @@ class forecast {
         unit_band_(fmt::format("{:g}% predictive interval", 100 * command.predictive_level)),
         curve_band_(
             fmt::format("{:g}% band for the unit's whole curve", 100 * command.predictive_level)),
-        means_(std::ssize(predictions)) {
-    for (index_t i = 0; i < means_.size(); ++i) means_[i] = predictions[i].average.value;
-    const estimate<double>& first = predictions[0].average;
+        means_(std::ssize(predictions.centers)) {
+    for (index_t i = 0; i < means_.size(); ++i) means_[i] = predictions.centers[i].value;
+    const estimate<double>& first = predictions.centers[0];
     const double width = first.predictive_upper - first.predictive_lower;
     number_ = rounding(std::isnormal(width) ? width / 30 : means_.cwiseAbs().maxCoeff() / 100);
   }
@@ -80,22 +80,18 @@ class forecast {
       report.callout({tone::warning, "Some covariates lie beyond those of the fit.",
                       fmt::format("{}.", fmt::join(beyond, ". "))});
     }
-    const auto& all = *predictions_;
-    const auto count = static_cast<std::size_t>(
-        std::count_if(all.begin(), all.end(), [](const auto& p) { return p.mass_outside > 0; }));
+    const std::size_t count = predictions_->extrapolated();
     if (count == 0) return;
-    const auto most = std::max_element(all.begin(), all.end(), [](const auto& a, const auto& b) {
-      return a.mass_outside < b.mass_outside;
-    });
+    index_t most = 0;
+    const double mass = predictions_->mass_outside.maxCoeff(&most);
     const interval<double> domain = in_own_units(*saved_, saved_->fitted.domain);
     report.callout(
-        {most->mass_outside > 0.01 ? tone::warning : tone::neutral,
-         "Some predictions are extrapolated.",
-         fmt::format("The model was fitted on covariates from {}. Of the {} here, {} mass outside "
-                     "that range; {} has the most, {}.",
-                     rounding(domain.width() / 100).range(domain), count_of(all.size(), "unit"),
-                     with_commas(count) + (count == 1 ? " has" : " have"), name(most - all.begin()),
-                     percent(most->mass_outside))});
+        {mass > 0.01 ? tone::warning : tone::neutral, "Some predictions are extrapolated.",
+         fmt::format(
+             "The model was fitted on covariates from {}. Of the {} here, {} mass outside "
+             "that range; {} has the most, {}.",
+             rounding(domain.width() / 100).range(domain), count_of(data_->units.size(), "unit"),
+             with_commas(count) + (count == 1 ? " has" : " have"), name(most), percent(mass))});
   }
 
   void add_means(page& report) const {
@@ -195,7 +191,7 @@ class forecast {
     curve_bundle centers;
     double row = 0;
     for (const index_t i : units) {
-      const estimate<double>& e = (*predictions_)[i].average;
+      const estimate<double>& e = predictions_->centers[i];
       for_unit.add({e.predictive_lower, e.predictive_upper}, {row, row});
       for_mean.add({e.lower, e.upper}, {row, row});
       centers.add({e.value}, {row});
@@ -214,7 +210,7 @@ class forecast {
   [[nodiscard]] bool has_bands() const { return saved_->fitted.has_residuals(); }
 
   [[nodiscard]] interval<double> unit_interval(index_t unit) const {
-    const estimate<double>& e = (*predictions_)[unit].average;
+    const estimate<double>& e = predictions_->centers[unit];
     return {e.predictive_lower, e.predictive_upper};
   }
 
@@ -232,9 +228,9 @@ class forecast {
 
   const data_set* data_;
   const saved_model* saved_;
-  const std::vector<prediction<double>>* predictions_;
+  const unit_summaries* predictions_;
   known_part known_;
-  std::string summary_;  // What `means_` and each prediction's `average` stand for.
+  std::string summary_;  // What `means_` and each of the `centers` stand for.
   std::string response_;
   std::string mean_band_;
   std::string unit_band_;
@@ -258,8 +254,7 @@ verdict saved_verdict(const saved_model& saved) {
 }
 
 void add_prediction_report(output_folder& out, const predict_command& command, const data_set& data,
-                           const saved_model& saved,
-                           const std::vector<prediction<double>>& predictions,
+                           const saved_model& saved, const unit_summaries& predictions,
                            const unit_predictor& predict) {
   const known_part known(saved, data);
   const forecast results(command, data, saved, predictions);

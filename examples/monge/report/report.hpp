@@ -68,10 +68,19 @@ void add_validation_report(output_folder& out, const validate_command& command,
 using unit_predictor =
     std::function<prediction<double>(index_t unit, const vector<double>& levels)>;
 
-/// `predictions` has one for each unit of `data`, at any levels.
+/// What is kept of each unit's prediction.
+struct unit_summaries {
+  std::vector<estimate<double>> centers;  ///< The mean, or what `known_part` puts in its place.
+  vector<double> mass_outside;
+
+  /// The number of units that have mass outside the model's domain.
+  [[nodiscard]] std::size_t extrapolated() const {
+    return static_cast<std::size_t>((mass_outside.array() > 0).count());
+  }
+};
+
 void add_prediction_report(output_folder& out, const predict_command& command, const data_set& data,
-                           const saved_model& saved,
-                           const std::vector<prediction<double>>& predictions,
+                           const saved_model& saved, const unit_summaries& predictions,
                            const unit_predictor& predict);
 
 // The console repeats this part of the report.

@@ -44,12 +44,18 @@ template <class Real>
   return result;
 }
 
+/// That part of the way from one value to another. Rounding never takes it above both.
+template <class Real>
+[[nodiscard]] Real part_way(const Real& from, const Real& to, const Real& part) {
+  return std::min<Real>(from + part * (to - from), std::max(from, to));
+}
+
 /// `broken_line` without its checks.
 template <class Real>
 [[nodiscard]] vector<Real> along_line(const vector<Real>& knots, const vector<Real>& y,
                                       vector<Real> x) {
   for_each_segment(knots, x, [&](index_t j, index_t from, index_t to, const Real& part) {
-    x[j] = std::min<Real>(y[from] + part * (y[to] - y[from]), std::max(y[from], y[to]));
+    x[j] = part_way(y[from], y[to], part);
   });
   return x;
 }

@@ -47,4 +47,17 @@ struct chosen_measures {
   return chosen;
 }
 
+/// Units are read this many at a time, so that their curves stay in the cache.
+inline constexpr index_t chunk_size = 500;
+
+[[nodiscard]] inline index_t chunk_count(const std::vector<index_t>& items) {
+  return (std::ssize(items) + chunk_size - 1) / chunk_size;
+}
+
+/// The k-th run of `chunk_size` items. The last may be shorter.
+[[nodiscard]] inline std::vector<index_t> chunk_of(const std::vector<index_t>& items, index_t k) {
+  const auto first = items.begin() + k * chunk_size;
+  return {first, first + std::min<index_t>(chunk_size, items.end() - first)};
+}
+
 }  // namespace monge::detail

@@ -28,6 +28,7 @@ enum class covariate_kind : std::uint8_t {
   category,  ///< Its features are an indicator for each category.
 };
 
+/// What a table, and a model that was fitted to it, know of one covariate.
 struct covariate_info {
   covariate_kind kind = covariate_kind::main;
   std::string name{};  ///< It may be empty.
@@ -54,7 +55,8 @@ struct no_distribution {
   friend double quantile(const no_distribution& /*law*/, double /*level*/) { return 0; }
 };
 
-/// Scalar outcomes as responses. A prediction's `average` is then the outcome's.
+/// Scalar outcomes as responses. A prediction's `average` is then the outcome's. Throws
+/// std::invalid_argument if one is not finite.
 template <ContiguousNumbers Values>
 [[nodiscard]] std::vector<empirical_measure<double>> point_masses(const Values& values) {
   const vector<double> numbers = detail::to_vector<double>(values);
@@ -95,6 +97,9 @@ template <class Real>
 }  // namespace detail
 
 /// Covariates beside the main distribution, or in its place: distributions, numbers and categories.
+/// Each `add_` function copies the table once. It throws std::invalid_argument if the number of
+/// units differs from the table's, a value is not finite, or the features would pass
+/// `max_features`. The program finds a saved model's covariates by their names.
 template <RealNumber Real = double>
 class covariate_table {
  public:
@@ -105,8 +110,10 @@ class covariate_table {
   /// Adds a covariate that has one distribution for each unit.
   template <MeasureRange Measures>
   covariate_table& add_distributions(const Measures& measures, std::string name = {}) {
-    return append(detail::block_means(detail::grid_curves<Real>(measures, "measures")), "measures",
-                  {covariate_kind::distribution, std::move(name)});
+    matrix<Real> means(static_cast<index_t>(std::size(measures)), level_grid<Real>::blocks);
+    for (index_t i = 0; i < means.rows(); ++i)
+      means.row(i) = detail::curve_blocks(detail::grid_curve<Real>(measures[i], "measures", i));
+    return append(means, "measures", {covariate_kind::distribution, std::move(name)});
   }
 
   /// Adds a covariate that has one number for each unit.
@@ -153,7 +160,8 @@ class covariate_table {
     return coded;
   }
 
-  /// Unit i's covariates, as a predictor takes them.
+  /// Unit i's covariates, as a predictor takes them. Throws std::invalid_argument if there is no
+  /// such unit.
   [[nodiscard]] vector<Real> unit(index_t i) const {
     if (sizes_.empty()) return {};
     detail::check_between("covariate_table", "i", i, 0, size() - 1);
@@ -217,12 +225,20 @@ struct covariate {
   covariate(vector<Real> on_grid, const vector<Real>& others)
       : quantiles(std::move(on_grid)),
         features(quantiles.size() / level_grid<Real>::block_size + others.size()) {
-    if (quantiles.size() > 0) {
-      features.head(level_grid<Real>::blocks) =
-          detail::block_means<Real>(quantiles.transpose()).row(0);
-    }
+    if (quantiles.size() > 0)
+      features.head(level_grid<Real>::blocks) = detail::curve_blocks(quantiles);
     features.tail(others.size()) = others;
   }
 };
 
+namespace detail {
+
+/// What a model says of one unit. The leverage is the curve's variance over that of a residual.
+template <class Real>
+struct curve_estimate {
+  vector<Real> quantiles;
+  Real leverage;
+};
+
+}  // namespace detail
 }  // namespace monge

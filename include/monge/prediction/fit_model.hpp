@@ -8,6 +8,7 @@
 #include <monge/prediction/fitted_model.hpp>
 #include <monge/prediction/models/closed_forms.hpp>
 #include <monge/prediction/models/terms.hpp>
+#include <monge/prediction/sampled_set.hpp>
 #include <monge/prediction/training_set.hpp>
 #include <monge/regression/fit.hpp>
 #include <monge/regression/posterior.hpp>
@@ -20,8 +21,9 @@ template <RealNumber Real = double>
 struct model_options {
   model_kind model = model_kind::automatic;
   unit_options<Real> units{};
-  fit_options map{};  ///< For `model_kind::map`. What `units` and `progress` say comes first.
-  progress_callback progress{};
+  fit_options map{};             ///< For `model_kind::map`. What the other members say comes first.
+  int threads = 0;               ///< 0 for one per processor. The result does not depend on it.
+  progress_callback progress{};  ///< If it cancels the fit, the status is `cancelled`.
 };
 
 namespace detail {
@@ -78,26 +80,32 @@ template <class Basis, class Real = accumulator_t<scalar_t<Basis>>>
   }
 }
 
-template <class Real>
-[[nodiscard]] fitted_model<Real> fit_closed_form(training_set<Real> data, model_kind kind,
-                                                 const progress_callback& progress) {
-  if (kind == model_kind::frechet) {
+/// Any model but the map.
+template <class Real, MeasureRange Before, MeasureRange After>
+[[nodiscard]] fitted_model<Real> fit_closed_form(const Before& before, const After& after,
+                                                 const model_options<Real>& options) {
+  training_set<Real> data(before, after, options.units, curve_storage::streamed);
+  if (options.model == model_kind::frechet) {
     if (const auto fault = least_squares_fault(data, std::ssize(data.groups())))
       reject("fit_model", *fault, ", which the frechet model cannot take; use linear or auto");
   }
-  return closed_forms<Real>(std::move(data)).fit(kind, progress);
+  return closed_forms<Real>(sampled_set<Real>(std::move(data), options.threads))
+      .fit(options.model, options.progress);
 }
 
 template <class Real, class Fit>
-[[nodiscard]] fitted_model<Real> fit_custom(const training_set<Real>& data, const Fit& fit,
+[[nodiscard]] fitted_model<Real> fit_custom(training_set<Real> data, const Fit& fit,
                                             const progress_callback& progress = {}) {
-  return finish(data, model_kind::custom, fit_own(data, fit, progress), data.response_range());
+  const sampled_set<Real> units(std::move(data));
+  return finish(units, model_kind::custom, fit_own(units, fit, progress),
+                units.all().response_range());
 }
 
 }  // namespace detail
 
 /// The model of a posterior, in any basis, that was fitted to these pairs. It reads at most 500 of
-/// them, for the predictive bands, and takes a few milliseconds.
+/// them, for the predictive bands, and takes a few milliseconds. Throws std::invalid_argument as
+/// `training_set` does, and if `units` has covariates.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After,
           class Real = accumulator_t<scalar_t<Basis>>>
 [[nodiscard]] fitted_model<Real> fit_model(const posterior<Basis>& fitted, const Before& before,
@@ -112,13 +120,22 @@ template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After,
       chosen, detail::evenly_chosen(std::ssize(chosen), detail::max_residual_curves));
   units.weights = detail::chosen_values(units.weights, chosen);
   units.groups = detail::chosen_values(units.groups, chosen);
-  detail::closed_forms<Real> forms(
-      {detail::chosen_measures(before, chosen), detail::chosen_measures(after, chosen), units});
+  detail::closed_forms<Real> forms(detail::sampled_set<Real>(
+      {detail::chosen_measures(before, chosen), detail::chosen_measures(after, chosen), units}));
   return forms.with_bands(detail::map_of(fitted), fitted.info().status);
 }
 
 /// Fits the regression of after[i] on before[i], and on any further covariates. Pass the result to
 /// a `predictor`. For `model_kind::map` this runs `fit`. Check `converged()` on the result.
+///
+/// For the other models, time is linear in the units, and at most cubic in the features. Every unit
+/// enters the coefficients and the trees' leaves, through sums. Past 4,000 units, a sample of that
+/// many gives the models' coordinates and the held-out errors that set penalties, weights and
+/// bands. Memory is then about 150 MB, and beside the laws under 2 kB for each unit of a few
+/// covariates.
+///
+/// Throws std::invalid_argument as `training_set` does, if there is only one unit or group, if the
+/// model cannot take these covariates, or if `frechet` has more terms than the data determine.
 template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>>
 [[nodiscard]] fitted_model<Real> fit_model(const Before& before, const After& after,
                                            std::type_identity_t<model_options<Real>> options = {}) {
@@ -128,10 +145,11 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
                    " model takes no further covariates; use frechet, linear or auto");
   }
   detail::reconcile(options.units, options.map);
+  if (options.threads != 0) options.map.threads = options.threads;
   if (options.progress) options.map.progress = options.progress;
   if (kind == model_kind::map)
     return fit_model(fit(before, after, options.map), before, after, options.units);
-  return detail::fit_closed_form<Real>({before, after, options.units}, kind, options.progress);
+  return detail::fit_closed_form(before, after, options);
 }
 
 /// The same from scalars, categories or other covariates alone, with no main distribution.
@@ -141,12 +159,12 @@ template <RealNumber Real, MeasureRange After>
                                            std::type_identity_t<model_options<Real>> options = {}) {
   const auto none = detail::adopt_covariates("fit_model", covariates, options.units);
   detail::reconcile(options.units, options.map);
-  return detail::fit_closed_form<Real>({none, after, options.units}, options.model,
-                                       options.progress);
+  return detail::fit_closed_form(none, after, options);
 }
 
 /// A model of the user's own, with both bands. `fit` is called for all the units, and up to 20 more
-/// times with some left out.
+/// times with some left out, each time with a `training_set` that holds all their curves. Throws
+/// std::invalid_argument too if `quantiles(x)` is not 256 finite numbers.
 template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>,
           ModelFitter<Real> Fit>
 [[nodiscard]] fitted_model<Real> fit_model(

@@ -37,10 +37,12 @@ enum class model_kind : std::uint8_t {
 inline constexpr std::array<std::string_view, 9> model_names{
     "identity", "barycenter", "map", "isotonic", "tangent", "frechet", "linear", "auto", "custom"};
 
+/// That of `automatic` is "auto".
 [[nodiscard]] constexpr std::string_view to_string(model_kind kind) {
   return model_names.at(static_cast<std::size_t>(kind));
 }
 
+/// The inverse of `to_string`. Throws std::invalid_argument for "custom" or an unknown name.
 [[nodiscard]] inline model_kind to_model_kind(std::string_view name) {
   for (std::size_t k = 0; model_names.at(k) != "custom"; ++k) {
     if (model_names.at(k) == name) return static_cast<model_kind>(k);
@@ -78,6 +80,7 @@ struct fitted_model {
   /// Only `automatic` learns this, and only if it has more than a main distribution.
   vector<Real> relevance{};
 
+  /// Whether its first covariate is a main distribution.
   [[nodiscard]] bool has_main() const { return detail::has_main(covariates); }
 
   [[nodiscard]] bool converged() const { return status == solver_status::converged; }
@@ -85,6 +88,7 @@ struct fitted_model {
   /// False after a fit to a single unit or group, which cannot show how units vary.
   [[nodiscard]] bool has_residuals() const { return residuals.curves.rows() > 0; }
 
+  /// How many numbers describe a unit: the total of `sizes`.
   [[nodiscard]] index_t features() const {
     return std::accumulate(sizes.begin(), sizes.end(), index_t{0});
   }
@@ -98,7 +102,8 @@ struct fitted_model {
     return list;
   }
 
-  /// Throws unless the parts fit together, as they may not in a model that was read from a file.
+  /// Throws std::invalid_argument if the fit was cancelled, or the parts do not fit together, as
+  /// they may not in a model that was read from a file.
   void check() const {
     if (status == solver_status::cancelled) detail::reject("fitted_model", "its fit was cancelled");
     if (sizes.empty() || sizes != detail::sizes_of(covariates))

@@ -22,6 +22,10 @@ namespace monge {
 /// If the responses have atoms, only those outcomes keep them. The estimate is then the mean of f
 /// over the outcomes, and its interval Student's: of their variance, the share h / (1 + h) is the
 /// mean's, for a leverage h that is no less than a plain mean's.
+///
+/// It calls `f` once for each draw and each residual, up to 1,500 times. Throws
+/// std::invalid_argument as `predictor::predict` does, and if the results of `f` are not finite or
+/// differ in length.
 template <RealNumber Real, Measure M, std::invocable<const piecewise_measure<Real>&> Function>
 [[nodiscard]] std::vector<estimate<Real>> predict_functionals(
     const predictor<Real>& model, const M& x, Function&& f,
@@ -105,7 +109,7 @@ template <class Real, class M, class Points, class Function>
 
 }  // namespace detail
 
-/// P(response <= y) at each of `points`.
+/// P(response <= y) at each of `points`. It costs and throws as `predict_functionals` does.
 template <RealNumber Real, Measure M, ContiguousNumbers Points>
 [[nodiscard]] std::vector<estimate<Real>> predict_cdf(
     const predictor<Real>& model, const M& x, const Points& points,
@@ -122,7 +126,7 @@ template <RealNumber Real, Measure M, ContiguousNumbers Points>
 /// because a prediction made from samples has atoms. The default is a twentieth of the distance
 /// between the predicted quantiles at 0.01 and 0.99 or, where those coincide, between the outer
 /// ends of their predictive bands. A point mass that is certain has an infinite density, and zero
-/// beside it.
+/// beside it. It costs and throws as `predict_functionals` does, and `width` must be positive.
 template <RealNumber Real, Measure M, ContiguousNumbers Points>
 [[nodiscard]] std::vector<estimate<Real>> predict_density(
     const predictor<Real>& model, const M& x, const Points& points,

@@ -14,6 +14,8 @@
 #include <limits>
 #include <numbers>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace monge {
 
@@ -34,6 +36,7 @@ struct level_grid {
   vector<Real> weights;
   vector<Real> block_weights;
 
+  /// The one grid, which is made at the first call.
   [[nodiscard]] static const level_grid& get() {
     static const level_grid grid;
     return grid;
@@ -56,14 +59,15 @@ struct level_grid {
   }
 };
 
-/// The levels (j + 1/2) / count.
+/// The levels (j + 1/2) / count. Throws std::invalid_argument unless `count` is positive.
 template <RealNumber Real = double>
 [[nodiscard]] vector<Real> midpoint_levels(index_t count) {
   detail::check_positive("midpoint_levels", "count", count);
   return (vector<Real>::LinSpaced(count, 0, Real(count - 1)).array() + Real(0.5)) / Real(count);
 }
 
-/// The law of a non-decreasing curve on the grid.
+/// The law of a curve on the grid. Throws std::invalid_argument unless it has 256 finite values
+/// that do not decrease.
 template <RealNumber Real>
 [[nodiscard]] piecewise_measure<Real> grid_measure(const vector<Real>& curve) {
   return quantile_table(level_grid<Real>::get().levels, curve);
@@ -116,8 +120,10 @@ template <class Real>
 /// The mean of the rows, for weights that total 1. A constant column gives exactly that constant.
 template <class Real>
 [[nodiscard]] vector<Real> mean_row(const matrix<Real>& rows, const vector<Real>& weights) {
-  const matrix<Real> offsets = rows.rowwise() - rows.row(0);
-  return rows.row(0).transpose() + offsets.transpose() * weights;
+  vector<Real> means = rows.row(0);
+  for (index_t j = 0; j < means.size(); ++j)
+    means[j] += ((rows.col(j).array() - rows(0, j)) * weights.array()).sum();
+  return means;
 }
 
 template <class Real>
@@ -196,6 +202,12 @@ template <class Real>
   return means;
 }
 
+/// The same for one curve.
+template <class Real>
+[[nodiscard]] vector<Real> curve_blocks(const vector<Real>& curve) {
+  return block_means<Real>(curve.transpose()).transpose();
+}
+
 /// The root of the weighted sum of each row's squares; for a difference of quantile functions, W_2.
 template <class Real>
 [[nodiscard]] vector<Real> curve_norms(
@@ -220,7 +232,10 @@ template <class Real>
 /// The quantile function with values in `range` that is nearest to a curve on the grid.
 template <class Real>
 [[nodiscard]] vector<Real> nearest_quantiles(vector<Real> curve, const interval<Real>& range) {
-  return clipped(isotonic_regression(std::move(curve), level_grid<Real>::get().weights), range);
+  // Most curves are in order already, and need no check of the weights.
+  if (!(is_finite(curve.sum()) && std::is_sorted(curve.data(), curve.data() + curve.size())))
+    curve = isotonic_regression(std::move(curve), level_grid<Real>::get().weights);
+  return clipped(curve, range);
 }
 
 template <class Real>
@@ -228,15 +243,40 @@ template <class Real>
   return {-infinity<Real>(), infinity<Real>()};
 }
 
-/// A curve on the grid, read at other levels.
+/// Reads curves on the grid at other levels, whose places on it are found once.
 template <class Real>
-[[nodiscard]] vector<Real> at_levels(const vector<Real>& curve, const vector<Real>& levels) {
-  return detail::along_line(level_grid<Real>::get().levels, curve, levels);
-}
+class level_reader {
+ public:
+  explicit level_reader(vector<Real> levels) : levels_(std::move(levels)) {
+    places_.reserve(static_cast<std::size_t>(levels_.size()));
+    for_each_segment(level_grid<Real>::get().levels, levels_,
+                     [&](index_t /*j*/, index_t from, index_t to, const Real& part) {
+                       places_.push_back({from, to, part});
+                     });
+  }
+
+  [[nodiscard]] const vector<Real>& levels() const { return levels_; }
+
+  [[nodiscard]] vector<Real> operator()(const vector<Real>& curve) const {
+    vector<Real> values(levels_.size());
+    for (index_t j = 0; j < values.size(); ++j)
+      values[j] = part_way(curve[places_[j].from], curve[places_[j].to], places_[j].part);
+    return values;
+  }
+
+ private:
+  struct place {
+    index_t from;
+    index_t to;
+    Real part;
+  };
+  vector<Real> levels_;
+  std::vector<place> places_;
+};
 
 }  // namespace detail
 
-/// W_2 between two quantile functions on the grid.
+/// W_2 between two quantile functions on the grid. Throws std::invalid_argument for another size.
 template <RealNumber Real>
 [[nodiscard]] Real grid_distance(const vector<Real>& a, const vector<Real>& b) {
   detail::check_size("grid_distance", "a", a.size(), level_grid<Real>::size);

@@ -55,6 +55,9 @@ class predictor {
  public:
   using value_type = Real;
 
+  /// It takes some milliseconds, whatever the number of training units. Throws
+  /// std::invalid_argument if `fitted.check()` does, a level is outside (0, 1), or `draws` is
+  /// outside [0, 100000].
   explicit predictor(fitted_model<Real> fitted, const band_options& options = {})
       : curves_(std::move(fitted), options) {}
 
@@ -62,20 +65,24 @@ class predictor {
   [[nodiscard]] const band_options& options() const { return curves_.options(); }
 
   /// The response's quantiles. A map is applied to the covariate's own quantiles at `levels`; any
-  /// other model is read off the grid.
+  /// other model is read off the grid. The cost is linear in the levels and in the size of `x`.
+  /// Throws std::invalid_argument if a level is outside [0, 1], a quantile of `x` is not finite, or
+  /// `x` and `others` are not the covariates that the model takes.
   template <Measure M, ContiguousNumbers Levels = vector<Real>>
   [[nodiscard]] prediction<Real> predict(const M& x, const Levels& levels = percent_levels<Real>(),
                                          const vector<Real>& others = {}) const {
     const vector<Real> p = detail::to_vector<Real>(levels);
     for (const Real& level : p) detail::check_between("predict", "a level", level, 0, 1);
     const auto unit = curves_.at(x, others);
-    prediction<Real> result = curves_.quantiles(unit, p, detail::finite_quantiles(x, p, "x"));
+    prediction<Real> result =
+        curves_.quantiles(unit, detail::level_reader<Real>(p), detail::finite_quantiles(x, p, "x"));
     result.average = curves_.average(unit, x);
     if (model().has_main()) result.mass_outside = detail::mass_outside(x, model().domain);
     return result;
   }
 
-  /// The same for many covariates, on threads. Throws `cancelled_error` if `progress` cancels it.
+  /// The same for many covariates, on threads. The result takes 64 bytes for each unit and level,
+  /// so pass very many in batches. Throws `cancelled_error` if `progress` cancels it.
   template <MeasureRange Measures, ContiguousNumbers Levels = vector<Real>>
   [[nodiscard]] std::vector<prediction<Real>> predict(
       const Measures& x, const Levels& levels = percent_levels<Real>(),
@@ -106,7 +113,8 @@ class predictor {
   }
 
   /// The mean response as a law, with its own `quantile`, `cdf` and `mean`. If the responses have
-  /// atoms, which a mean of quantiles would blur, it is the mixture of the unit's outcomes.
+  /// atoms, which a mean of quantiles would blur, it is the mixture of the unit's outcomes,
+  /// of which there are up to 500. Throws as `predict` does.
   template <Measure M>
   [[nodiscard]] piecewise_measure<Real> distribution(const M& x,
                                                      const vector<Real>& others = {}) const {

@@ -35,7 +35,8 @@ struct principal_components {
     return components * vector<Real>(tangent.cwiseProduct(level_grid<Real>::get().weights));
   }
 
-  /// The law nearest to the barycentre moved by `amounts` of the components.
+  /// The law nearest to the barycentre moved by `amounts` of the components. Throws
+  /// std::invalid_argument unless there is one for each.
   template <ContiguousNumbers Amounts>
   [[nodiscard]] piecewise_measure<Real> reconstruct(const Amounts& amounts) const {
     detail::check_size("reconstruct", "amounts", std::size(amounts), components.rows());
@@ -45,6 +46,9 @@ struct principal_components {
   }
 };
 
+/// The components of the laws' quantile functions about their barycentre, so that variances are
+/// squared W_2 distances. Time is linear in the laws, and memory 4 kB for each. Throws
+/// std::invalid_argument if there are none, a quantile is not finite, or an option is out of range.
 template <MeasureRange Measures, class Real = model_scalar_t<Measures>>
 [[nodiscard]] principal_components<Real> wasserstein_principal_components(
     const Measures& measures, const principal_component_options& options = {}) {

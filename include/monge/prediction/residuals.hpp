@@ -11,7 +11,7 @@
 #include <monge/prediction/atoms.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
-#include <monge/prediction/training_set.hpp>
+#include <monge/prediction/sampled_set.hpp>
 
 #include <boost/math/distributions/students_t.hpp>
 
@@ -160,14 +160,15 @@ template <class Real>
 /// Standardises the held-out residuals. Whether they grow with the predicted spread, as those of
 /// incomes or counts do, is learnt by regressing the logarithm of one on that of the other.
 template <RealNumber Real>
-[[nodiscard]] residual_model<Real> fit_residuals(const training_set<Real>& data,
+[[nodiscard]] residual_model<Real> fit_residuals(const sampled_set<Real>& units,
                                                  const held_out_fit<Real>& held_out,
                                                  const interval<Real>& range) {
+  const training_set<Real>& data = units.sample();
   const auto chosen = evenly_chosen(held_out.quantiles.rows(), max_residual_curves);
   residual_model<Real> model{.range = range};
   if (chosen.empty()) return model;
 
-  const Real groups = data.effective_size();
+  const Real groups = units.all().effective_size();
   const Real unused = (data.weights().array() / (1 + held_out.leverage.array())).sum();
   model.freedom = std::clamp<Real>(groups * unused, 1, std::max<Real>(1, groups - 1));
 
@@ -175,7 +176,7 @@ template <RealNumber Real>
     const vector<Real> center = mean_row(data.before(), data.weights());
     const matrix<Real> deviations =
         data.before().array() - center.dot(level_grid<Real>::get().weights);
-    model.seen = data.domain();
+    model.seen = units.all().domain();
     model.reach = 2 * curve_norm(curve_norms(deviations), data.weights());
     if (!(model.reach > rounding_of(magnitude(center)))) model.reach = 0;
   }

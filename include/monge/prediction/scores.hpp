@@ -34,13 +34,15 @@ struct model_score {
   mean_estimate<Real> mean_w2{};
   mean_estimate<Real> excess{};  ///< The paired difference in W_2 from the best model.
   Real r_squared = 0;  ///< 1 - sum of W_2^2 / the barycentre's; NaN if the responses are all equal.
-  Real coverage = 0;
+  Real coverage =
+      0;  ///< The weighted mean of `coverages`. So are `band_width` and `curve_coverage`.
   Real band_width = 0;
   index_t unconverged_folds = 0;
   vector<Real> curves_held{};  ///< 1 where the band for the whole curve holds it, and else 0.
   Real curve_coverage = 0;
 };
 
+/// What `validate` returns. A method that is given an unknown name throws std::invalid_argument.
 template <RealNumber Real = double>
 struct validation {
   std::vector<index_t> units{};  ///< Those of positive weight, as indices into the data.
@@ -48,8 +50,8 @@ struct validation {
   index_t folds = 0;
   vector<Real> weights{};                      ///< They total 1.
   std::vector<std::vector<index_t>> groups{};  ///< Positions in `units`.
-  vector<Real> levels{};
-  matrix<Real> observed{};
+  vector<Real> levels{};                       ///< Those at which the curves are kept.
+  matrix<Real> observed{};  ///< The responses' quantiles there, a row for each unit.
   double predictive_level = 0;
   std::vector<model_score<Real>> models{};
   /// Converged if every fit was. After `cancelled` there are no `models`.
@@ -62,7 +64,7 @@ struct validation {
     detail::reject("validation", "no model is named \"", name, "\"");
   }
 
-  /// The model with the least mean W_2.
+  /// The model with the least mean W_2. Throws std::invalid_argument after `cancelled`.
   [[nodiscard]] const model_score<Real>& best() const {
     if (models.empty()) detail::reject("validation", "it was cancelled, and has no models");
     return *std::min_element(models.begin(), models.end(), [](const auto& a, const auto& b) {
@@ -70,7 +72,7 @@ struct validation {
     });
   }
 
-  /// The mean of a number for each unit.
+  /// The mean of a number for each unit, in O(n). Throws std::invalid_argument for another size.
   [[nodiscard]] mean_estimate<Real> average(const vector<Real>& values) const {
     detail::check_size("validation::average", "values", values.size(), weights.size());
     const Real mean = values.dot(weights);
@@ -88,7 +90,8 @@ struct validation {
     return average((*this)[a].distances - (*this)[b].distances);
   }
 
-  /// The positions in `units` of the `count` that a model predicts worst, the worst first.
+  /// The positions in `units` of the `count` that a model predicts worst, the worst first. It
+  /// sorts the units.
   [[nodiscard]] std::vector<index_t> worst(std::string_view name, index_t count) const {
     detail::check_non_negative("validation::worst", "count", count);
     const vector<Real> negated = -(*this)[name].distances;

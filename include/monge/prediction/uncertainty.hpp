@@ -24,8 +24,9 @@ namespace monge {
 struct band_options {
   double level = 0.95;            ///< Of the bands for the mean response.
   double predictive_level = 0.9;  ///< Of the bands for a new unit.
-  index_t draws = 500;  ///< Of the mean response, for a model that has no posterior draws.
-  std::uint64_t seed = 0;
+  /// Of the mean response, for `predict_functionals` with a model that has no posterior draws.
+  index_t draws = 500;
+  std::uint64_t seed = 0;  ///< Of those draws.
 };
 
 /// A number for the mean response and its interval, and the wider interval for the new unit.
@@ -42,10 +43,10 @@ struct estimate {
 template <RealNumber Real = double>
 struct prediction {
   vector<Real> levels;
-  vector<Real> mean;
-  vector<Real> lower;
+  vector<Real> mean;   ///< The mean response's: the average quantiles of many such units.
+  vector<Real> lower;  ///< The band for those.
   vector<Real> upper;
-  vector<Real> predictive_lower;
+  vector<Real> predictive_lower;  ///< The band for the unit's own.
   vector<Real> predictive_upper;
   estimate<Real> average;      ///< The distribution's mean, such as life expectancy.
   Real mass_outside;           ///< The share of the covariate that lies outside the model's domain.
@@ -134,10 +135,10 @@ class uncertain_curves {
   }
 
   [[nodiscard]] unit at(const covariate<Real>& x) const {
-    const vector<Real> center =
-        project(std::visit([&](const auto& m) { return m.quantiles(x); }, fitted_.model));
-    const Real leverage = std::visit([&](const auto& m) { return m.leverage(x); }, fitted_.model);
-    return {x, center, residuals().scale(center), leverage + residuals().remoteness(x.quantiles)};
+    const auto estimate = std::visit([&](const auto& m) { return m.at(x); }, fitted_.model);
+    const vector<Real> center = project(estimate.quantiles);
+    return {x, center, residuals().scale(center),
+            estimate.leverage + residuals().remoteness(x.quantiles)};
   }
 
   template <Measure M>
@@ -157,17 +158,18 @@ class uncertain_curves {
                               others));
   }
 
-  /// The curves at `levels`, at which the covariate's own quantiles are `x`.
-  [[nodiscard]] prediction<Real> quantiles(const unit& u, const vector<Real>& levels,
+  /// The curves at the levels of `read`, at which the covariate's own quantiles are `x`.
+  [[nodiscard]] prediction<Real> quantiles(const unit& u, const level_reader<Real>& read,
                                            const vector<Real>& x) const {
+    const vector<Real>& levels = read.levels();
     const interval<Real>& range = residuals().range;
     const auto band = [&](offset which, const Real& factor, const Real& unknown) -> vector<Real> {
       if (!fitted_.has_residuals()) return vector<Real>::Constant(levels.size(), unknown);
-      return at_levels(project(u.center + factor * offsets_.col(which)), levels);
+      return read(project(u.center + factor * offsets_.col(which)));
     };
     prediction<Real> p{};
     p.levels = levels;
-    p.mean = map() != nullptr ? clipped((*map())(x), range) : at_levels(u.center, levels);
+    p.mean = map() != nullptr ? clipped((*map())(x), range) : read(u.center);
     if (std::is_sorted(levels.begin(), levels.end())) p.mean = running_maximum(p.mean);
     if (has_posterior()) {
       p.lower = clipped(along_line(mesh_, lower_map_, x), range);
@@ -181,7 +183,8 @@ class uncertain_curves {
     residuals().atoms.snap_band(p.predictive_lower, p.predictive_upper);
     // The mean response lies between the atoms that hem in the unit's own, and is an atom where
     // that is all but certain. Only `identity` stays what its name says.
-    for (index_t j = 0; fitted_.kind != model_kind::identity && j < levels.size(); ++j) {
+    const bool follows_atoms = !residuals().atoms.empty() && fitted_.kind != model_kind::identity;
+    for (index_t j = 0; follows_atoms && j < levels.size(); ++j) {
       const auto ends = residuals().atoms.enclosing(p.predictive_lower[j], p.predictive_upper[j]);
       for (Real* value : {&p.lower[j], &p.mean[j], &p.upper[j]})
         *value = std::max(ends.lower, std::min(*value, ends.upper));
@@ -190,7 +193,8 @@ class uncertain_curves {
     p.upper = p.upper.cwiseMax(p.mean);
     p.predictive_lower = p.predictive_lower.cwiseMin(p.lower);
     p.predictive_upper = p.predictive_upper.cwiseMax(p.upper);
-    add_curve_band(p, u);
+    add_curve_band(p, u, read);
+    if (!fitted_.logarithmic) return p;
     for (auto* curve : {&p.mean, &p.lower, &p.upper, &p.predictive_lower, &p.predictive_upper,
                         &p.curve_lower, &p.curve_upper})
       *curve = in_units(*curve);
@@ -265,15 +269,15 @@ class uncertain_curves {
 
   /// A quantile function cannot fall, so a lower end holds for all later levels too, and an upper
   /// end for all earlier ones. The band is never narrower than the pointwise one.
-  void add_curve_band(prediction<Real>& p, const unit& u) const {
+  void add_curve_band(prediction<Real>& p, const unit& u, const level_reader<Real>& read) const {
     p.curve_lower = p.predictive_lower;
     p.curve_upper = p.predictive_upper;
     if (!fitted_.has_residuals()) return;
     const vector<Real> reach = u.unit_scale() * curve_reach_;
     const vector<Real> lower = running_maximum<Real>(u.center - reach);
     const vector<Real> upper = -running_maximum<Real>(-(u.center + reach).reverse()).reverse();
-    vector<Real> from = at_levels(clipped(lower, residuals().range), p.levels);
-    vector<Real> to = at_levels(clipped(upper, residuals().range), p.levels);
+    vector<Real> from = read(clipped(lower, residuals().range));
+    vector<Real> to = read(clipped(upper, residuals().range));
     residuals().atoms.snap_band(from, to);
     p.curve_lower = p.curve_lower.cwiseMin(from);
     p.curve_upper = p.curve_upper.cwiseMax(to);

@@ -14,6 +14,7 @@
 #include <monge/prediction/scores.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -25,7 +26,8 @@
 namespace monge {
 
 /// A model of the user's own. `fit` takes a fold's `training_set`, and returns a
-/// `DistributionModel` or a `fitted_model`. It is called from several threads at once.
+/// `DistributionModel` or a `fitted_model`. It is called from several threads at once. With such a
+/// model, `validate` holds every unit's curves, at 4.5 kB a unit for each copy of a fold.
 template <RealNumber Real = double>
 struct custom_model {
   template <ModelFitter<Real> Fit>
@@ -60,9 +62,9 @@ struct validation_options {
   index_t curve_levels = 100;  ///< and the curves are kept at this many.
   interval<double> known_levels{0,
                                 1};  ///< Both lie in this range. Beyond it the laws are censored.
-  std::uint64_t seed = 0;
-  int threads = 0;
-  progress_callback progress{};
+  std::uint64_t seed = 0;            ///< Deals the folds.
+  int threads = 0;                   ///< 0 for one per processor. The result does not depend on it.
+  progress_callback progress{};      ///< Called after each fold.
 };
 
 namespace detail {
@@ -188,30 +190,37 @@ void total_scores(validation<Real>& result) {
     score.excess = result.difference(score.name, result.best().name);
 }
 
+/// The map of a fold, given its number, the forms of its training units, and a number of threads.
+template <class Real>
+using fold_map_fitter = std::function<fitted_model<Real>(index_t, closed_forms<Real>&, int)>;
+
 /// `quantiles_of(unit, levels)` gives the quantiles of a unit's covariate and of its response.
+/// Small data have a fold on each thread. Large data have one fold in memory at a time, and the
+/// threads share its work.
 template <class Real>
 void run_folds(
-    validation<Real>& result, const training_set<Real>& data,
-    const std::optional<fold_maps<Real>>& maps, const validation_options<Real>& options,
+    validation<Real>& result, const training_set<Real>& data, const fold_map_fitter<Real>& fit_map,
+    const validation_options<Real>& options,
     const std::function<std::array<vector<Real>, 2>(index_t, const vector<Real>&)>& quantiles_of) {
+  const bool is_large = data.size() > most_held_units;
+  const int threads = is_large ? options.threads : 1;
   vector<Real> levels(options.levels + options.curve_levels);
   levels.head(options.levels) = levels_within<Real>(options.known_levels, options.levels);
   levels.tail(options.curve_levels) = result.levels;
+  const level_reader<Real> read(levels);
   std::mutex guard;
   progress_meter meter(options.progress, "validating", result.folds);
   result.status = solver_status::converged;
-  parallel_for(result.folds, options.threads, [&](index_t fold, int /*worker*/) {
+  parallel_for(result.folds, is_large ? 1 : options.threads, [&](index_t fold, int /*worker*/) {
     if (meter.cancelled()) return;
     std::vector<index_t> training;
     std::vector<index_t> held_out;
     for (index_t i = 0; i < data.size(); ++i)
       (result.fold[i] == fold ? held_out : training).push_back(i);
-    closed_forms<Real> forms(data.subset(training));
+    closed_forms<Real> forms(sampled_set<Real>(data.subset(training), threads));
     const auto fit_named = [&](const std::string& name) {
       if (const auto* custom = named(options.custom, name)) return custom->fit(forms.data());
-      if (name != "map") return forms.fit(to_model_kind(name));
-      auto solution = maps.value().without(fold);
-      return forms.with_bands(std::move(solution.first), solution.second);
+      return name == "map" ? fit_map(fold, forms, threads) : forms.fit(to_model_kind(name));
     };
     const band_options bands{.predictive_level = options.predictive_level, .draws = 0};
     std::vector<uncertain_curves<Real>> models;
@@ -219,16 +228,17 @@ void run_folds(
     for (const model_score<Real>& score : result.models)
       models.emplace_back(fit_named(score.name), bands);
 
-    for (const index_t i : held_out) {
+    parallel_for(std::ssize(held_out), threads, [&](index_t k, int /*worker*/) {
+      const index_t i = held_out[k];
       const covariate<Real> x = data.covariate_of(i);
       auto pair = quantiles_of(result.units[i], levels);
       if (data.logarithmic()) pair[1] = pair[1].array().exp();
       result.observed.row(i) = pair[1].tail(options.curve_levels);
       for (std::size_t m = 0; m < models.size(); ++m) {
-        score_unit(result.models[m], i, models[m].quantiles(models[m].at(x), levels, pair[0]),
+        score_unit(result.models[m], i, models[m].quantiles(models[m].at(x), read, pair[0]),
                    pair[1]);
       }
-    }
+    });
     const std::lock_guard lock(guard);
     for (std::size_t m = 0; m < models.size(); ++m) {
       if (models[m].fitted().converged()) continue;
@@ -244,47 +254,63 @@ void run_folds(
   }
 }
 
+/// Without `fit_map`, a fold's map is its least-squares one.
+template <class Real, MeasureRange Before, MeasureRange After>
+[[nodiscard]] validation<Real> score_models(const Before& before, const After& after,
+                                            validation_options<Real>& options,
+                                            fold_map_fitter<Real> fit_map = {}) {
+  check_between("validate", "levels", options.levels, 1, 10'000'000);
+  check_between("validate", "curve_levels", options.curve_levels, 1, 100'000);
+  check_fraction("validate", "predictive_level", options.predictive_level);
+  const interval<double>& known = options.known_levels;
+  if (!(known.lower >= 0 && known.lower < known.upper && known.upper <= 1))
+    reject("validate", "known_levels runs from ", known.lower, " to ", known.upper,
+           ", but must be a part of [0, 1]");
+  reconcile(options.units, options.map);
+  options.map.threads = options.threads;
+  const training_set<Real> data(
+      before, after, options.units,
+      options.custom.empty() ? curve_storage::streamed : curve_storage::held);
+  validation<Real> result{.units = data.units(),
+                          .weights = data.weights(),
+                          .groups = data.groups(),
+                          .levels = levels_within<Real>(options.known_levels, options.curve_levels),
+                          .observed = matrix<Real>(data.size(), options.curve_levels),
+                          .predictive_level = options.predictive_level};
+  deal_folds(result, options);
+  suit_models(options, data, result.folds);
+  list_models(result, options);
+
+  if constexpr (!std::same_as<measure_t<Before>, no_distribution>) {
+    if (!fit_map && asks_for(options, model_kind::map) && named(options.custom, "map") == nullptr) {
+      fit_map = [maps = fold_maps<Real>(before, after, result.units, result.fold, result.folds,
+                                        options.map)](index_t fold, closed_forms<Real>& forms,
+                                                      int /*threads*/) {
+        auto solution = maps.without(fold);
+        return forms.with_bands(std::move(solution.first), solution.second);
+      };
+    }
+  }
+  run_folds<Real>(result, data, fit_map, options, [&](index_t i, const vector<Real>& levels) {
+    return std::array{finite_quantiles(before[i], levels, "before", i),
+                      finite_quantiles(after[i], levels, "after", i)};
+  });
+  return result;
+}
+
 }  // namespace detail
 
 /// Scores each model on units that it has not seen. The `map` of a fold is the least-squares map,
 /// which the posterior mean approaches as the learning rate grows; no chain is run.
+///
+/// It costs about one `fit_model` for each fold. Beside that fit's memory, the result takes
+/// `curve_levels` + 4 numbers for each unit and model. Throws std::invalid_argument as `fit_model`
+/// does, for an option out of range, and if a fold leaves fewer than two groups to learn from.
 template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>>
 [[nodiscard]] validation<Real> validate(
     const Before& before, const After& after,
     std::type_identity_t<validation_options<Real>> options = {}) {
-  detail::check_between("validate", "levels", options.levels, 1, 10'000'000);
-  detail::check_between("validate", "curve_levels", options.curve_levels, 1, 100'000);
-  detail::check_fraction("validate", "predictive_level", options.predictive_level);
-  const interval<double>& known = options.known_levels;
-  if (!(known.lower >= 0 && known.lower < known.upper && known.upper <= 1))
-    detail::reject("validate", "known_levels runs from ", known.lower, " to ", known.upper,
-                   ", but must be a part of [0, 1]");
-  detail::reconcile(options.units, options.map);
-  options.map.threads = options.threads;
-  const training_set<Real> data(before, after, options.units);
-  validation<Real> result{
-      .units = data.units(),
-      .weights = data.weights(),
-      .groups = data.groups(),
-      .levels = detail::levels_within<Real>(options.known_levels, options.curve_levels),
-      .observed = matrix<Real>(data.size(), options.curve_levels),
-      .predictive_level = options.predictive_level};
-  detail::deal_folds(result, options);
-  detail::suit_models(options, data, result.folds);
-  detail::list_models(result, options);
-
-  std::optional<detail::fold_maps<Real>> maps;
-  if constexpr (!std::same_as<measure_t<Before>, no_distribution>) {
-    if (detail::asks_for(options, model_kind::map) &&
-        detail::named(options.custom, "map") == nullptr) {
-      maps.emplace(before, after, result.units, result.fold, result.folds, options.map);
-    }
-  }
-  detail::run_folds<Real>(result, data, maps, options, [&](index_t i, const vector<Real>& levels) {
-    return std::array{detail::finite_quantiles(before[i], levels, "before", i),
-                      detail::finite_quantiles(after[i], levels, "after", i)};
-  });
-  return result;
+  return detail::score_models(before, after, options);
 }
 
 /// The same from scalars, categories or other covariates alone, with no main distribution.
@@ -293,13 +319,13 @@ template <RealNumber Real, MeasureRange After>
     const covariate_table<Real>& covariates, const After& after,
     std::type_identity_t<validation_options<Real>> options = {}) {
   const auto none = detail::adopt_covariates("validate", covariates, options.units);
-  return validate<std::vector<no_distribution>, After, Real>(none, after, std::move(options));
+  return detail::score_models(none, after, options);
 }
 
 /// The same, where each fold's `map` is the posterior `fit(x, y, settings)`, so that it can have
 /// any basis, loss, prior or kernel. x and y are vectors of the fold's training pairs, and
 /// `settings` is `options.map` with their weights and groups. It is called from several threads at
-/// once.
+/// once. Throws std::invalid_argument too if `options.custom` has a model named "map".
 template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<Before>,
           std::invocable<const std::vector<measure_t<Before>>&,
                          const std::vector<measure_t<After>>&, const fit_options&>
@@ -307,8 +333,11 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
 [[nodiscard]] validation<Real> validate(
     const Before& before, const After& after, const Fit& fit,
     std::type_identity_t<validation_options<Real>> options = {}) {
-  detail::reconcile(options.units, options.map);
-  const auto fit_fold = [&](const training_set<Real>& fold) -> fitted_model<Real> {
+  if (detail::named(options.custom, "map") != nullptr)
+    detail::reject("validate", "fit gives the map, so custom cannot have a model named \"map\"");
+  options.models.push_back(model_kind::map);
+  const auto fit_fold = [&](index_t /*fold*/, detail::closed_forms<Real>& forms, int threads) {
+    const training_set<Real>& fold = forms.data();
     std::vector<measure_t<Before>> x;
     std::vector<measure_t<After>> y;
     for (const index_t i : fold.units()) {
@@ -320,11 +349,10 @@ template <MeasureRange Before, MeasureRange After, class Real = model_scalar_t<B
     fit_options settings = options.map;
     settings.weights = units.weights = detail::chosen_values(options.units.weights, fold.units());
     settings.groups = units.groups = detail::chosen_values(options.units.groups, fold.units());
-    settings.threads = 1;
+    settings.threads = threads;
     return fit_model(fit(x, y, settings), x, y, units);
   };
-  options.custom.emplace_back("map", fit_fold);
-  return validate<Before, After, Real>(before, after, options);
+  return detail::score_models<Real>(before, after, options, fit_fold);
 }
 
 }  // namespace monge

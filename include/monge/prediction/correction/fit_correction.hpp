@@ -206,7 +206,9 @@ void cross_validate(const training_series<Real>& data, series_correction<Real>& 
 }  // namespace detail
 
 /// Learns to correct a model's series towards observations, by quantile mapping. The two need not
-/// be of the same length or time. It takes O(n log n) time for n values.
+/// be of the same length or time. It takes O(n log n) time for n values. Throws
+/// std::invalid_argument if `nodes` is out of range, the seasons do not fit the series, or no
+/// season has values of both series in two blocks. Check `converged()` on the result.
 template <RealNumber Real>
 [[nodiscard]] series_correction<Real> fit_correction(const long_series<Real>& model,
                                                      const long_series<Real>& observed,

@@ -106,7 +106,8 @@ struct series_correction {
   }
 
   /// Corrects a whole new series, since ranks are taken within it. NaN is missing, and stays so.
-  /// `labels` are the values' seasons, if the training series had any.
+  /// `labels` are the values' seasons, if the training series had any. It takes O(n log n) time.
+  /// Throws std::invalid_argument for an infinite value, or a season with no training data.
   template <ContiguousNumbers Values>
   [[nodiscard]] corrected_series<Real> operator()(const Values& values,
                                                   const std::vector<index_t>& labels = {}) const {

@@ -70,6 +70,7 @@ struct rising_line {
 template <RealNumber Real = double>
 class value_map {
  public:
+  /// Throws std::invalid_argument if `fitted` is no map, or `level` is outside (0, 1).
   explicit value_map(const fitted_model<Real>& fitted, double level = 0.95)
       : domain_(fitted.domain), range_(fitted.residuals.range), logarithmic_(fitted.logarithmic) {
     fitted.check();

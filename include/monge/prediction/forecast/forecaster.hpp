@@ -24,11 +24,13 @@
 
 namespace monge {
 
+/// A blend of the `forecast_forms`, weighted by how they forecast the latest part of the series.
 template <RealNumber Real = double>
 class forecaster {
  public:
   /// Runs the backtest. `series` is evenly spaced in time, from the oldest to the newest. The cost
-  /// is linear in its length. Throws `cancelled_error` if `progress` cancels.
+  /// is linear in its length. Throws std::invalid_argument if it is shorter than
+  /// `shortest_series_for(period)` or leaves `domain`, and `cancelled_error` if `progress` cancels.
   template <MeasureRange Measures>
   explicit forecaster(const Measures& series, const forecast_options& options = {})
       : known_(options.known_levels),
@@ -39,10 +41,12 @@ class forecaster {
   }
 
   [[nodiscard]] const forecast_backtest<Real>& backtest() const { return backtest_; }
-  [[nodiscard]] index_t period() const { return series_.period(); }
-  [[nodiscard]] const interval<Real>& domain() const { return domain_; }
+  [[nodiscard]] index_t period() const { return series_.period(); }       ///< As given or found.
+  [[nodiscard]] const interval<Real>& domain() const { return domain_; }  ///< Likewise.
 
   /// The next `steps` distributions. The forecast for a step does not depend on how many follow.
+  /// The cost is linear in the series and in `steps`. Throws std::invalid_argument if `steps` is
+  /// not from 1 to `furthest_forecast` of the length, or a level is out of range.
   template <ContiguousNumbers Levels = detail::braced<>>
   [[nodiscard]] series_forecast<Real> forecast(index_t steps, const Levels& levels,
                                                double predictive_level = 0.9) const {
@@ -70,7 +74,7 @@ class forecaster {
                                  averages_out(center - reach),
                                  averages_out(center + reach)};
     const vector<Real> within = (p.array() - Real(known_.lower)) / Real(known_.width());
-    const auto read = [&](const vector<Real>& curve) { return detail::at_levels(curve, within); };
+    const detail::level_reader<Real> read(within);
     const auto shown = [&](const vector<Real>& values) -> vector<Real> {
       return (p.array() >= Real(known_.lower) && p.array() <= Real(known_.upper))
           .select(in_own_units(values), unknown());

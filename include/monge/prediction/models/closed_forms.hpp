@@ -7,7 +7,7 @@
 #include <monge/prediction/fitted_model.hpp>
 #include <monge/prediction/models/forest.hpp>
 #include <monge/prediction/models/isotonic.hpp>
-#include <monge/prediction/training_set.hpp>
+#include <monge/prediction/sampled_set.hpp>
 
 #include <algorithm>
 #include <array>
@@ -23,12 +23,13 @@ namespace monge::detail {
 
 /// A model with its residuals, whose predictions stay in `range`.
 template <class Model, class Real>
-[[nodiscard]] fitted_model<Real> finish(const training_set<Real>& data, model_kind kind,
+[[nodiscard]] fitted_model<Real> finish(const sampled_set<Real>& units, model_kind kind,
                                         cross_fitted<Model, Real> fitted,
                                         const interval<Real>& range) {
+  const training_set<Real>& data = units.all();
   return {kind,
           std::move(fitted.model),
-          fit_residuals(data, fitted.held_out, range),
+          fit_residuals(units, fitted.held_out, range),
           data.domain(),
           data.sizes(),
           fitted.status,
@@ -41,32 +42,32 @@ template <class Model, class Real>
 template <class Real>
 class closed_forms {
  public:
-  explicit closed_forms(training_set<Real> data) : data_(std::move(data)) {}
+  explicit closed_forms(sampled_set<Real> units) : units_(std::move(units)) {}
   closed_forms(const closed_forms&) = delete;  // The designs point to the data.
   closed_forms& operator=(const closed_forms&) = delete;
   ~closed_forms() = default;
 
-  [[nodiscard]] const training_set<Real>& data() const { return data_; }
+  [[nodiscard]] const training_set<Real>& data() const { return units_.all(); }
 
   /// Any model but `map`, which needs the distributions themselves. Takes two groups or more.
   [[nodiscard]] fitted_model<Real> fit(model_kind kind, const progress_callback& progress = {}) {
-    if (data_.groups().size() < 2) {
+    if (data().groups().size() < 2) {
       reject("fit_model", "the ", to_string(kind),
              " model needs at least two units or groups, but has one");
     }
     if (kind == model_kind::custom)
       reject("fit_model", "a custom model needs the function that fits it");
-    if (needs_main(kind) && !data_.has_main()) {
+    if (needs_main(kind) && !data().has_main()) {
       reject("fit_model", "the ", to_string(kind),
              " model needs a main distribution; use frechet, linear or auto");
     }
     if (kind == model_kind::identity) return identity();
     if (kind == model_kind::isotonic)
-      return finish(data_, kind, isotonic(), data_.response_range());
+      return finish(units_, kind, isotonic(), data().response_range());
 
     fitted_model<Real> cancelled{.kind = kind, .status = solver_status::cancelled};
-    const bool learns_relevance = kind == model_kind::automatic && data_.has_others();
-    if (learns_relevance && !forest_) forest_ = forest_builder<Real>(data_).fit(progress);
+    const bool learns_relevance = kind == model_kind::automatic && data().has_others();
+    if (learns_relevance && !forest_) forest_ = forest_builder<Real>(units_).fit(progress);
     if (learns_relevance && !forest_) return cancelled;
 
     stacked_model<Real> model;
@@ -81,11 +82,11 @@ class closed_forms {
       add(recipes.at(which).name, linear(which, learns_relevance));
       if (!meter.advance()) return cancelled;
     }
-    if (kind == model_kind::automatic && data_.has_main()) add("isotonic", isotonic());
+    if (kind == model_kind::automatic && data().has_main()) add("isotonic", isotonic());
     if (learns_relevance) add("trees", forest_->member);
-    cross_fitted<stacked_model<Real>, Real> stack = fit_stack(data_, std::move(model), fits);
+    cross_fitted<stacked_model<Real>, Real> stack = fit_stack(sample(), std::move(model), fits);
     const Real error = stack.model.error_size;
-    fitted_model<Real> fitted = finish(data_, kind, std::move(stack), data_.response_range());
+    fitted_model<Real> fitted = finish(units_, kind, std::move(stack), data().response_range());
     if (learns_relevance) fitted.relevance = relevance(error);
     return fitted;
   }
@@ -102,21 +103,22 @@ class closed_forms {
     };
     held_out_fit<Real> held_out = isotonic().held_out;
     const index_t count = held_out.quantiles.rows();
-    for (index_t i = 0; i < count; ++i) held_out.quantiles.row(i) += gap(data_.before().row(i));
-    const Real error =
-        count == 0
-            ? Real(0)
-            : curve_norm(curve_norms<Real>(data_.after() - held_out.quantiles), data_.weights());
+    for (index_t i = 0; i < count; ++i) held_out.quantiles.row(i) += gap(sample().before().row(i));
+    const Real error = count == 0
+                           ? Real(0)
+                           : curve_norm(curve_norms<Real>(sample().after() - held_out.quantiles),
+                                        sample().weights());
     if (error > 0) {
       map.knots = map.mesh();
       map.knot_leverage = (gap(map.knots) / error).cwiseAbs2();
     }
-    for (index_t i = 0; i < count; ++i) held_out.leverage[i] = map.leverage(data_.covariate_of(i));
+    for (index_t i = 0; i < count; ++i)
+      held_out.leverage[i] = map.leverage(sample().covariate_of(i));
 
     const map_space<builtin_basis<Real>> space = map.mean.space();
-    const interval<Real> seen = data_.response_range();
+    const interval<Real> seen = data().response_range();
     fitted_model<Real> fitted = finish<map_model<Real>, Real>(
-        data_, model_kind::map, {std::move(map), std::move(held_out), status},
+        units_, model_kind::map, {std::move(map), std::move(held_out), status},
         {std::min(seen.lower, space.response_domain().lower),
          std::max(seen.upper, space.response_domain().upper)});
     fitted.domain = space.domain();
@@ -124,6 +126,8 @@ class closed_forms {
   }
 
  private:
+  [[nodiscard]] const training_set<Real>& sample() const { return units_.sample(); }
+
   enum part : std::uint8_t {
     barycenter,
     tangent,
@@ -155,13 +159,13 @@ class closed_forms {
     if (kind == model_kind::tangent) return {tangent};
     if (kind == model_kind::frechet) return {frechet};
     std::vector<part> parts{standardized};
-    if (data_.has_main()) parts.insert(parts.begin(), {tangent, concurrent});
+    if (data().has_main()) parts.insert(parts.begin(), {tangent, concurrent});
     if (kind == model_kind::linear) return parts;
     parts.push_back(radial);
     const auto is_scalar = [](const auto& each) { return each.kind == covariate_kind::scalar; };
-    if (std::any_of(data_.covariates().begin(), data_.covariates().end(), is_scalar))
+    if (std::any_of(data().covariates().begin(), data().covariates().end(), is_scalar))
       parts.push_back(ranked);
-    if (data_.has_main()) parts.push_back(cdf);
+    if (data().has_main()) parts.push_back(cdf);
     return parts;
   }
 
@@ -174,7 +178,7 @@ class closed_forms {
     vector<Real> shares = forest_->importance;
     const Real others = std::min<Real>(1, shares.tail(shares.size() - 1).sum());
     const Real credit = which == ranked ? Real(0) : forest_->slope_share * (1 - square(others));
-    shares.array() += (shares.sum() / 20 + 1 / data_.effective_size()) / Real(shares.size());
+    shares.array() += (shares.sum() / 20 + 1 / data().effective_size()) / Real(shares.size());
     shares *= 1 - credit;
     shares[0] += credit;
     return shares / shares.sum();
@@ -183,7 +187,7 @@ class closed_forms {
   /// The held-out R^2 of a model with this error, divided in proportion to what the slope and
   /// the trees credit to each covariate.
   [[nodiscard]] vector<Real> relevance(const Real& error) const {
-    const Real spread = spread_of(data_.after(), data_.weights());
+    const Real spread = spread_of(sample().after(), sample().weights());
     const Real explained = error < spread ? Real(1 - square<Real>(error / spread)) : Real(0);
     vector<Real> parts = (1 - forest_->slope_share) * forest_->importance.array() + epsilon<Real>();
     parts[0] += forest_->slope_share;
@@ -191,7 +195,7 @@ class closed_forms {
   }
 
   const cross_fitted<map_model<Real>, Real>& isotonic() {
-    if (!isotonic_) isotonic_ = fit_isotonic(data_);
+    if (!isotonic_) isotonic_ = fit_isotonic(units_);
     return *isotonic_;
   }
 
@@ -203,9 +207,9 @@ class closed_forms {
     std::optional<linear_design<Real>> own;
     auto& design = learnt ? own : designs_[how.features];
     if (!design) {
-      const index_t count = std::ssize(data_.sizes());
+      const index_t count = std::ssize(data().sizes());
       design.emplace(
-          data_, how.features,
+          units_, how.features,
           learnt ? learnt_shares(which) : vector<Real>::Constant(count, 1 / Real(count)));
     }
     if (which == barycenter) return result.emplace(design->barycenter());
@@ -217,12 +221,12 @@ class closed_forms {
   [[nodiscard]] fitted_model<Real> identity() const {
     const vector<Real> ends = vector<Real>::Unit(2, 1);
     return finish<map_model<Real>, Real>(
-        data_, model_kind::identity,
-        {{broken_line_map(ends, ends)}, {data_.before(), vector<Real>::Zero(data_.size())}},
+        units_, model_kind::identity,
+        {{broken_line_map(ends, ends)}, {sample().before(), vector<Real>::Zero(sample().size())}},
         whole_line<Real>());
   }
 
-  training_set<Real> data_;
+  sampled_set<Real> units_;
   std::optional<cross_fitted<map_model<Real>, Real>> isotonic_;
   std::optional<forest_fit<Real>> forest_;
   std::map<feature_kind, std::optional<linear_design<Real>>> designs_;

@@ -7,7 +7,7 @@
 #include <monge/core/types.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
-#include <monge/prediction/training_set.hpp>
+#include <monge/prediction/sampled_set.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -86,22 +86,21 @@ struct feature_map {
   }
 
   [[nodiscard]] matrix<Real> bumps(const matrix<Real>& z) const {
-    matrix<Real> squares = -2 * product(z, landmarks.transpose());
+    matrix<Real> squares = -2 * product(landmarks, z.transpose()).transpose();
     squares.colwise() += z.rowwise().squaredNorm();
     squares.rowwise() += landmarks.rowwise().squaredNorm().transpose();
     return (squares.array().max(0) / -4).exp();
   }
 };
 
-/// Scales for one covariate's centred features, under which their variances total 1. A covariate
-/// that varies by the rounding of numbers of this `size` alone gets zeros.
+/// Scales for one covariate's features, which have these standard deviations, under which their
+/// variances total 1. A covariate that varies by the rounding of numbers of this `size` alone gets
+/// zeros.
 template <class Real>
-[[nodiscard]] vector<Real> feature_scales(const matrix<Real>& deviations, const Real& size,
-                                          const vector<Real>& weights, bool is_distribution,
-                                          bool standardize) {
-  const vector<Real> widths = is_distribution ? level_grid<Real>::get().block_weights
-                                              : vector<Real>::Ones(deviations.cols());
-  const vector<Real> spreads = curve_norms<Real>(deviations.transpose(), weights);
+[[nodiscard]] vector<Real> feature_scales(const vector<Real>& spreads, const Real& size,
+                                          bool is_distribution, bool standardize) {
+  const vector<Real> widths =
+      is_distribution ? level_grid<Real>::get().block_weights : vector<Real>::Ones(spreads.size());
   const Real overall = curve_norm(spreads, widths);
   if (!(overall > rounding_of(size))) return vector<Real>::Zero(widths.size());
 
@@ -130,34 +129,44 @@ template <class Real>
   return {feature, to_vector<Real>(knots), to_vector<Real>(ranks)};
 }
 
-/// Each covariate gets its entry of `shares` of a total variance of 1, and the distribution
-/// function as much again. The landmarks are from 32 to 128 units, evenly spaced in the order of
-/// their features' sums. Ranks fill their space evenly, and get at least 64.
+/// The ranks, centres and scales of all the units' features, under which each covariate gets its
+/// entry of `shares` of a total variance of 1.
 template <class Real>
-[[nodiscard]] feature_map<Real> make_features(const training_set<Real>& data, feature_kind kind,
+[[nodiscard]] feature_map<Real> scaled_features(const training_set<Real>& data, feature_kind kind,
+                                                const vector<Real>& shares) {
+  using std::sqrt;
+  const index_t count = data.features().cols();
+  feature_map<Real> map{.center = vector<Real>(count), .scale = vector<Real>(count)};
+  const bool standardize = kind != feature_kind::wasserstein && kind != feature_kind::moments;
+  for (index_t k = 0, start = 0; k < shares.size(); start += data.sizes()[k++]) {
+    const covariate_info& each = data.covariates()[k];
+    vector<Real> spreads(each.size());
+    for (index_t j = start; j < start + each.size(); ++j) {
+      vector<Real> values = data.features().col(j);
+      if (kind == feature_kind::ranked && each.kind == covariate_kind::scalar) {
+        const rank_line<Real>& line =
+            map.rank_lines.emplace_back(make_rank_line(data.features(), j));
+        values = along_line(line.knots, line.ranks, values);
+      }
+      map.center[j] = mean_row<Real>(values, data.weights())[0];
+      spreads[j - start] = curve_norm<Real>(values.array() - map.center[j], data.weights());
+    }
+    const Real size = map.center.segment(start, each.size()).cwiseAbs().maxCoeff();
+    map.scale.segment(start, each.size()) =
+        sqrt(shares[k]) * feature_scales(spreads, size, each.is_distribution(), standardize);
+  }
+  return map;
+}
+
+/// Those features, with the sample's cuts or landmarks. The distribution function gets a variance
+/// of 1 too. The landmarks are from 32 to 128 units, evenly spaced in the order of their features'
+/// sums. Ranks fill their space evenly, and get at least 64.
+template <class Real>
+[[nodiscard]] feature_map<Real> make_features(const sampled_set<Real>& units, feature_kind kind,
                                               const vector<Real>& shares) {
   using std::sqrt;
-  feature_map<Real> map{.scale = vector<Real>(data.features().cols())};
-  index_t start = 0;
-  for (const covariate_info& each : data.covariates()) {
-    if (kind == feature_kind::ranked && each.kind == covariate_kind::scalar)
-      map.rank_lines.push_back(make_rank_line(data.features(), start));
-    start += each.size();
-  }
-  const matrix<Real> features = map.ranked(data.features());
-  map.center = mean_row(features, data.weights());
-  const matrix<Real> deviations = centered(features, data.weights());
-  const bool standardize = kind != feature_kind::wasserstein && kind != feature_kind::moments;
-  start = 0;
-  for (index_t k = 0; k < shares.size(); ++k) {
-    const index_t size = data.sizes()[k];
-    map.scale.segment(start, size) =
-        sqrt(shares[k]) *
-        feature_scales<Real>(deviations.middleCols(start, size),
-                             map.center.segment(start, size).cwiseAbs().maxCoeff(), data.weights(),
-                             data.covariates()[k].is_distribution(), standardize);
-    start += size;
-  }
+  feature_map<Real> map = scaled_features(units.all(), kind, shares);
+  const training_set<Real>& data = units.sample();
   if (kind == feature_kind::cdf) {
     map.cuts = pooled_cuts(data, level_grid<Real>::blocks);
     const Real variance = centered(map.ranks(data.before()), data.weights())

@@ -4,10 +4,11 @@
 
 #include <monge/core/check.hpp>
 #include <monge/core/isotonic.hpp>
+#include <monge/core/parallel.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/models/map.hpp>
-#include <monge/prediction/training_set.hpp>
+#include <monge/prediction/sampled_set.hpp>
 
 #include <algorithm>
 #include <vector>
@@ -21,9 +22,9 @@ class binned_pairs {
  public:
   /// Half of the cuts are evenly spaced, and half are at order statistics of the covariates, so
   /// that both thin tails and crowded stretches are resolved.
-  explicit binned_pairs(const training_set<Real>& data) : data_(&data), cuts_(2 * half - 1) {
-    const interval<Real> range{data.before().minCoeff(), data.before().maxCoeff()};
-    cuts_.head(half) = pooled_cuts(data, half);
+  explicit binned_pairs(const sampled_set<Real>& data) : data_(&data.all()), cuts_(2 * half - 1) {
+    const interval<Real> range = data.all().grid_domain();
+    cuts_.head(half) = pooled_cuts(data.sample(), half);
     // Rounded data sit at round fractions of their range, so the cuts must not.
     for (index_t k = 1; k < half; ++k)
       cuts_[half - 1 + k] = range.from_unit((Real(k) + Real(1e-6)) / half);
@@ -34,13 +35,15 @@ class binned_pairs {
     const vector<Real>& weights = level_grid<Real>::get().weights;
     matrix<Real> sums = matrix<Real>::Zero(2 * half, columns);
     for (const index_t i : group) {
+      const vector<Real> x = data_->main_of(i);
+      const vector<Real> y = data_->response_of(i);
       for (index_t j = 0, bin = 0; j < weights.size(); ++j) {
-        while (bin < cuts_.size() && data_->before()(i, j) > cuts_[bin]) ++bin;
+        while (bin < cuts_.size() && x[j] > cuts_[bin]) ++bin;
         const Real weight = data_->weights()[i] * weights[j];
         sums(bin, points) += 1;
         sums(bin, mass) += weight;
-        sums(bin, sum_x) += weight * data_->before()(i, j);
-        sums(bin, sum_y) += weight * data_->after()(i, j);
+        sums(bin, sum_x) += weight * x[j];
+        sums(bin, sum_y) += weight * y[j];
       }
     }
     sums.col(squared_mass) = sums.col(mass).cwiseAbs2();
@@ -78,21 +81,29 @@ class binned_pairs {
 /// A group is left out by subtracting its totals, so all the held-out fits together cost as much as
 /// a few passes over the data. With a single group there are none.
 template <RealNumber Real>
-[[nodiscard]] cross_fitted<map_model<Real>, Real> fit_isotonic(const training_set<Real>& data) {
+[[nodiscard]] cross_fitted<map_model<Real>, Real> fit_isotonic(const sampled_set<Real>& data) {
   const binned_pairs<Real> bins(data);
-  matrix<Real> total = bins.totals({});
-  for (const auto& group : data.groups()) total += bins.totals(group);
-  if (data.groups().size() < 2) return {bins.fit(total), {}};
+  const auto& groups = data.all().groups();
+  const matrix<Real> total = sum_by_chunks<Real>(identity_order(std::ssize(groups)), data.threads(),
+                                                 [&](const std::vector<index_t>& some) {
+                                                   matrix<Real> sum = bins.totals({});
+                                                   for (const index_t g : some)
+                                                     sum += bins.totals(groups[g]);
+                                                   return sum;
+                                                 });
+  if (groups.size() < 2) return {bins.fit(total), {}};
 
-  held_out_fit<Real> held_out{data.after(), vector<Real>(data.size())};
-  for (const auto& group : data.groups()) {
-    const map_model<Real> rest = bins.fit(total - bins.totals(group));
-    for (const index_t i : group) {
-      const covariate<Real> x = data.covariate_of(i);
-      held_out.quantiles.row(i) = rest.quantiles(x);
-      held_out.leverage[i] = rest.leverage(x);
+  const training_set<Real>& sample = data.sample();
+  held_out_fit<Real> held_out{sample.after(), vector<Real>(sample.size())};
+  parallel_for(std::ssize(sample.groups()), data.threads(), [&](index_t g, int /*worker*/) {
+    const std::vector<index_t>& part = sample.groups()[g];
+    const map_model<Real> rest = bins.fit(total - bins.totals(data.whole_group(part[0])));
+    for (const index_t i : part) {
+      const curve_estimate<Real> estimate = rest.at(sample.covariate_of(i));
+      held_out.quantiles.row(i) = estimate.quantiles;
+      held_out.leverage[i] = estimate.leverage;
     }
-  }
+  });
   return {bins.fit(total), std::move(held_out)};
 }
 

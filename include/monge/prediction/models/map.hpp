@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <vector>
 
 namespace monge {
@@ -40,6 +41,7 @@ template <class Real>
 
 }  // namespace detail
 
+/// A map as the model of a `fitted_model`. Past either end of its domain it follows its chord.
 template <RealNumber Real = double>
 struct map_model {
   monotone_map<builtin_basis<Real>> mean;
@@ -47,9 +49,21 @@ struct map_model {
   vector<Real> knots{};  ///< Values of the covariate at which the leverage is known, if any.
   vector<Real> knot_leverage{};
 
-  [[nodiscard]] vector<Real> operator()(const vector<Real>& x) const { return mean.extended(x); }
+  /// The mean map at each of `x`. A run of equal points, as a sample's quantiles have, costs one
+  /// evaluation of the basis.
+  [[nodiscard]] vector<Real> operator()(vector<Real> x) const {
+    if (mean.space().basis().degree() == 1) return mean.extended(x);
+    std::vector<Real> distinct;
+    std::unique_copy(x.begin(), x.end(), std::back_inserter(distinct));
+    const vector<Real> images = mean.extended(distinct);
+    for (index_t j = 0, k = -1; j < x.size(); ++j) {
+      if (k < 0 || x[j] != distinct[k]) ++k;
+      x[j] = images[k];
+    }
+    return x;
+  }
   [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
-    return mean.extended(x.quantiles);
+    return (*this)(x.quantiles);
   }
 
   /// The mean of the knots' leverage over the covariate.
@@ -57,6 +71,10 @@ struct map_model {
     if (knots.size() == 0) return 0;
     return detail::along_line<Real>(knots, knot_leverage, x.features.head(level_grid<Real>::blocks))
         .dot(level_grid<Real>::get().block_weights);
+  }
+
+  [[nodiscard]] detail::curve_estimate<Real> at(const covariate<Real>& x) const {
+    return {quantiles(x), leverage(x)};
   }
 
   /// Each draw (the rows) at each row of a `detail::extended_design` (the columns).
@@ -82,6 +100,7 @@ struct map_model {
 
   [[nodiscard]] bool needs_main() const { return true; }
 
+  /// Throws std::invalid_argument unless the parts fit together.
   void check(index_t /*features*/) const {
     using std::abs;
     detail::check_leverage("knot_leverage", knot_leverage, knots.size());

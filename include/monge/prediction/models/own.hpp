@@ -5,7 +5,7 @@
 #include <monge/core/progress.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/residuals.hpp>
-#include <monge/prediction/training_set.hpp>
+#include <monge/prediction/sampled_set.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -36,6 +36,9 @@ struct own_model {
   std::function<vector<Real>(const covariate<Real>&)> quantiles;
   std::function<Real(const covariate<Real>&)> leverage;
 
+  [[nodiscard]] curve_estimate<Real> at(const covariate<Real>& x) const {
+    return {quantiles(x), leverage(x)};
+  }
   [[nodiscard]] bool needs_main() const { return false; }
   void check(index_t /*features*/) const {}
 };
@@ -47,9 +50,11 @@ struct own_model {
 /// it passes its mean over the training units, and a plain mean's 1 / n. To it is added the squared
 /// bias that the held-out residuals show.
 template <class Real, ModelFitter<Real> Fit>
-[[nodiscard]] cross_fitted<own_model<Real>, Real> fit_own(const training_set<Real>& data,
+[[nodiscard]] cross_fitted<own_model<Real>, Real> fit_own(const sampled_set<Real>& units,
                                                           const Fit& fit,
                                                           const progress_callback& progress) {
+  const training_set<Real>& data = units.all();
+  const training_set<Real>& sample = units.sample();
   using predictor = std::function<vector<Real>(const covariate<Real>&)>;
   const auto fit_to = [&](const training_set<Real>& part) -> predictor {
     using Model = std::remove_cvref_t<decltype(fit(part))>;
@@ -66,20 +71,21 @@ template <class Real, ModelFitter<Real> Fit>
 
   progress_meter meter(progress, "fitting", parts);
   std::vector<predictor> refits;
-  held_out_fit<Real> held_out{data.after(), vector<Real>::Zero(data.size())};
   for (index_t k = 0; k < parts; ++k) {
     std::vector<index_t> kept;
-    std::vector<index_t> left_out;
     for (index_t g = 0; g < std::ssize(data.groups()); ++g) {
-      for (const index_t i : data.groups()[g]) (g % parts == k ? left_out : kept).push_back(i);
+      if (g % parts != k) kept.insert(kept.end(), data.groups()[g].begin(), data.groups()[g].end());
     }
     refits.push_back(fit_to(data.subset(kept)));
-    for (const index_t i : left_out)
-      held_out.quantiles.row(i) = refits.back()(data.covariate_of(i));
     if (!meter.advance()) return {{}, {}, solver_status::cancelled};
   }
+  held_out_fit<Real> held_out{sample.after(), vector<Real>::Zero(sample.size())};
+  for (index_t i = 0; i < sample.size(); ++i) {
+    held_out.quantiles.row(i) =
+        refits[data.group_of(units.rows()[i]) % parts](sample.covariate_of(i));
+  }
 
-  const residual_model<Real> raw = fit_residuals(data, held_out, data.response_range());
+  const residual_model<Real> raw = fit_residuals(units, held_out, data.response_range());
   const Real error = root_mean_square(curve_norms(raw.curves));
   const Real bias = curve_norm<Real>(raw.curves.colwise().mean());
   const auto variance = [refits, raw, error](const covariate<Real>& x) -> Real {
@@ -92,8 +98,8 @@ template <class Real, ModelFitter<Real> Fit>
     return (count - 1) / count * (curve_norms(centered(curves, even)) / size).squaredNorm();
   };
   Real least = 0;
-  for (index_t i = 0; i < data.size(); ++i)
-    least += data.weights()[i] * variance(data.covariate_of(i));
+  for (index_t i = 0; i < sample.size(); ++i)
+    least += sample.weights()[i] * variance(sample.covariate_of(i));
   least = std::max<Real>(least, 1 / data.effective_size());
   const Real squared_bias = error > 0 ? square<Real>(bias / error) : Real(0);
   held_out.leverage.setConstant(least + squared_bias);

@@ -9,7 +9,7 @@
 #include <monge/prediction/models/forest.hpp>
 #include <monge/prediction/models/linear.hpp>
 #include <monge/prediction/models/map.hpp>
-#include <monge/prediction/training_set.hpp>
+#include <monge/prediction/sampled_set.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -29,41 +29,38 @@ struct stacked_model {
   std::vector<member> members{};
   Real error_size = 0;  ///< The root mean square of the held-out W_2.
 
-  [[nodiscard]] vector<Real> quantiles(const covariate<Real>& x) const {
-    return mean_row(curves(x), weights());
+  [[nodiscard]] curve_estimate<Real> at(const covariate<Real>& x) const {
+    std::vector<curve_estimate<Real>> estimates;
+    estimates.reserve(members.size());
+    for (const member& part : members)
+      estimates.push_back(std::visit([&](const auto& m) { return m.at(x); }, part.model));
+    return combined(estimates);
   }
 
-  [[nodiscard]] Real leverage(const covariate<Real>& x) const {
-    vector<Real> leverages(std::ssize(members));
-    for (index_t k = 0; k < leverages.size(); ++k) {
-      leverages[k] = std::visit([&](const auto& m) { return m.leverage(x); }, members[k].model);
+  /// The weighted sum of the members' estimates. They learn from the same units, so their standard
+  /// deviations add. Where they disagree some are biased, and each one's pull on the sum counts as
+  /// a further error, relative to a typical one.
+  [[nodiscard]] curve_estimate<Real> combined(
+      const std::vector<curve_estimate<Real>>& estimates) const {
+    using std::sqrt;
+    // Where all the members agree, as on an atom, the sum is exactly their value.
+    curve_estimate<Real> sum{estimates[0].quantiles, 0};
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      sum.quantiles += members[k].weight * (estimates[k].quantiles - estimates[0].quantiles);
+      sum.leverage += members[k].weight * sqrt(estimates[k].leverage);
     }
-    return leverage(curves(x), leverages);
-  }
-
-  /// The leverage of the weighted sum of the members' estimates, the rows of `estimates`. They
-  /// learn from the same units, so their standard deviations add. Where they disagree some are
-  /// biased, and each one's pull on the sum counts as a further error, relative to a typical one.
-  [[nodiscard]] Real leverage(const matrix<Real>& estimates, const vector<Real>& leverages) const {
-    const vector<Real> w = weights();
-    const Real variance = square<Real>(w.dot(leverages.cwiseSqrt()));
-    if (error_size == 0 || w.size() == 1) return variance;
-    return variance +
-           (w.cwiseProduct(curve_norms(centered(estimates, w))) / error_size).squaredNorm();
+    sum.leverage = square(sum.leverage);
+    for (std::size_t k = 0; error_size > 0 && k < members.size(); ++k) {
+      const vector<Real> pull =
+          members[k].weight * (estimates[k].quantiles - sum.quantiles) / error_size;
+      sum.leverage += pull.cwiseAbs2().dot(level_grid<Real>::get().weights);
+    }
+    return sum;
   }
 
   [[nodiscard]] vector<Real> weights() const {
     vector<Real> values(std::ssize(members));
     for (index_t k = 0; k < values.size(); ++k) values[k] = members[k].weight;
-    return values;
-  }
-
-  /// Each member's estimate, as a row.
-  [[nodiscard]] matrix<Real> curves(const covariate<Real>& x) const {
-    matrix<Real> values(std::ssize(members), level_grid<Real>::size);
-    for (index_t k = 0; k < values.rows(); ++k) {
-      values.row(k) = std::visit([&](const auto& m) { return m.quantiles(x); }, members[k].model);
-    }
     return values;
   }
 
@@ -86,8 +83,10 @@ struct stacked_model {
 
 /// Weights w on the simplex that nearly minimise log(mean held-out W_2) + 7.5 |w|^2 / n, for n
 /// groups, and the status of their least squares. The penalty draws small samples towards the plain
-/// average. Starting from that average, each of two rounds bounds every distance by a parabola and
-/// minimises their sum.
+/// average. Starting from that average, each round bounds every distance by a parabola and
+/// minimises their sum. Two rounds leave a poor member about a tenth of the weight, which steadies
+/// a small sample and would bias a large one, so there is a round for every 400 groups if that is
+/// more.
 template <class Real>
 [[nodiscard]] std::pair<vector<Real>, solver_status> stacking_weights(
     const training_set<Real>& data, const std::vector<const held_out_fit<Real>*>& fits) {
@@ -98,19 +97,20 @@ template <class Real>
 
   // Row i of `grams` holds the inner products of the members' errors on unit i.
   const vector<Real> roots = level_grid<Real>::get().weights.cwiseSqrt() / magnitude(data.after());
-  std::vector<matrix<Real>> errors;
-  matrix<Real> grams(data.size(), count * count);
-  for (index_t a = 0; a < count; ++a) {
-    errors.emplace_back((fits[a]->quantiles - data.after()) * roots.asDiagonal());
-    for (index_t b = 0; b <= a; ++b) {
-      vector<Real> sums = vector<Real>::Zero(data.size());
-      for (index_t j = 0; j < roots.size(); ++j)
-        sums += errors[a].col(j).cwiseProduct(errors[b].col(j));
-      grams.col(a * count + b) = grams.col(b * count + a) = sums;
+  matrix<Real> errors(data.size(), count);
+  matrix<Real> grams = matrix<Real>::Zero(data.size(), count * count);
+  for (index_t j = 0; j < roots.size(); ++j) {
+    for (index_t a = 0; a < count; ++a) {
+      errors.col(a) = roots[j] * (fits[a]->quantiles.col(j) - data.after().col(j));
+      grams.middleCols(a * count, a + 1) += errors.col(a).asDiagonal() * errors.leftCols(a + 1);
     }
   }
+  for (index_t a = 0; a < count; ++a) {
+    for (index_t b = 0; b < a; ++b) grams.col(b * count + a) = grams.col(a * count + b);
+  }
 
-  for (int round = 0; round < 2 && status == solver_status::converged; ++round) {
+  const Real rounds = std::max<Real>(2, data.effective_size() / 400);
+  for (int round = 1; round <= rounds && status == solver_status::converged; ++round) {
     const vector<Real> pairs = product(weights, weights.transpose()).reshaped();
     const vector<Real> squares = (grams * pairs).cwiseMax(0);
     const Real typical = squares.cwiseSqrt().dot(data.weights());
@@ -129,7 +129,8 @@ template <class Real>
   return {weights, status};
 }
 
-/// Weighs the members of `model`, whose held-out fits are `fits`, and drops those of weight zero.
+/// Weighs the members of `model`, whose held-out fits to the sample `data` are `fits`, and drops
+/// those of weight zero.
 template <class Real>
 [[nodiscard]] cross_fitted<stacked_model<Real>, Real> fit_stack(
     const training_set<Real>& data, stacked_model<Real> model,
@@ -144,14 +145,11 @@ template <class Real>
   model.error_size =
       curve_norm(curve_norms<Real>(data.after() - held_out.quantiles), data.weights());
 
-  matrix<Real> estimates(weights.size(), level_grid<Real>::size);
-  vector<Real> leverages(weights.size());
-  for (index_t i = 0; weights.size() > 1 && i < data.size(); ++i) {
-    for (index_t k = 0; k < weights.size(); ++k) {
-      estimates.row(k) = fits[k]->quantiles.row(i);
-      leverages[k] = fits[k]->leverage[i];
-    }
-    held_out.leverage[i] = model.leverage(estimates, leverages);
+  std::vector<curve_estimate<Real>> estimates(fits.size());
+  for (index_t i = 0; fits.size() > 1 && i < data.size(); ++i) {
+    for (std::size_t k = 0; k < fits.size(); ++k)
+      estimates[k] = {fits[k]->quantiles.row(i), fits[k]->leverage[i]};
+    held_out.leverage[i] = model.combined(estimates).leverage;
   }
   std::erase_if(model.members, [](const auto& member) { return member.weight == 0; });
   return {std::move(model), std::move(held_out), status};

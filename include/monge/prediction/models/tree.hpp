@@ -59,30 +59,29 @@ class tree_grower {
               const vector<Real>& weights)
       : points_(std::move(points)),
         columns_(std::move(columns)),
-        weighted_((weights.asDiagonal() * scores).transpose()),
+
         weights_(weights),
         leading_(decltype(leading_)::Zero(4, weights.size())),
         rounding_(rounding_of(Real(1)) * points_.cwiseAbs().colwise().maxCoeff()) {
     const index_t count = std::min<index_t>(4, scores.cols());
-    leading_.topRows(count) = weighted_.topRows(count);
+    leading_.topRows(count) = (weights.asDiagonal() * scores.leftCols(count)).transpose();
   }
 
   [[nodiscard]] const Real& at(index_t unit, index_t coordinate) const {
     return points_(unit, coordinate);
   }
 
-  /// Grows `tree` on `units`, which it reorders, and returns those of each leaf.
-  std::vector<std::span<index_t>> grow(regression_tree<Real>& tree, std::span<index_t> units,
-                                       random_engine& rng) const {
+  /// A tree whose cuts `units` choose, which it reorders. Its `leaves` have no columns yet.
+  [[nodiscard]] regression_tree<Real> grow(std::vector<index_t>& units, random_engine& rng) const {
     const std::size_t least_node = std::max(2 * least_leaf, units.size() / fineness);
+    regression_tree<Real> tree;
     std::vector<std::span<index_t>> members{units};  // Of each node.
-    std::vector<std::span<index_t>> leaves;
+    index_t leaves = 0;
     for (std::size_t k = 0; k < members.size(); ++k) {
       const std::span<index_t> here = members[k];
       node& made = tree.nodes.emplace_back(here.size() < least_node ? node{} : best_cut(here, rng));
       if (made.coordinate < 0) {
-        made.next = std::ssize(leaves);
-        leaves.push_back(here);
+        made.next = leaves++;
         continue;
       }
       // Not std::partition, whose order, and so the rounding of sums, differs between libraries.
@@ -95,19 +94,8 @@ class tree_grower {
       made.next = std::ssize(members);
       members.insert(members.end(), {here.first(below), here.subspan(below)});
     }
-
-    tree.leaves.resize(std::ssize(leaves), weighted_.rows());
-    vector<Real> sum(weighted_.rows());
-    for (index_t leaf = 0; leaf < std::ssize(leaves); ++leaf) {
-      Real weight = 0;
-      sum.setZero();
-      for (const index_t i : leaves[leaf]) {
-        weight += weights_[i];
-        sum += weighted_.col(i);
-      }
-      tree.leaves.row(leaf) = sum / weight;
-    }
-    return leaves;
+    tree.leaves.resize(leaves, 0);
+    return tree;
   }
 
  private:
@@ -165,9 +153,8 @@ class tree_grower {
 
   matrix<Real> points_;
   std::vector<index_t> columns_;
-  matrix<Real> weighted_;  // Each unit's scores times its weight, as a column.
   vector<Real> weights_;
-  Eigen::Matrix<Real, 4, Eigen::Dynamic> leading_;  // The first four of them.
+  Eigen::Matrix<Real, 4, Eigen::Dynamic> leading_;  // Each unit's first four scores, weighted.
   vector<Real> rounding_;  // A coordinate that varies by no more than this is constant.
 };
 
