@@ -117,16 +117,20 @@ struct tick {
   if (upper < 10 * knee) return linear_ticks(lower, upper, most / 2);
   const double per_place = most / (std::asinh(upper / knee) - std::asinh(lower / knee));
   const auto outwards = [&](double end) {
-    if (end < 10 * knee) return std::vector<tick>();
-    return log_ticks(knee, end, per_place * std::log(end / knee));
+    // Over fewer decades, `log_ticks` would add ticks between them whatever the room.
+    const double far = std::max(end, 101 * knee);
+    std::vector<tick> found = log_ticks(knee, far, per_place * std::log(far / knee));
+    std::erase_if(found, [&](const tick& each) {
+      const bool crowds_zero = lower <= 0 && per_place * std::asinh(each.value / knee) < 0.7;
+      return each.value > end || crowds_zero;
+    });
+    return found;
   };
   std::vector<tick> ticks;
   for (const tick& each : outwards(-lower))
     ticks.insert(ticks.begin(), {-each.value, "−" + each.label});
   if (lower <= 0) ticks.push_back({0, "0"});
-  for (const tick& each : outwards(upper)) {
-    if (lower > 0 || per_place * std::asinh(each.value / knee) >= 0.7) ticks.push_back(each);
-  }
+  for (const tick& each : outwards(upper)) ticks.push_back(each);
   return ticks;
 }
 

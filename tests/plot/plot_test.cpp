@@ -35,6 +35,7 @@ TEST_CASE("an axis with a knee shows zero, and is logarithmic far from it") {
   CHECK_THAT(skewed.value_at(skewed.place_of(-3)), WithinRel(-3.0, 1e-12));
   CHECK(labels(plot::detail::knee_ticks(0, 150, 8, 0.1)) == "0 0.1 1 10 100 ");
   CHECK(labels(plot::detail::knee_ticks(-0.01, 150, 4, 0.1)) == "0 1 10 100 ");
+  CHECK(labels(plot::detail::knee_ticks(-1.5, 60, 5, 0.1)) == "−1 0 1 10 ");
   CHECK(labels(plot::detail::knee_ticks(-15, 15, 14, 0.1)) == "−10 −1 −0.1 0 0.1 1 10 ");
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
@@ -86,8 +87,9 @@ TEST_CASE("fit recovers an affine map of the plane, and apply matches columns by
   CAPTURE(fitted.messages);
   REQUIRE(fitted.status == 0);
   CHECK(folder.table("out/map.csv").size() == 202);
-  CHECK_THAT(folder.read("out/report.html"),
-             mentions("The displacement field") && mentions("Inclusion probability"));
+  CHECK_THAT(folder.read("out/report.html"), mentions("The displacement field") &&
+                                                 mentions("Inclusion probability") &&
+                                                 !mentions("no bounds"));
 
   const std::string points = "b,note,a\n-0.5,u,0.8\n,v,1\n0,w,40\n";
   const outcome applied = apply_to_points(folder, points, "--values b --values A");
@@ -136,6 +138,13 @@ TEST_CASE("--log fits clouds of logarithms, and gives results in the data's unit
              WithinAbs(shear(std::log(2), 0)[1], 0.15));
   CHECK_THAT(apply_to_points(folder, "a,b\n2,0\n", "--values a --values b").messages,
              mentions("line 2, column \"b\": 0 has no logarithm"));
+}
+
+TEST_CASE("the report says so where the map makes an amount negative") {
+  const scratch_folder folder;
+  const auto floored = [](double a, double b) { return plane_point{std::max(a, 0.0), b}; };
+  CHECK_THAT(on_clouds(folder, "fit", cloud_rows(floored), "--draws 50 --degree 1").messages,
+             mentions("a negative a for") && !mentions("b for"));
 }
 
 TEST_CASE("chains on clouds that are too short give status 3, also when the model is applied") {
@@ -190,6 +199,9 @@ TEST_CASE("bad clouds and options that make no sense for them are refused by the
   }
   CHECK_THROWS_WITH(read_text("a,b,c\n1,2,3\n", {.values = {"a", "b"}, .response_values = {"c"}}),
                     mentions("differ in dimension"));
+  CHECK_THROWS_WITH(
+      read_text("r,a,b\nx,1,\ny,2,\n", {.pair = {"r", "x", "y"}, .values = {"a", "b"}}),
+      mentions("line 2, column \"b\""));
 }
 
 TEST_CASE("a saved map of clouds opens whole, and not at all if it is damaged") {

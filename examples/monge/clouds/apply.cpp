@@ -62,7 +62,8 @@ std::vector<index_t> match_coordinates(const std::vector<std::string>& columns,
 exit_status run_cloud_apply(const apply_command& command, console& messages) {
   output_folder out(command.out, apply_inputs(command));
   std::ifstream file = open_model(command.model_file);
-  const saved_cloud_model saved = load_cloud_model(file, clean(command.model_file));
+  const saved_cloud_model saved =
+      in_users_words([&] { return load_cloud_model(file, clean(command.model_file)); });
   const std::vector<index_t> coordinate =
       match_coordinates(command.input.values, saved, command.model_file, messages);
 

@@ -56,6 +56,27 @@ std::string central_point_sentence(const data_set& data, const page_table& table
                      joined(where, "and"), joined(expected, "and"));
 }
 
+/// The map knows of no bounds, so it can make amounts such as rain negative.
+std::string negative_images_sentence(const data_set& data,
+                                     const cloud_posterior<double>& posterior) {
+  if (data.logarithmic) return "";
+  const matrix<double> images =
+      posterior.mean(pooled_points(data.before, unit_shares(data), 10'000));
+  std::vector<std::string> found;
+  for (index_t k = 0; k < images.cols(); ++k) {
+    const double share = (images.col(k).array() < 0).cast<double>().mean();
+    const auto has_negative = [k](const point_rows& cloud) {
+      return cloud.points.col(k).minCoeff() < 0;
+    };
+    if (share < 0.001 || any_of(data.after.clouds, has_negative)) continue;
+    found.push_back(fmt::format("{} for {} of the points", short_name(data.after.coordinates[k]),
+                                percent(share)));
+  }
+  if (found.empty()) return "";
+  return fmt::format("The map keeps to no bounds. It gives a negative {}, which no response has.",
+                     joined(found, "and"));
+}
+
 /// Such as "temp − 0.41 humid": the three largest components, as multiples of the largest.
 std::string direction_name(const vector<double>& direction, const std::vector<std::string>& names) {
   constexpr index_t most_terms = 3;
@@ -115,10 +136,11 @@ fit_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
   fit_digest digest{
       .map_table = central_point_table(data, posterior),
       .verdicts = {chains_verdict(posterior.converged(), found.rhat_max, found.ess_min)}};
-  digest.map = {
-      central_point_sentence(data, digest.map_table),
-      "This is no test of change. For that, run monge fit with one column of --values at a time.",
-      "To see whether the map predicts better than simpler ones, run monge validate."};
+  digest.map = {central_point_sentence(data, digest.map_table),
+                negative_images_sentence(data, posterior),
+                "The map is no test of change. For that, run monge fit with one column of --values "
+                "at a time.",
+                "To see whether the map predicts better than simpler ones, run monge validate."};
   if (command.model.learning_rate) digest.verdicts.push_back(uncalibrated_verdict());
 
   page report(out, fmt::format("Distribution regression in {} dimensions", posterior.dimension()),
@@ -131,9 +153,9 @@ fit_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
   report.section("The map");
   report.paragraph(
       "The model has one map T for all units, which carries each point of a unit's covariate cloud "
-      "to a point of its response cloud. Once each coordinate is divided by its standard "
-      "deviation, T is an optimal transport map: no other way to turn the one cloud into the other "
-      "moves the points less. It does not follow individuals, or show cause.");
+      "to a point of its response cloud. Once each coordinate of each side is divided by its "
+      "standard deviation, T is an optimal transport map: no other way to turn a cloud into its "
+      "image moves the points less. It does not follow individuals, or show cause.");
   report.paragraph(
       "T(x) − x is not a change. A unit that is extreme on one side tends to be less so on the "
       "other, so the arrows can point inwards even where the two sides are alike on average. This "

@@ -125,7 +125,9 @@ struct side {
   std::string name{};  ///< What tells it from the others, such as "1983", unless `positions` do.
   std::vector<std::string> columns{};  ///< `positions` as the table spells them.
 
-  [[nodiscard]] std::string quantity() const { return joined(columns, "and"); }
+  [[nodiscard]] std::string quantity() const {
+    return columns.size() > 3 ? count_of(columns.size(), "coordinate") : joined(columns, "and");
+  }
   [[nodiscard]] std::string title() const { return name.empty() ? quantity() : name; }
 };
 

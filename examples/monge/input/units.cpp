@@ -119,6 +119,10 @@ void check_enough_pairs(const gathered_rows& rows,
     details += fmt::format(" The column of --pair also holds {}{}", quote_list(values, 8),
                            encoding_hint(fmt::to_string(fmt::join(values, " "))));
   }
+  if (rows.missing.count > 0) {
+    details += fmt::format(" Skipped {} (first at {}).",
+                           count_of(rows.missing.count, "missing value"), rows.missing.first);
+  }
   refuse("{}: {} of the units has {}.{}", rows.place(rows.units[0].first_line),
          whole == 0 ? "none" : "only a minority",
          !has_pairs            ? "any values"

@@ -31,7 +31,7 @@ std::ifstream open_model(const std::string& path) {
 
 saved_model read_model(const std::string& path) {
   std::ifstream file = open_model(path);
-  saved_model saved = load_model(file, clean(path));
+  saved_model saved = in_users_words([&] { return load_model(file, clean(path)); });
   saved.covariate = clean(saved.covariate);
   saved.response = clean(saved.response);
   for (covariate_info& each : saved.fitted.covariates) each.name = clean(each.name);
