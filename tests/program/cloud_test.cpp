@@ -108,6 +108,9 @@ TEST_CASE("fit recovers an affine map of the plane, and apply matches columns by
   CHECK(table[3][9] == "1");
   CHECK_THAT(applied.messages, mentions("1 row with a missing value") && mentions("line 4"));
 
+  CHECK(apply_to_points(folder, "a,b\n1.7e308,-1.7e308\n", "--values a --values b").status == 0);
+  CHECK(folder.read("applied/applied.csv").ends_with(",,,,,,,1\n"));
+
   // Other names are taken in their order, with a warning. Rows span several batches.
   std::string renamed = "p,q\n";
   for (int i = 0; i < 2100; ++i) renamed += i % 2 == 0 ? ",\n" : "0.8,-0.5\n";
@@ -231,7 +234,8 @@ TEST_CASE("a saved map of clouds opens whole, and not at all if it is damaged") 
                                                {"/freedom", "0", "freedom"},
                                                {"/inclusion/0", "2", "inclusion"},
                                                {"/radii", "[]", "landmarks"},
-                                               {"/space/before/scale/0", "0", "scale"},
+                                               {"/space/before/scale/0", "1e-320", "scale"},
+                                               {"/space/after/scale/0", "-1", "scale"},
                                                {"/space/directions/0", "[0,0]", "directions"},
                                                {"/space/ridges/0/degree", "1e9", "degree"},
                                                {"/kind", "\"map\"", "not a map of points"}}) {

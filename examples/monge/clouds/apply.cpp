@@ -57,6 +57,29 @@ std::vector<index_t> match_coordinates(const std::vector<std::string>& columns,
   return in_order;
 }
 
+/// Column k of `given`, and of the results, is the model's `coordinate[k]`. A point so far out that
+/// the map would overflow has no results.
+mapped_rows map_points_in(const matrix<double>& given, const std::vector<index_t>& coordinate,
+                          const saved_cloud_model& saved, double level) {
+  matrix<double> points(given.rows(), given.cols());
+  points(Eigen::indexing::all, coordinate) = given;
+  if (saved.logarithmic) points = points.array().log();
+  const matrix<double> scaled = saved.fitted.space().before().to_scaled(points);
+  std::vector<index_t> near;
+  for (index_t i = 0; i < points.rows(); ++i) {
+    if ((scaled.row(i).array().abs() < 1e100).all()) near.push_back(i);
+  }
+  mapped_rows rows{matrix<double>::Constant(points.rows(), 3 * points.cols(), not_a_number),
+                   saved.fitted.extrapolates(points)};
+  if (near.empty()) return rows;
+  cloud_bands<double> bands =
+      saved.fitted.band(matrix<double>(points(near, Eigen::indexing::all)), level);
+  for (matrix<double>* part : {&bands.mean, &bands.lower, &bands.upper})
+    *part = (*part)(Eigen::indexing::all, coordinate).eval();
+  rows.bands(near, Eigen::indexing::all) = band_columns(bands, saved.logarithmic);
+  return rows;
+}
+
 }  // namespace
 
 exit_status run_cloud_apply(const apply_command& command, console& messages) {
@@ -68,13 +91,7 @@ exit_status run_cloud_apply(const apply_command& command, console& messages) {
       match_coordinates(command.input.values, saved, command.model_file, messages);
 
   const auto map = [&](const matrix<double>& given) {
-    matrix<double> points(given.rows(), given.cols());
-    points(Eigen::indexing::all, coordinate) = given;
-    if (saved.logarithmic) points = points.array().log();
-    cloud_bands<double> bands = saved.fitted.band(points, command.level);
-    for (matrix<double>* part : {&bands.mean, &bands.lower, &bands.upper})
-      *part = (*part)(Eigen::indexing::all, coordinate).eval();
-    return mapped_rows{band_columns(bands, saved.logarithmic), saved.fitted.extrapolates(points)};
+    return map_points_in(given, coordinate, saved, command.level);
   };
   const applied_counts counts = add_applied_table(out, command.input, saved.logarithmic, map);
   out.commit();

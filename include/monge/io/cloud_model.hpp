@@ -85,7 +85,10 @@ inline model_json encode(const saved_cloud_model& model) {
 
 inline ridge_space<builtin_basis<double>> decode_ridge_space(const json_object& part) {
   const auto scaling = [&](const char* side) -> cloud_scaling<double> {
-    return {part.object(side).numbers("center"), part.object(side).numbers("scale")};
+    const json_object each = part.object(side);
+    const vector<double> scale = each.numbers("scale");
+    each.require(scale.cwiseInverse().allFinite(), "scale", "a number that can be divided by");
+    return {each.numbers("center"), scale};
   };
   std::vector<map_space<builtin_basis<double>>> ridges;
   for (const json_object& ridge : part.objects("ridges", max_cloud_coefficients)) {
