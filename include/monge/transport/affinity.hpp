@@ -9,9 +9,14 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <limits>
 #include <utility>
 #include <vector>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace monge::detail {
 
@@ -22,6 +27,15 @@ inline constexpr index_t narrow_size = 64;
 /// not depend on the threads.
 [[nodiscard]] inline index_t part_count(index_t entries) {
   return std::clamp<index_t>(entries >> 20, 1, 16);
+}
+
+/// Asks Linux to back a fresh table with large pages. With small ones, the faults on first touching
+/// it take as long as the few passes that a large regularisation needs.
+inline void prefer_large_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = std::size_t{1} << 21;
+  if (std::align(page, page, data, bytes)) madvise(data, bytes / page * page, MADV_HUGEPAGE);
+#endif
 }
 
 /// K_ij = exp((f_i + g_j - C_ij) / epsilon), where g makes the largest entry of each column 1.
@@ -53,6 +67,7 @@ class affinity_matrix {
     if (!stored && !narrow_) width_ = std::clamp<index_t>(32768 / rows, 1, width_);
     if (stored && row_side == side::sources) entries_.resize(rows, masses_.size());
     if (stored && row_side == side::targets) entries_.resize(masses_.size(), rows);
+    prefer_large_pages(entries_.data(), sizeof(Real) * entries_.size());
     scratch_.resize(worker_count(parts_.cols(), threads));
   }
 
