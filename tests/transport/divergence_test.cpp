@@ -176,6 +176,23 @@ TEST_CASE("the maps from a Gaussian barycentre average to the identity") {
   CHECK(mean.isIdentity(1e-10));
 }
 
+TEST_CASE("Gaussian maps and barycentres keep their digits at every spread of scales") {
+  monge::random_engine rng(47);
+  for (const double decades : {1.0, 2.0, 2.5, 3.0, 4.0, 5.0}) {
+    CAPTURE(decades);
+    const VectorXd scales = (VectorXd::LinSpaced(6, 0, decades) * std::log(10.0)).array().exp();
+    std::vector<monge::gaussian<double>> laws;
+    while (laws.size() < 3) {
+      const MatrixXd x = normal_matrix(rng, 20, 6) * scales.asDiagonal();
+      laws.push_back({VectorXd::Zero(6), x.transpose() * x});
+    }
+    const MatrixXd linear = monge::gaussian_map(laws[0], laws[1]).linear;
+    const MatrixXd error = linear * laws[0].covariance * linear - laws[1].covariance;
+    CHECK(error.cwiseQuotient(scales * scales.transpose()).norm() < 1e-9);
+    CHECK(monge::gaussian_barycenter(laws).status == solver_status::converged);
+  }
+}
+
 TEST_CASE("Gaussian divergences add over independent coordinates, in any basis") {
   const MatrixXd basis{{2, 1}, {-1, 3}};
   const auto mixed = [&](const VectorXd& mean, const VectorXd& variances) {

@@ -154,10 +154,11 @@ class multivariate_gaussian {
     lower.transpose().template triangularView<Eigen::Upper>().solveInPlace(whitening);
     return [mean = atom.mean, whitening = std::move(whitening), peak](
                const points_view<Real>& points, Eigen::Ref<vector<Real>> out) {
-      const matrix<Real> centered = points.rowwise() - mean.transpose();
+      matrix<Real> centered(points.rows(), points.cols());
       vector<Real> whitened(points.rows());
       out.setConstant(peak);
       for (index_t a = 0; a < mean.size(); ++a) {
+        centered.col(a) = points.col(a).array() - mean[a];
         whitened.noalias() = centered.leftCols(a + 1) * whitening.col(a).head(a + 1);
         out -= whitened.cwiseAbs2();
       }

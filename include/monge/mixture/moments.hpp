@@ -34,11 +34,16 @@ class sample_moments {
   void add(const points_view<Real>& points, const Eigen::Ref<const vector<Real>>& weights) {
     if (scatter_.cols() >= 4) {
       // Apart from the overlap of clusters, a row counts for one component only.
-      std::vector<index_t> rows;
+      std::vector<index_t> rows(points.rows());
+      std::size_t kept = 0;
       for (index_t i = 0; i < points.rows(); ++i) {
-        if (weights[i] > 0) rows.push_back(i);
+        rows[kept] = i;
+        kept += weights[i] > 0 ? 1 : 0;
       }
-      return add_all(detail::take_rows(points, rows), detail::take_rows(weights, rows));
+      if (2 * kept < rows.size()) {
+        rows.resize(kept);
+        return add_all(detail::take_rows(points, rows), detail::take_rows(weights, rows));
+      }
     }
     add_all(points, weights);
   }
@@ -62,7 +67,13 @@ class sample_moments {
       scatter_(0, 0) += ((points.col(0).array() - mean[0]).square() * weights.array()).sum();
     } else if (scatter_.size() > 1) {
       const vector<wide_type> roots = weights.cwiseSqrt();
-      scatter_ += detail::column_gram(roots.asDiagonal() * (points.rowwise() - mean.transpose()));
+      matrix<wide_type> scaled(points.rows(), points.cols());
+      for (index_t a = 0; a < points.cols(); ++a) {
+        scaled.col(a) = (points.col(a).array() - mean[a]) * roots.array();
+      }
+      // For a few columns, packing them for Eigen's blocked product costs more than the product.
+      scatter_ += scaled.cols() <= 16 ? matrix<wide_type>(scaled.transpose().lazyProduct(scaled))
+                                      : detail::column_gram(scaled);
     }
     pool(count, mean);
   }

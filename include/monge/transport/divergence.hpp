@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -51,15 +52,75 @@ template <class Real>
   return std::max<Real>(0, p * log_ratio - (p - q));
 }
 
-/// Two laws on the same atoms, each normalised.
-template <class Real, Masses P, Masses Q>
-[[nodiscard]] std::pair<vector<Real>, vector<Real>> read_laws(std::string_view function,
-                                                              const P& first, const Q& second) {
-  vector<Real> p, q;
-  const Real p_total = read_masses(function, "p", first, p),
-             q_total = read_masses(function, "q", second, q);
+/// The sum of `entropy_term` over a block, with one vectorised logarithm where q does not vanish.
+template <class Real>
+[[nodiscard]] Real entropy_of_block(const array<Real>& p, const array<Real>& q) {
+  using std::log;
+  const Real least = (std::numeric_limits<Real>::min)();
+  if (q.minCoeff() < least && (q < least && p > 0).any()) {
+    const auto term = [](const Real& a, const Real& b) { return entropy_term<Real>(a, b, log(b)); };
+    return p.binaryExpr(q, term).sum();
+  }
+  // Both parts take the same rounded ratio, so they cancel as they should when it is near 1.
+  const array<Real> ratio = (p / q.max(least)).max(least);
+  return (p * ratio.log() - q * (ratio - 1)).max(Real(0)).sum();
+}
+
+/// Checked masses with their total. Those that are adjacent `Real`s are not copied.
+template <class Real>
+class mass_view {
+ public:
+  template <Masses M>
+  mass_view(std::string_view function, std::string_view name, const M& masses) {
+    if constexpr (ContiguousNumbers<M>) {
+      if constexpr (std::same_as<element_t<M>, Real>) {
+        bool adjacent = std::ssize(masses) > 0;
+        if constexpr (EigenDense<M>)
+          adjacent &= M::IsVectorAtCompileTime && masses.innerStride() == 1;
+        if (adjacent && accepts({std::data(masses), std::ssize(masses)})) return;
+      }
+    }
+    total_ = read_masses(function, name, masses, copy_);
+    values_ = as_span(copy_);
+  }
+
+  mass_view(const mass_view&) = delete;
+  mass_view& operator=(const mass_view&) = delete;
+
+  [[nodiscard]] index_t size() const { return std::ssize(values_); }
+
+  /// Some of the masses, normalised.
+  void read(index_t first, index_t count, array<Real>& out) const {
+    out = array<Real>::Map(&values_[first], count) / total_;
+  }
+
+ private:
+  bool accepts(const Eigen::Map<const array<Real>>& masses) {
+    values_ = as_span(masses);
+    total_ = masses.sum();
+    return total_ > 0 && is_finite(total_) && masses.minCoeff() >= 0;
+  }
+
+  vector<Real> copy_;
+  std::span<const Real> values_;
+  Real total_ = 0;
+};
+
+/// The sum of `term(p, q)` over blocks of two laws on the same atoms, each normalised.
+template <class Real, Masses P, Masses Q, class Term>
+[[nodiscard]] Real sum_over_blocks(std::string_view function, const P& first, const Q& second,
+                                   const Term& term) {
+  constexpr index_t block = 512;  // It stays in the cache.
+  const mass_view<Real> p(function, "p", first), q(function, "q", second);
   check_size(function, "q", q.size(), p.size());
-  return {std::move(p /= p_total), std::move(q /= q_total)};
+  array<Real> x, y;
+  Real sum = 0;
+  for (index_t i = 0; i < p.size(); i += block) {
+    p.read(i, std::min(block, p.size() - i), x);
+    q.read(i, x.size(), y);
+    sum += term(x, y);
+  }
+  return sum;
 }
 
 /// The integral of `term(x, p(x), q(x))` between the first and last of `points`.
@@ -83,28 +144,28 @@ template <class Real, class P, class Q, class Term>
 /// Throws std::invalid_argument for a negative mass or unequal sizes.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real total_variation(const P& p, const Q& q) {
-  const auto [x, y] = detail::read_laws<accumulator_t<Real>>("total_variation", p, q);
-  return static_cast<Real>((x - y).cwiseAbs().sum() / 2);
+  const auto term = [](const auto& x, const auto& y) { return (x - y).abs().sum(); };
+  return static_cast<Real>(
+      detail::sum_over_blocks<accumulator_t<Real>>("total_variation", p, q, term) / 2);
 }
 
 /// h for masses on the same atoms.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real hellinger_distance(const P& p, const Q& q) {
   using std::sqrt;
-  const auto [x, y] = detail::read_laws<accumulator_t<Real>>("hellinger_distance", p, q);
-  return static_cast<Real>(sqrt((x.cwiseSqrt() - y.cwiseSqrt()).squaredNorm() / 2));
+  const auto term = [](const auto& x, const auto& y) {
+    return (x.sqrt() - y.sqrt()).square().sum();
+  };
+  return static_cast<Real>(
+      sqrt(detail::sum_over_blocks<accumulator_t<Real>>("hellinger_distance", p, q, term) / 2));
 }
 
 /// KL for masses on the same atoms. It is infinite if p has mass where q has none.
 template <Masses P, Masses Q, RealNumber Real = detail::mass_scalar_t<P>>
 [[nodiscard]] Real kullback_leibler(const P& p, const Q& q) {
-  using std::log;
   using Wide = accumulator_t<Real>;
-  const auto [x, y] = detail::read_laws<Wide>("kullback_leibler", p, q);
-  const auto term = [](const Wide& a, const Wide& b) {
-    return detail::entropy_term<Wide>(a, b, log(b));
-  };
-  return static_cast<Real>(x.binaryExpr(y, term).sum());
+  return static_cast<Real>(
+      detail::sum_over_blocks<Wide>("kullback_leibler", p, q, detail::entropy_of_block<Wide>));
 }
 
 /// For densities. `breakpoints` increase, span both supports (the ends may be infinite) and include

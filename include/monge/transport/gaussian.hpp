@@ -95,6 +95,9 @@ template <class Real>
 /// NaN if x is singular. Unlike Eigen's default, no small pivot counts as zero.
 template <class Real>
 [[nodiscard]] matrix<Real> graded_inverse(const matrix<Real>& x) {
+  // Full pivoting is several times as slow, and only a large condition number needs it.
+  matrix<Real> inverse = Eigen::PartialPivLU<matrix<Real>>(x).inverse();
+  if (x.norm() * inverse.norm() < Real(1e5)) return inverse;
   Eigen::FullPivLU<matrix<Real>> lu(x);
   if (!lu.setThreshold(0).isInvertible()) return x * std::numeric_limits<Real>::quiet_NaN();
   return lu.inverse();
