@@ -69,6 +69,21 @@ TEST_CASE("the entropic barycentre agrees with plain Bregman projections, in few
   }
 }
 
+TEST_CASE("a sharp entropic barycentre does not depend on the order of its inputs") {
+  // Plans with agreeing marginals are optimal only while their log scalings sum to zero. Rounding
+  // that drifts from there differs between the orders.
+  monge::random_engine rng(26);
+  for (int trial = 0; trial < 12; ++trial) {
+    const MatrixXd histograms = normal_matrix(rng, 3, 6 + trial % 7).array().exp();
+    const MatrixXd reversed = histograms.colwise().reverse(), cost = grid_cost(histograms.cols());
+    const monge::entropic_barycenter_options<> options{.regularization = 0.005};
+    const auto result = monge::entropic_barycenter(histograms, cost, options);
+    CHECK(result.status == solver_status::converged);
+    CHECK((result.masses - monge::entropic_barycenter(reversed, cost, options).masses).norm() <
+          1e-6);
+  }
+}
+
 TEST_CASE("the entropic barycentre of images is the same by the separable kernel") {
   monge::random_engine rng(25);
   const MatrixXd pixels = pixel_places(16, 17), atoms = pixel_places(18, 15);

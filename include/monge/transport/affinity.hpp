@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <memory>
 #include <limits>
+#include <memory>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Reading the arguments that barycentres share.
 #pragma once
 
-#include <monge/transport/cost.hpp>
+#include <monge/transport/cost_blocks.hpp>
 #include <monge/transport/plan.hpp>
 
 #include <string>
@@ -41,13 +41,7 @@ template <class Real, SizedCost Cost>
   }
   check_dense(function, "cost", cost.rows(), bins);
   matrix<Real> stored(cost.rows(), bins);
-  if constexpr (EigenDense<Cost>) {
-    stored = cost.template cast<Real>();
-  } else {
-    for (index_t j = 0; j < bins; ++j) {
-      for (index_t i = 0; i < stored.rows(); ++i) stored(i, j) = static_cast<Real>(cost(i, j));
-    }
-  }
+  read_blocks<Real>(cost)(side::sources, 0, 0, stored);
   check_all_finite(function, "cost", stored);
   return stored;
 }

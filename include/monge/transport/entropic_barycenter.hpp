@@ -110,9 +110,12 @@ class barycenter_ascent {
     return point;
   }
 
-  /// Curvature tells little about atoms that have hardly any mass. So no atom's step is longer than
-  /// its correction by more than 10; it is shortened for all inputs alike, to keep its mean zero.
-  static void restrain(Eigen::Ref<matrix<Real>> step, const vector<Real>& correction) {
+  /// Keeps a step's weighted mean at zero, from which the recursion would amplify any rounding.
+  /// Curvature also tells little about atoms that have hardly any mass, so no atom's step may be
+  /// longer than its correction by more than 10.
+  void restrain(Eigen::Ref<matrix<Real>> step, const vector<Real>& correction) const {
+    const vector<Real> mean = step * weights_;
+    step.colwise() -= mean;
     const array<Real> allowed =
         10 + table::Map(correction.data(), step.rows(), step.cols()).abs().rowwise().maxCoeff();
     const array<Real> longest = step.cwiseAbs().rowwise().maxCoeff();
