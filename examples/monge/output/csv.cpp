@@ -7,9 +7,18 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 namespace monge::program {
 namespace {
+
+/// From 000 to 999.
+constexpr auto three_digits = [] {
+  std::array<std::array<char, 3>, 1000> all{};
+  for (std::size_t n = 0; n < all.size(); ++n)
+    all[n] = {char('0' + n / 100), char('0' + n / 10 % 10), char('0' + n % 10)};
+  return all;
+}();
 
 bool is_formula(std::string_view text) {
   const std::size_t start = text.find_first_not_of(' ');
@@ -65,13 +74,17 @@ csv_writer& csv_writer::integer(std::int64_t value) {
 }
 
 csv_writer& csv_writer::fraction(double value) {
-  if (value != 0 && !(value > 1e-6 && value < 0.999)) return number(value);
-  // The digits of 10^9 + n are a 1 and then those of n, with its leading zeros.
-  std::array<char, 12> cell{'0'};
-  std::to_chars(&cell[1], &cell[11], static_cast<std::uint32_t>(std::lrint((1 + value) * 1e9)));
-  cell[1] = value == 0 ? ',' : '.';
-  cell[11] = ',';
-  content_.append(cell.data(), value == 0 ? 2 : cell.size());
+  if (value == 0) {
+    content_.append("0,", 2);
+    return *this;
+  }
+  if (!(value > 1e-6 && value < 0.999)) return number(value);
+  const std::uint32_t billionths = (static_cast<std::uint32_t>(value * 2e9) + 1) / 2;
+  content_.append("0.000000000,", 12);
+  char* const digits = &content_[content_.size() - 10];
+  std::memcpy(digits, three_digits[billionths / 1'000'000].data(), 3);
+  std::memcpy(digits + 3, three_digits[billionths / 1000 % 1000].data(), 3);
+  std::memcpy(digits + 6, three_digits[billionths % 1000].data(), 3);
   return *this;
 }
 

@@ -87,12 +87,6 @@ class map_space {
         response_domain_.template cast<wide_type>().from_unit(std::clamp<wide_type>(t, 0, 1)));
   }
 
-  /// The same for each entry of a matrix.
-  template <class Derived>
-  [[nodiscard]] matrix<value_type> to_responses(const Eigen::MatrixBase<Derived>& t) const {
-    return t.unaryExpr([this](const wide_type& each) { return to_response(each); });
-  }
-
  private:
   [[nodiscard]] index_t basis_size() const { return static_cast<index_t>(basis_.size()); }
 

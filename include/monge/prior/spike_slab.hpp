@@ -96,10 +96,12 @@ class spike_slab_prior {
 
   /// Never 0, which would read as inactive, nor 1, where a density may be infinite.
   [[nodiscard]] double draw_slab(index_t k, random_engine& rng) const {
-    if (uniform_) return draw_uniform(rng);
-    if (has_exponential_slab()) return std::max(draw_exponential(rng), 1e-100);
-    const beta_shapes& shapes = options_.slabs[slab_of(k)];
-    return std::clamp(draw_beta(rng, shapes.a, shapes.b), 1e-100, 1 - 0x1p-50);
+    if (uniform_) [[likely]]
+      return draw_uniform(rng);
+    random_engine own = rng;  // The calls below would keep the caller's engine out of registers.
+    const double u = draw_other_slab(k, own);
+    rng = own;
+    return u;
   }
 
   [[nodiscard]] bool has_uniform_slab() const { return uniform_; }
@@ -136,6 +138,12 @@ class spike_slab_prior {
   }
 
  private:
+  [[nodiscard, gnu::noinline]] double draw_other_slab(index_t k, random_engine& rng) const {
+    if (has_exponential_slab()) return std::max(draw_exponential(rng), 1e-100);
+    const beta_shapes& shapes = options_.slabs[slab_of(k)];
+    return std::clamp(draw_beta(rng, shapes.a, shapes.b), 1e-100, 1 - 0x1p-50);
+  }
+
   [[nodiscard]] std::size_t slab_of(index_t k) const {
     return options_.slabs.size() == 1 ? 0 : static_cast<std::size_t>(k);
   }

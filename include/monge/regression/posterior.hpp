@@ -129,7 +129,8 @@ class posterior {
   [[nodiscard]] matrix<value_type> values(const Points& points) const {
     require_draws();
     const vector<value_type> x = detail::to_vector<value_type>(points);
-    return space_.to_responses(unit_values(detail::as_span(x)));
+    return to_responses<matrix<value_type>>(
+        detail::product(draws_, functions_at(detail::as_span(x))));
   }
 
   /// Everything about T at `points`, in one pass over the draws.
@@ -139,14 +140,16 @@ class posterior {
     detail::check_fraction("posterior::bands", "level", level);
     const vector<value_type> x = detail::to_vector<value_type>(points);
     vector<value_type> above(x.size());
-    matrix<wide_type> block;  // T on the unit interval is found for so many points at once.
+    // T on the unit interval is found for so many points at once, in the same memory.
     constexpr index_t width = 32;
+    matrix<wide_type> block(size(), std::min(width, x.size()));
     const auto draws_at = [&](index_t j) {
       if (j % width == 0) {
-        block.resize(0, 0);  // The next can then have its memory.
-        block = unit_values(detail::as_span(x).subspan(j, std::min(width, x.size() - j)));
+        const matrix<wide_type> functions =
+            functions_at(detail::as_span(x).subspan(j, std::min(width, x.size() - j)));
+        block.noalias() = draws_ * functions;
       }
-      vector<value_type> maps = space_.to_responses(block.col(j % width));
+      vector<value_type> maps = to_responses<vector<value_type>>(block.col(j % width));
       // Where T(x) = x by construction, as at a pinned top, rounding must not decide.
       const value_type rounding =
           16 * detail::epsilon<value_type>() * space_.response_domain().width();
@@ -174,11 +177,24 @@ class posterior {
   }
 
  private:
-  /// T on the unit interval, for every draw (the rows) at every point (the columns).
-  [[nodiscard]] matrix<wide_type> unit_values(std::span<const value_type> x) const {
+  /// The space's functions, with a column for each point.
+  [[nodiscard]] matrix<wide_type> functions_at(std::span<const value_type> x) const {
     vector<wide_type> points(std::ssize(x));
     for (index_t j = 0; j < points.size(); ++j) points[j] = space_.to_unit(x[j]);
-    return detail::product(draws_, space_.unit_design(points).transpose());
+    return space_.unit_design(points).transpose();
+  }
+
+  /// `map_space::to_response` of each entry, in vector instructions.
+  template <class Result, class Values>
+  [[nodiscard]] Result to_responses(const Values& t) const {
+    const auto range = space_.response_domain().template cast<wide_type>();
+    // Whatever the rounding, t = 1 then reaches the upper end.
+    const wide_type width = range.width() * (range.lower + range.width() < range.upper
+                                                 ? 1 + 2 * detail::epsilon<wide_type>()
+                                                 : wide_type(1));
+    return (range.lower + width * t.array().max(wide_type(0)))
+        .min(range.upper)
+        .template cast<value_type>();
   }
 
   void require_draws() const {

@@ -59,7 +59,12 @@ template <class Wide>
 bool assess_draws(const matrix<Wide>& draws, const matrix<Wide>& functions,
                   const run_options& options, posterior_info& info) {
   check_size("sample_posterior", "a draw of kernel", draws.cols(), functions.cols());
-  info.monitored = product(draws, functions.transpose()).template cast<double>();
+  matrix<Wide> values = product(draws, functions.transpose());
+  if constexpr (std::same_as<Wide, double>) {
+    info.monitored = std::move(values);
+  } else {
+    info.monitored = values.template cast<double>();
+  }
   info.convergence =
       assess_convergence(info.monitored, info.chains, options.criteria, options.threads);
   return info.convergence.converged;
