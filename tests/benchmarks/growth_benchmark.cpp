@@ -36,6 +36,20 @@ BENCHMARK_CAPTURE(fit_with, b, &sizes::points)->Name("growth/points")->Arg(1000)
 BENCHMARK_CAPTURE(fit_with, c, &sizes::degree)->Name("growth/degree")->Arg(50)->Arg(500);
 BENCHMARK_CAPTURE(fit_with, d, &sizes::draws)->Name("growth/draws")->Arg(1000)->Arg(10000);
 
+/// The paper's model on 30 pairs of 100 draws, which leave most of its coefficients open.
+void bernstein_degree(benchmark::State& state) {
+  const auto before = bent_samples(30, 100, 0);
+  const auto after = bent_samples(30, 100, 0.5);
+  for ([[maybe_unused]] auto _ : state) {
+    const auto fitted =
+        monge::fit(before, after,
+                   {.degree = state.range(0), .basis = monge::basis_kind::bernstein, .threads = 1});
+    if (!fitted.converged()) state.SkipWithError("the chains did not converge");
+    benchmark::DoNotOptimize(fitted.bands());
+  }
+}
+BENCHMARK(bernstein_degree)->Name("growth/bernstein")->Arg(50)->Arg(200)->Arg(1000);
+
 /// Exact transport between two clouds in the plane.
 void atoms(benchmark::State& state) {
   monge::random_engine rng(1);
