@@ -31,6 +31,7 @@ inline constexpr std::array forecast_forms{forecast_form::no_change, forecast_fo
 /// A form's place in `forecast_forms`, and its column in a backtest.
 [[nodiscard]] constexpr index_t index_of(forecast_form form) { return static_cast<index_t>(form); }
 
+/// The name that the program's `--form` takes.
 [[nodiscard]] constexpr std::string_view to_string(forecast_form form) {
   constexpr std::array<std::string_view, forecast_forms.size()> names{
       "no-change", "barycenter", "reversion", "smoothing", "line", "drift", "map", "hazard"};
