@@ -60,7 +60,7 @@ set(program_folders program report)
 # regression, and the rest. That puts each file in a namespace, so a folder stays apart if it reopens
 # a namespace of a header's. The names of test cases must differ throughout a pool.
 set(regression_folders basis prior loss mcmc diagnostics calibration regression inference prediction
-  io pipeline)
+  io pipeline multivariate)
 file(GLOB_RECURSE test_headers *.hpp)
 set(namespaces monge std boost Eigen Catch)
 foreach(header IN LISTS test_headers)

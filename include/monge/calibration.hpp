@@ -3,4 +3,5 @@
 
 #include <monge/calibration/adjust_draws.hpp>
 #include <monge/calibration/error_model.hpp>
+#include <monge/calibration/jackknife.hpp>
 #include <monge/calibration/learning_rate.hpp>

@@ -20,17 +20,20 @@ namespace monge::detail {
 
 /// The posterior's variance of T is this share of its sampling variance. It is above the line's,
 /// since the prior must tame many more coefficients. Set by tests/studies/clouds.cpp.
-inline double cloud_variance_share = 0.2;
+inline constexpr double cloud_variance_share = 0.2;
 
 /// Noise-free data count as having this sampling variance, in units of a response's variance.
 inline constexpr double least_cloud_variance = 1e-6;
 
 /// The standard deviation of what is left of the blur, as a share of what was removed. That study
 /// set it too.
-inline double blur_remainder = 0.1;
+inline constexpr double blur_remainder = 0.1;
 
 /// A cell's mean residual is misfit by what its square has above this many variances.
-inline double cell_misfit_threshold = 2;
+inline constexpr double cell_misfit_threshold = 2;
+
+/// A cell's mean hides part of the misfit inside it, which is taken to be this many times as large.
+inline constexpr double cell_peak = 1.5;
 
 /// The effective number of independent groups. It refuses too few.
 template <class Basis, class Real = typename cloud_loss<Basis>::Real>
@@ -42,7 +45,7 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
 }
 
 /// Column g is how far group g pulls the coefficients from where they would be without it.
-/// `inverse` is a rough inverse of the matrix of the loss's `form()`.
+/// `inverse` is a rough inverse of the loss's matrix.
 template <class Basis, class Real = typename cloud_loss<Basis>::Real>
 [[nodiscard]] matrix<Real> cloud_jackknife(const cloud_loss<Basis>& loss, const vector<Real>& map,
                                            const matrix<Real>& inverse) {
@@ -54,10 +57,7 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
   matrix<Real> gradients = -own_part(map.replicate(1, std::ssize(groups)));
   for (index_t g = 0; g < gradients.cols(); ++g) gradients.col(g) += groups[g].linear;
   const index_t d = loss.space().dimension();
-  const matrix<Real>& lift = loss.form().lift;
-  matrix<Real> whole = product(lift, product(inverse, lift.transpose()));
-  whole.diagonal().tail(d).array() += 1 / loss.total_weight();
-  matrix<Real> moves = leave_out_moves<Real>(loss.gram(), own_part, whole, gradients, {});
+  matrix<Real> moves = leave_out_moves<Real>(loss.gram(), own_part, inverse, gradients, {});
 
   // Removing the blur stretches the errors of the map's shape with it, but not those of its mean.
   const matrix<Real> shifts = product(loss.gram().bottomRows(d), moves) / loss.total_weight();
@@ -65,23 +65,27 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
   return moves / (1 - loss.shrinkage());
 }
 
+/// The rate at which the posterior's variance of T equals its sampling variance.
 /// With m free coefficients, the posterior's variance of T, summed over the data, is m / omega.
 /// The sampling variance is the sum of s_g' A s_g over the jackknife's moves. Both are taken on the
 /// face of the least-squares map, so that no pilot chain is needed.
 template <class Basis, class Real = typename cloud_loss<Basis>::Real>
-[[nodiscard]] double cloud_learning_rate(const cloud_loss<Basis>& loss) {
+[[nodiscard]] double matching_rate(const cloud_loss<Basis>& loss) {
   const vector<Real>& theta = loss.least_squares().coefficients;
-  vector<Real> is_free = (theta.array() > 0).template cast<Real>();
-  is_free.tail(1).setZero();
-  const matrix<Real> selection = is_free.asDiagonal();
-  matrix<Real> face = is_free.asDiagonal() * loss.form().loss.gram() * is_free.asDiagonal();
-  face.diagonal().array() += Real(1e-9) * loss.form().loss.gram().diagonal().maxCoeff();
+  std::vector<index_t> free = identity_order(theta.size() - 1);
+  std::erase_if(free, [&](index_t k) { return theta[k] == 0; });
+  if (free.empty()) free = {0};
+  const simplex_form<Real> face = loss.form().with_only(free);
+  const matrix<Real> identity = matrix<Real>::Identity(std::ssize(free), std::ssize(free));
+  const Eigen::LLT<matrix<Real>> factor(face.loss.gram() +
+                                        Real(1e-9) * face.loss.gram().trace() * identity);
+  const index_t d = loss.space().dimension();
   const matrix<Real> moves =
       cloud_jackknife(loss, loss.form().coefficients(theta),
-                      matrix<Real>(Eigen::LLT<matrix<Real>>(face).solve(selection)));
+                      face.covariance(factor.solve(identity), d, 1 / loss.total_weight()));
   const Real variance = moves.cwiseProduct(product(loss.gram(), moves)).sum() +
                         Real(least_cloud_variance) * loss.total_weight();
-  return double((is_free.sum() + Real(loss.space().dimension())) / variance) / cloud_variance_share;
+  return double(std::ssize(free) + d) / static_cast<double>(variance);
 }
 
 /// Covariates at even steps through their mass.
@@ -157,7 +161,8 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
   return {
       centers,
       take_rows(furthest, cells).cwiseSqrt() + (centers - take_rows(seeds, cells)).rowwise().norm(),
-      (residuals.cwiseAbs2() - Real(cell_misfit_threshold) * variances).cwiseMax(Real(0))};
+      Real(square(cell_peak)) *
+          (residuals.cwiseAbs2() - Real(cell_misfit_threshold) * variances).cwiseMax(Real(0))};
 }
 
 /// Moves each row of coefficients to a map nearby whose beta are not negative: sweeps of coordinate

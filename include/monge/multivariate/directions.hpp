@@ -66,9 +66,9 @@ template <class Real>
     return {rows.rowwise().normalized(), std::vector<index_t>(rows.rows(), options.degree)};
   }
 
-  // There are d (d - 1) diagonals, so in many dimensions they share a dozen directions' functions.
+  // There are d (d - 1) diagonals, so in many dimensions they share ten directions' functions.
   direction_plan<Real> plan{ridge_directions<Real>(d), std::vector<index_t>(d, options.degree)};
-  const index_t shared = 12 * options.degree / std::max<index_t>(12, plan.rows.rows() - d);
+  const index_t shared = 10 * options.degree / std::max<index_t>(10, plan.rows.rows() - d);
   plan.degrees.resize(plan.rows.rows(), std::max<index_t>(1, shared));
 
   constexpr double same_direction = 0.98;  // The cosine of half a step of the plane's eight.

@@ -13,6 +13,7 @@
 #include <monge/multivariate/pairs.hpp>
 #include <monge/multivariate/posterior.hpp>
 #include <monge/multivariate/prior.hpp>
+#include <monge/multivariate/selection.hpp>
 #include <monge/regression/sample_posterior.hpp>
 
 #include <algorithm>
@@ -34,7 +35,7 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
   matrix<Real> designs(count * space.dimension(), space.size());
   for (index_t j = 0; j < space.dimension(); ++j)
     designs.middleRows(j * count, count) = space.design(values, j);
-  return product(designs, loss.form().lift);
+  return designs;
 }
 
 template <class Real>
@@ -45,15 +46,14 @@ template <class Real>
 }
 
 /// Widens a posterior by the jackknife's moves S, the rest of the blur, and the local errors.
-/// `inverse` is the learning rate times the chains' covariance.
-template <class Basis, class Real>
+template <class Basis, class Real = typename cloud_loss<Basis>::Real>
 void calibrate_clouds(cloud_posterior_parts<Basis>& parts, const cloud_loss<Basis>& loss,
-                      const matrix<Real>& inverse, random_engine& rng) {
-  const matrix<Real> moves = cloud_jackknife(loss, parts.mean, inverse);
+                      double rate, random_engine& rng) {
+  const matrix<Real> moves =
+      cloud_jackknife(loss, parts.mean, matrix<Real>(Real(rate) * parts.covariance));
   matrix<Real> errors(moves.cols() + 1, moves.rows());
   errors << moves.transpose(), Real(blur_remainder) * loss.correction().transpose();
   parts.covariance += column_gram(errors);
-  parts.freedom = effective_groups(loss) - 1;
   parts.local = find_misfits(loss, parts.mean, moves);
   matrix<Real> z = normal_variates<Real>(parts.draws.rows(), errors.rows(), rng);
   for (index_t i = 0; i < z.rows(); ++i)
@@ -71,27 +71,32 @@ template <class Basis, class Real>
   const bool calibrates = !options.learning_rate;
   if (!calibrates) check_positive("fit", "learning_rate", *options.learning_rate);
   const cloud_loss<Basis> loss(space, pairs, options, !calibrates);
-  const simplex_form<Real>& form = loss.form();
-  const double unit = square(static_cast<double>(pairs.after.ranges.maxCoeff()));
-  if (calibrates) static_cast<void>(effective_groups(loss));
-  const double rate = calibrates ? cloud_learning_rate(loss) : *options.learning_rate / unit;
-
-  std::vector<index_t> sizes(space.ridges().size());
-  for (index_t r = 0; r < std::ssize(sizes); ++r) sizes[r] = space.size_along(r);
-  const direction_prior<Real> prior(sizes);
   cloud_posterior_parts<Basis> parts{.space = space, .shrinkage = double(loss.shrinkage())};
-  const matrix<Real> thetas =
-      converged_draws(ridge_kernel<Real>(form.loss, prior, rate), monitored_functions(loss),
-                      {.chains = options.chains,
-                       .draws = options.draws,
-                       .max_steps = options.max_steps,
-                       .seed = options.seed,
-                       .threads = options.threads,
-                       .progress = options.progress},
-                      parts.info);
+  const double unit = square(static_cast<double>(pairs.after.ranges.maxCoeff()));
+  double rate = options.learning_rate.value_or(0) / unit;
+  direction_choice choice = all_directions(space);
+  if (calibrates) {
+    parts.freedom = effective_groups(loss) - 1;
+    const double matching = matching_rate(loss);
+    parts.info.inclusion = direction_inclusion(loss, matching, options);
+    choice = choose_directions(space, parts.info.inclusion);
+    rate = matching / cloud_variance_share;
+  }
+
+  const simplex_form<Real> form = loss.form().with_only(choice.thetas);
+  const direction_prior<Real> prior = prior_with_slab(dense_slab, choice.sizes, loss, rate);
+  const matrix<Real> thetas = converged_draws(ridge_kernel<Real>(form.loss, prior, rate),
+                                              product(monitored_functions(loss), form.lift),
+                                              {.chains = options.chains,
+                                               .draws = options.draws,
+                                               .max_steps = options.max_steps,
+                                               .seed = options.seed,
+                                               .threads = options.threads,
+                                               .progress = options.progress},
+                                              parts.info);
   if (parts.info.status == solver_status::cancelled) throw cancelled_error();
   parts.info.learning_rate = options.learning_rate.value_or(rate * unit);
-  parts.info.inclusion = prior.inclusion(thetas);
+  if (!calibrates) parts.info.inclusion = prior.inclusion(thetas);
   parts.info.corrected_for_sampling = loss.is_corrected();
 
   // Given the rest, the intercept is normal, with variance 1 / (omega total weight).
@@ -99,14 +104,13 @@ template <class Basis, class Real>
   const Real spread = 1 / (Real(rate) * loss.total_weight());
   const draw_moments<Real> moments(thetas);
   parts.mean = form.coefficients(moments.mean);
-  parts.covariance = product(form.lift, product(moments.covariance, form.lift.transpose()));
-  parts.covariance.diagonal().tail(d).array() += spread;
+  parts.covariance = form.covariance(moments.covariance, d, spread);
   random_engine rng(options.seed, max_chains);
   parts.draws.resize(std::min(kept_cloud_draws, thetas.rows()), space.size());
   for (index_t i = 0; i < parts.draws.rows(); ++i)
     parts.draws.row(i) = form.coefficients(thetas.row(i * thetas.rows() / parts.draws.rows()));
   parts.draws.rightCols(d) += sqrt(spread) * normal_variates<Real>(parts.draws.rows(), d, rng);
-  if (calibrates) calibrate_clouds(parts, loss, matrix<Real>(Real(rate) * moments.covariance), rng);
+  if (calibrates) calibrate_clouds(parts, loss, rate, rng);
   return parts;
 }
 

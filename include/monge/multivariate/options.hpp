@@ -13,7 +13,7 @@ namespace monge {
 
 inline constexpr index_t max_cloud_dimension = 12;
 
-/// The most coefficients of a map between clouds. The default directions need at most 400.
+/// The most coefficients of a map between clouds. The default directions need at most 408.
 inline constexpr index_t max_cloud_coefficients = 1000;
 
 /// The units in which distances are measured. They decide which map is the optimal one.
@@ -23,7 +23,7 @@ enum class scaling_kind {
 };
 
 struct cloud_fit_options {
-  index_t degree = 8;  ///< The most rising splines along one direction.
+  index_t degree = 10;  ///< The most rising splines along one direction.
   scaling_kind scaling = scaling_kind::each_coordinate;
   matrix<double> directions{};    ///< As rows, in scaled coordinates. Default: `ridge_directions`.
   std::vector<double> weights{};  ///< One a pair.

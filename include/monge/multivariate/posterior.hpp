@@ -72,9 +72,8 @@ class cloud_posterior {
   /// Unit vectors as rows, in scaled coordinates.
   [[nodiscard]] const matrix<wide_type>& directions() const { return space().directions(); }
 
-  /// The probability that the map bends along each direction. It is the chains' own, and so sharper
-  /// than the data warrant: a direction that is seldom used is not needed, but one that is often
-  /// used may only follow noise, or stand in for its neighbours.
+  /// The probability that the map bends along each direction, to within about 0.1. Directions that
+  /// can stand in for each other share it. An affine map bends along none.
   [[nodiscard]] const vector<double>& inclusion() const { return info().inclusion; }
 
   /// The number of draws that are kept.

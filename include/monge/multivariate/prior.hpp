@@ -11,12 +11,10 @@
 
 namespace monge::detail {
 
-inline beta_shapes shapes{0.25, 0.5};
-
-/// The paper's prior with an exponential slab, but with a p_gamma for each direction. Its law is
-/// U-shaped, so a direction tends to be either in or out: with eight curves it is out two times
-/// in five. Each direction's straight line is always active, since a few of them can make any
-/// affine map, and the choice of which would mean nothing. So is a last coefficient, the slack.
+/// The paper's prior with an exponential slab, but with a p_gamma for each direction, so that a
+/// direction's curves tend to be in or out together. Each direction's straight line is always
+/// active, since a few of them can make any affine map, and the choice of which would mean nothing.
+/// So is a last coefficient, the slack.
 template <class Real>
 class direction_prior {
  public:
@@ -24,11 +22,12 @@ class direction_prior {
 
   struct state {
     vector<Real> weights;
-    std::vector<double> inclusion;  ///< Each direction's p_gamma.
+    std::vector<double> inclusion;  ///< Each direction's p_gamma, which is Beta(1, 2) at first.
   };
 
-  /// `sizes` has the number of coefficients of each direction.
-  explicit direction_prior(const std::vector<index_t>& sizes) : sizes_(sizes) {
+  /// `sizes` has the number of coefficients of each direction. `favor` multiplies the odds of
+  /// every curve, which acts as a slab that is so many times narrower.
+  direction_prior(const std::vector<index_t>& sizes, double favor) : sizes_(sizes), favor_(favor) {
     for (index_t r = 0; r < std::ssize(sizes); ++r) {
       owners_.push_back(nobody);
       owners_.insert(owners_.end(), sizes[r] - 1, r);
@@ -49,7 +48,7 @@ class direction_prior {
 
   [[nodiscard]] double inclusion_odds(index_t k, const state& s) const {
     if (owners_[k] == nobody) return infinity<double>();
-    return s.inclusion[owners_[k]] / (1 - s.inclusion[owners_[k]]);
+    return favor_ * s.inclusion[owners_[k]] / (1 - s.inclusion[owners_[k]]);
   }
 
   [[nodiscard]] double draw_slab(index_t k, random_engine& rng) const {
@@ -83,12 +82,12 @@ class direction_prior {
 
   /// Never quite 0 or 1, so that the odds are positive and finite.
   [[nodiscard]] static double draw_inclusion(index_t active, index_t idle, random_engine& rng) {
-    return std::clamp(draw_beta(rng, shapes.a + double(active), shapes.b + double(idle)), 1e-12,
-                      1 - 1e-12);
+    return std::clamp(draw_beta(rng, 1 + double(active), 2 + double(idle)), 1e-12, 1 - 1e-12);
   }
 
   spike_slab_prior<Real> slab_ = flat_prior<Real>();
   std::vector<index_t> sizes_;
+  double favor_;
   std::vector<index_t> owners_;  ///< The direction of each curve.
 };
 

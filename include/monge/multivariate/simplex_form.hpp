@@ -1,8 +1,11 @@
 // The loss between clouds as a loss on the simplex, which the samplers and least squares take.
 #pragma once
 
+#include <monge/core/points.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/quadratic_loss.hpp>
+
+#include <vector>
 
 namespace monge::detail {
 
@@ -27,6 +30,24 @@ struct simplex_form {
     offset.tail(dimension) = whole.linear().tail(dimension) / total;
     const matrix<Real> gram = product(lift.transpose(), product(whole.gram(), lift));
     return {lift, offset, {(gram + gram.transpose()) / 2, lift.transpose() * whole.linear()}};
+  }
+
+  /// The form in which only these thetas may be positive.
+  [[nodiscard]] simplex_form with_only(const std::vector<index_t>& kept) const {
+    const auto columns = [&](const matrix<Real>& all) -> matrix<Real> {
+      return take_rows(matrix<Real>(all.transpose()), kept).transpose();
+    };
+    return {columns(lift),
+            offset,
+            {columns(take_rows(loss.gram(), kept)), take_rows(loss.linear(), kept)}};
+  }
+
+  /// The covariance of the coefficients, from that of theta and the variance of c given theta.
+  [[nodiscard]] matrix<Real> covariance(const matrix<Real>& of_theta, index_t dimension,
+                                        const Real& of_intercept) const {
+    matrix<Real> whole = product(lift, product(of_theta, lift.transpose()));
+    whole.diagonal().tail(dimension).array() += of_intercept;
+    return whole;
   }
 
   [[nodiscard]] vector<Real> coefficients(const vector<Real>& theta) const {
