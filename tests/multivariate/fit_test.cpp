@@ -63,7 +63,12 @@ TEST_CASE("on the line, clouds give the paper's loss and its posterior") {
              WithinRel(from_quantiles(0) - from_quantiles(99), 1e-6));
 
   // The priors differ, which at this rate moves the mean by a small part of the band.
-  const auto line = monge::fit(basis, x, y, {.inclusion = 1, .learning_rate = 3000, .draws = 300});
+  const auto line = monge::fit(x, y,
+                               {.degree = 5,
+                                .basis = monge::basis_kind::bernstein,
+                                .inclusion = 1,
+                                .learning_rate = 3000,
+                                .draws = 300});
   for (const double at : {-1.0, 0.0, 1.0}) {
     const auto band = cloud.band(std::array{at});
     const double width = line.band(at).width();

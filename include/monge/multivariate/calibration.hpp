@@ -83,8 +83,9 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
   const matrix<Real> moves =
       cloud_jackknife(loss, loss.form().coefficients(theta),
                       face.covariance(factor.solve(identity), d, 1 / loss.total_weight()));
-  const Real variance = moves.cwiseProduct(product(loss.gram(), moves)).sum() +
-                        Real(least_cloud_variance) * loss.total_weight();
+  const Real variance =
+      moves.cwiseProduct(product(loss.gram(), moves)).sum() +
+      (Real(least_cloud_variance) + Real(d) * loss.last_step()) * loss.total_weight();
   return double(std::ssize(free) + d) / static_cast<double>(variance);
 }
 

@@ -55,6 +55,7 @@ void calibrate_clouds(cloud_posterior_parts<Basis>& parts, const cloud_loss<Basi
   errors << moves.transpose(), Real(blur_remainder) * loss.correction().transpose();
   parts.covariance += column_gram(errors);
   parts.local = find_misfits(loss, parts.mean, moves);
+  parts.local.misfits.array() += loss.last_step();
   matrix<Real> z = normal_variates<Real>(parts.draws.rows(), errors.rows(), rng);
   for (index_t i = 0; i < z.rows(); ++i)
     z.row(i) *= Real(student_scale(parts.freedom, draw_normal(rng)));
@@ -77,6 +78,11 @@ template <class Basis, class Real>
   direction_choice choice = all_directions(space);
   if (calibrates) {
     parts.freedom = effective_groups(loss) - 1;
+    if (!loss.is_corrected()) {
+      reject("fit", "over a tenth of the pairs have a cloud of fewer than ", fewest_points_to_split,
+             " points, whose plans say too little to be corrected: pool the units into larger "
+             "clouds, or give a learning rate");
+    }
     const double matching = matching_rate(loss);
     parts.info.inclusion = direction_inclusion(loss, matching, options);
     choice = choose_directions(space, parts.info.inclusion);
@@ -134,7 +140,8 @@ template <class Basis, class Real>
 ///
 /// Throws `std::invalid_argument` for clouds of different dimensions or of more than
 /// `max_cloud_dimension`, a constant coordinate, a far value, and, unless a learning rate is given,
-/// fewer than five independent pairs. One pair will do if its points are independent.
+/// clouds of under four points or fewer than five independent pairs. One pair will do if its points
+/// are independent.
 template <PointClouds Before, PointClouds After, class Real = detail::measures_scalar_t<Before>>
 [[nodiscard]] cloud_posterior<Real> fit(const Before& before, const After& after,
                                         const cloud_fit_options& options = {}) {

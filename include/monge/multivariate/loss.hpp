@@ -95,7 +95,7 @@ class cloud_loss {
     gram_.setZero(space_.size(), space_.size());
     for (group& each : groups_) gram_ += each.gram = each.gram.cwiseProduct(cosines);
     solve();
-    remove_blur();
+    remove_blur(pooled_gaussian_map(pairs));
   }
 
   [[nodiscard]] const ridge_space<Basis>& space() const { return space_; }
@@ -116,22 +116,28 @@ class cloud_loss {
   /// How the coefficients moved in removing the blur.
   [[nodiscard]] const vector<Real>& correction() const { return correction_; }
 
+  /// The mean square of a coordinate's move in the last round of that, which the next might repeat.
+  [[nodiscard]] const Real& last_step() const { return last_step_; }
+
  private:
   /// A plan between finite clouds matches each point a little off its true image, and more often
   /// inwards, which shrinks the map. That blur is measured where the map is known: between a batch
-  /// and the image of its twin under the current fit. It is taken from the targets, the map is
-  /// fitted again, and so on. Each round leaves about `shrinkage` of the bias before it.
-  void remove_blur() {
+  /// and the image of its twin, under the `first` map and then under the current fit. It is taken
+  /// from the targets, and the map is fitted again. Each round leaves about `shrinkage` of the
+  /// bias.
+  void remove_blur(const affine_map<Real>& first) {
     const vector<Real> blurred = form_->coefficients(best_.coefficients);
     for (int round = 1; round <= most_blur_rounds; ++round) {
       const vector<Real> map = form_->coefficients(best_.coefficients);
       matrix<Real> sums = matrix<Real>::Zero(2, std::ssize(groups_));
       sum_terms("measuring the blur", [&](index_t g, term& each, const matrix<Real>& values) {
-        const matrix<Real> images = space_.images(values, map);
-        if (const auto& twin = each.batch.twin) {
-          const point_cloud<Real> to(space_.images(space_.functions(twin->points()), map),
-                                     twin->weights());
-          each.blur = coupled_means(each.batch.from, to) - images;
+        const auto& [from, to, twin, weight] = each.batch;
+        const matrix<Real> images = round == 1 ? first(from.points()) : space_.images(values, map);
+        if (twin) {
+          const matrix<Real>& x = twin->points();
+          const point_cloud<Real> mapped(
+              round == 1 ? first(x) : space_.images(space_.functions(x), map), twin->weights());
+          each.blur = coupled_means(from, mapped) - images;
         }
         sums(0, g) -= each.masses().dot(each.blur.cwiseProduct(images).rowwise().sum());
         sums(1, g) += each.masses().dot(images.rowwise().squaredNorm());
@@ -140,7 +146,9 @@ class cloud_loss {
       shrinkage_ = std::clamp<Real>(sums.row(0).sum() / (sums.row(1).sum() + Real(1e-30)), 0,
                                     most_shrinkage);
       solve();
-      if (std::pow(static_cast<double>(shrinkage_), round + 1) < blur_left) break;
+      const vector<Real> step = form_->coefficients(best_.coefficients) - map;
+      last_step_ = step.dot(gram_ * step) / (total_weight() * Real(space_.dimension()));
+      if (round > 1 && std::pow(static_cast<double>(shrinkage_), round + 1) < blur_left) break;
     }
     correction_ = form_->coefficients(best_.coefficients) - blurred;
   }
@@ -180,6 +188,7 @@ class cloud_loss {
   std::optional<simplex_form<Real>> form_;
   least_squares_result<Real> best_{};
   Real shrinkage_ = 0;
+  Real last_step_ = 0;
   vector<Real> correction_;
 };
 
