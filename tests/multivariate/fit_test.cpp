@@ -130,12 +130,15 @@ TEST_CASE("the spike finds the direction along which a map bends, and none in an
     x.col(0) = x.col(0).array().max(0.2 * x.col(0).array());
     return x;
   };
-  const sample kinked = simulate({along_first_axis, 2, 30, 60, 0.05}, rng);
-  const auto inclusion = monge::fit(kinked.before, kinked.after, quick).inclusion();
+  const sample kinked = simulate({along_first_axis, 2, 30, 100, 0.05}, rng);
+  const auto inclusion =
+      monge::fit(kinked.before, kinked.after, {.chains = 2, .draws = 100, .max_steps = 100})
+          .inclusion();
   CHECK(inclusion[0] > 0.9);
   CHECK(inclusion.tail(7).maxCoeff() < 0.5);
   const sample straight = simulate({affine, 2, 30, 60}, rng);
   CHECK(monge::fit(straight.before, straight.after, quick).inclusion().maxCoeff() < 0.5);
+  CHECK(monge::fit(straight.before, straight.before, quick).inclusion().maxCoeff() < 0.1);
 }
 
 TEST_CASE("a map between clouds does not depend on units, threads or pairs of weight zero",
@@ -179,7 +182,6 @@ TEST_CASE("bands between clouds hold the truth, whatever form the clouds take") 
     truth = [](const points& x) { return x; };
   }
   SECTION("one pair") { data = simulate({truth, 2, 1, 600, 0}, rng); }
-  SECTION("clouds of five points") { data = simulate({truth, 2, 150, 5, 0}, rng); }
   SECTION("large clouds, of which a share is used") {
     data = simulate({truth, 2, 6, 3000, 0}, rng);
     options.max_points = 1000;
@@ -204,6 +206,18 @@ TEST_CASE("bands between clouds hold the truth, whatever form the clouds take") 
 
   const auto far = posterior.band(points::Constant(1, 2, 30));
   CHECK((far.upper - far.lower).minCoeff() > 10);
+}
+
+TEST_CASE("clouds of five points give a map that is not shrunk, with wide bands") {
+  monge::random_engine rng(11);
+  const sample data = simulate({affine, 2, 300, 5, 0}, rng);
+  const auto posterior = monge::fit(data.before, data.after, quick);
+  const points x = typical_points(100, 2, rng);
+  const auto band = posterior.band(x);
+  CHECK(posterior.parts().shrinkage > 0.4);
+  CHECK(std::abs(stretch_error(band.mean, affine(x))) < 0.1);
+  CHECK((2 * (band.mean - affine(x)).array().abs() < (band.upper - band.lower).array()).count() >=
+        180);
 }
 
 TEST_CASE("a table of counts gives the map of the rows that it stands for") {
@@ -274,6 +288,10 @@ TEST_CASE("a fit between clouds names what is wrong with its input") {
     data.before[3] = monge::point_cloud(stray);
     cause = "coordinate 1 of before[3] holds -9999";
   }
+  SECTION("tiny clouds") {
+    data = simulate({affine, 2, 20, 3}, rng);
+    cause = "a cloud of fewer than 4 points";
+  }
   SECTION("counts") {
     data.after.pop_back();
     cause = "after has size 5";
@@ -302,12 +320,14 @@ TEST_CASE("validation between clouds ranks the models, and sees no held-out pair
   const map twisted = [](const points& x) -> points {
     return 0.3 * x + x.rowwise().sum().cwiseMax(0).replicate(1, 2);
   };
-  sample data = simulate({twisted, 2, 9, 60, 0.05}, rng);
+  sample data = simulate({twisted, 2, 9, 100, 0.05}, rng);
   monge::cloud_validation_options options{.map = quick, .folds = 3};
   const auto scores = monge::validate(data.before, data.after, options);
   REQUIRE(scores.status == monge::solver_status::converged);
-  for (const char* other : {"identity", "marginal", "gaussian"})
+  for (const char* other : {"identity", "marginal", "gaussian"}) {
+    CAPTURE(other, scores[other].mean_w2, scores["map"].mean_w2);
     CHECK(scores[other].excess > 2 * scores[other].excess_error);
+  }
   CHECK(scores["map"].excess == 0);
 
   // Swapping two responses of one fold keeps the scaling, and must keep that fold's maps.

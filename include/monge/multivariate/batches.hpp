@@ -85,23 +85,22 @@ class cloud_circle {
   /// Kish's effective number of points.
   [[nodiscard]] double size() const { return effective_; }
 
-  /// The arc of so many effective points that starts `turns` of the way round. A point at its end
-  /// gives it a part of its weight.
+  /// The arc of so many effective points that starts with the one `turns` of the way round. The
+  /// last may give it only a part of its weight.
   [[nodiscard]] point_cloud<Real> arc(double turns, double points) const {
     const Real& total = ends_.back();
-    Real start = Real(turns - std::floor(turns)) * total;
     Real rest = Real(points / effective_) * total;
     const Real sliver = Real(1e-9) * rest;
+    const Real start = Real(turns - std::floor(turns)) * total + sliver;
     std::vector<index_t> rows;
     std::vector<Real> masses;
     index_t k = std::upper_bound(ends_.begin(), ends_.end() - 1, start) - ends_.begin() - 1;
-    for (; rest > sliver; k = (k + 1) % std::ssize(rows_), start = ends_[k]) {
+    for (; rest > sliver; k = (k + 1) % std::ssize(rows_)) {
       const Real own = ends_[k + 1] - ends_[k];
-      const Real mass = std::min<Real>(rest, ends_[k + 1] - start);
-      rest -= mass;
-      if (mass <= sliver) continue;
+      if (own <= sliver) continue;
       rows.push_back(rows_[k]);
-      masses.push_back(mass > own - sliver ? own : mass);
+      masses.push_back(rest > own - sliver ? own : rest);
+      rest -= own;
     }
     return {take_rows(cloud_->points(), rows), masses};
   }
@@ -129,8 +128,10 @@ template <class Real>
 
   // An even number of arcs makes the opposite ones the same arcs again.
   const double least = pairs.size() == 1 ? std::min(batches_of_one_pair, fewer / 2) : 2;
-  const double points = fewer / (2 * std::ceil(std::max(least, fewer / most_batch_points) / 2));
-  const double wanted = std::ceil(std::max(from.size(), to.size()) / points - 1e-6);
+  const double arcs = 2 * std::ceil(std::max(least, fewer / most_batch_points) / 2);
+  const double points = std::floor(fewer / arcs + 1e-6);
+  // The arcs overlap, unless what they would otherwise leave out is under a tenth of one.
+  const double wanted = std::ceil(std::max(from.size(), to.size()) / points - 0.1);
   const double affordable = double(options.max_points) / double(pairs.size()) / points;
   const auto count = static_cast<index_t>(std::min(wanted, std::max(least, affordable)));
   std::vector<cloud_batch<Real>> batches;

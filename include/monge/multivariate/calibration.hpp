@@ -25,9 +25,11 @@ inline constexpr double cloud_variance_share = 0.2;
 /// Noise-free data count as having this sampling variance, in units of a response's variance.
 inline constexpr double least_cloud_variance = 1e-6;
 
-/// The standard deviation of what is left of the blur, as a share of what was removed. That study
-/// set it too.
-inline constexpr double blur_remainder = 0.1;
+/// The standard deviation of what is left of the blur, as a share of what was removed: a tenth,
+/// and more where the blur took about half of the map's spread or over. That study set it too.
+[[nodiscard]] inline double blur_remainder(double shrinkage) {
+  return std::max(0.1, shrinkage * shrinkage / 2);
+}
 
 /// A cell's mean residual is misfit by what its square has above this many variances.
 inline constexpr double cell_misfit_threshold = 2;
@@ -85,7 +87,7 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
                       face.covariance(factor.solve(identity), d, 1 / loss.total_weight()));
   const Real variance =
       moves.cwiseProduct(product(loss.gram(), moves)).sum() +
-      (Real(least_cloud_variance) + Real(d) * loss.last_step()) * loss.total_weight();
+      (Real(least_cloud_variance) + Real(d) * loss.unsettled()) * loss.total_weight();
   return double(std::ssize(free) + d) / static_cast<double>(variance);
 }
 

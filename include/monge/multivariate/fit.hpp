@@ -52,10 +52,11 @@ void calibrate_clouds(cloud_posterior_parts<Basis>& parts, const cloud_loss<Basi
   const matrix<Real> moves =
       cloud_jackknife(loss, parts.mean, matrix<Real>(Real(rate) * parts.covariance));
   matrix<Real> errors(moves.cols() + 1, moves.rows());
-  errors << moves.transpose(), Real(blur_remainder) * loss.correction().transpose();
+  errors << moves.transpose(),
+      Real(blur_remainder(parts.shrinkage)) * loss.correction().transpose();
   parts.covariance += column_gram(errors);
   parts.local = find_misfits(loss, parts.mean, moves);
-  parts.local.misfits.array() += loss.last_step();
+  parts.local.misfits.array() += loss.unsettled();
   matrix<Real> z = normal_variates<Real>(parts.draws.rows(), errors.rows(), rng);
   for (index_t i = 0; i < z.rows(); ++i)
     z.row(i) *= Real(student_scale(parts.freedom, draw_normal(rng)));
@@ -90,7 +91,7 @@ template <class Basis, class Real>
   }
 
   const simplex_form<Real> form = loss.form().with_only(choice.thetas);
-  const direction_prior<Real> prior = prior_with_slab(dense_slab, choice.sizes, loss, rate);
+  const direction_prior<Real> prior(choice.sizes, favor_for(dense_slab, loss, rate));
   const matrix<Real> thetas = converged_draws(ridge_kernel<Real>(form.loss, prior, rate),
                                               product(monitored_functions(loss), form.lift),
                                               {.chains = options.chains,

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace monge::detail {
@@ -25,14 +26,21 @@ class ridge_kernel {
   using value_type = Real;
   using state = typename direction_prior<Real>::state;
 
-  ridge_kernel(const quadratic_loss<Real>& loss, const direction_prior<Real>& prior, double rate)
+  /// Chains begin at the coefficients `start`, or by default at a draw from the prior.
+  ridge_kernel(const quadratic_loss<Real>& loss, const direction_prior<Real>& prior, double rate,
+               vector<Real> start = {})
       : line_(loss, prior, {.learning_rate = rate}),
         prior_(prior),
         hessian_(Real(rate) * loss.gram()),
-        pull_(Real(rate) * loss.linear()) {}
+        pull_(Real(rate) * loss.linear()),
+        start_(std::move(start)) {}
 
   [[nodiscard]] double learning_rate() const { return line_.learning_rate(); }
-  [[nodiscard]] state init(random_engine& rng) const { return line_.init(rng); }
+  [[nodiscard]] state init(random_engine& rng) const {
+    state s = line_.init(rng);
+    if (start_.size() > 0) s.weights = start_ * Real((start_.array() > 0).count());
+    return s;
+  }
   [[nodiscard]] vector<Real> coefficients(const state& s) const { return line_.coefficients(s); }
 
   void step(state& s, random_engine& rng) const {
@@ -102,6 +110,7 @@ class ridge_kernel {
   direction_prior<Real> prior_;
   matrix<Real> hessian_;  ///< omega A.
   vector<Real> pull_;     ///< omega b.
+  vector<Real> start_;
 };
 
 }  // namespace monge::detail

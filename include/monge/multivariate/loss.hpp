@@ -35,7 +35,15 @@ inline constexpr index_t most_cloud_groups = 64;
 
 /// The rounds that remove the blur end once this share of the map's spread is left of it.
 inline constexpr double blur_left = 0.002;
-inline constexpr int most_blur_rounds = 8;
+
+/// More rounds than this add more noise than they remove bias.
+inline constexpr int most_blur_rounds = 4;
+
+/// A few far points would decide the outermost curves, and each round would add their noise again.
+/// So every curve is pulled towards 0 as hard as this many points would pull it: firmly in the map
+/// whose blur is measured, and lightly in the corrected loss. The study of coverage set both.
+inline constexpr double restraint_in_rounds = 30;
+inline constexpr double restraint_in_loss = 2;
 
 /// The mean of the points to which an optimal plan sends each point of `from`.
 template <class Real>
@@ -74,11 +82,14 @@ class cloud_loss {
         threads_(options.threads),
         progress_(options.progress) {
     check_positive("fit", "max_points", options.max_points);
+    bool has_twins = false;
     for (index_t i = 0; i < pairs.size(); ++i) {
       index_t label = pairs.groups[i];
       for (auto& batch : batches_of(pairs, i, options, whole)) {
         const index_t g = (pairs.size() == 1 ? label++ : label) % most_cloud_groups;
         if (g >= std::ssize(groups_)) groups_.resize(g + 1);
+        points_ += batch.from.size();
+        has_twins = has_twins || batch.twin;
         if (!batch.twin) unmeasured_ += batch.weight;
         groups_[g].terms.push_back({std::move(batch)});
         ++terms_;
@@ -94,8 +105,13 @@ class cloud_loss {
     });
     gram_.setZero(space_.size(), space_.size());
     for (group& each : groups_) gram_ += each.gram = each.gram.cwiseProduct(cosines);
+    const Real one_point = whole ? Real(0) : Real(total_weight() / Real(points_));
+    restraint_ = Real(restraint_in_rounds) * one_point;
     solve();
-    remove_blur(pooled_gaussian_map(pairs));
+    correction_.setZero(space_.size());
+    if (has_twins) remove_blur(pooled_gaussian_map(pairs));
+    restraint_ = Real(restraint_in_loss) * one_point;
+    solve();
   }
 
   [[nodiscard]] const ridge_space<Basis>& space() const { return space_; }
@@ -116,8 +132,9 @@ class cloud_loss {
   /// How the coefficients moved in removing the blur.
   [[nodiscard]] const vector<Real>& correction() const { return correction_; }
 
-  /// The mean square of a coordinate's move in the last round of that, which the next might repeat.
-  [[nodiscard]] const Real& last_step() const { return last_step_; }
+  /// The variance of a coordinate that further rounds would remove, taken as that of half of the
+  /// last round's move.
+  [[nodiscard]] const Real& unsettled() const { return unsettled_; }
 
  private:
   /// A plan between finite clouds matches each point a little off its true image, and more often
@@ -147,7 +164,7 @@ class cloud_loss {
                                     most_shrinkage);
       solve();
       const vector<Real> step = form_->coefficients(best_.coefficients) - map;
-      last_step_ = step.dot(gram_ * step) / (total_weight() * Real(space_.dimension()));
+      unsettled_ = step.dot(gram_ * step) / (4 * total_weight() * Real(space_.dimension()));
       if (round > 1 && std::pow(static_cast<double>(shrinkage_), round + 1) < blur_left) break;
     }
     correction_ = form_->coefficients(best_.coefficients) - blurred;
@@ -173,7 +190,10 @@ class cloud_loss {
   void solve() {
     vector<Real> linear = vector<Real>::Zero(space_.size());
     for (const group& each : groups_) linear += each.linear;
-    form_ = simplex_form<Real>::of({gram_, linear}, space_.dimension(), reach_);
+    matrix<Real> gram = gram_;
+    for (index_t r = 0, first = 0; r < space_.directions().rows(); first += space_.size_along(r++))
+      gram.diagonal().segment(first + 1, space_.size_along(r) - 1).array() += restraint_;
+    form_ = simplex_form<Real>::of({gram, linear}, space_.dimension(), reach_);
     best_ = simplex_least_squares(form_->loss, best_.coefficients);
   }
 
@@ -183,12 +203,14 @@ class cloud_loss {
   progress_callback progress_;
   std::vector<group> groups_;
   index_t terms_ = 0;
+  index_t points_ = 0;
+  Real restraint_ = 0;
   Real unmeasured_ = 0;
   matrix<Real> gram_;
   std::optional<simplex_form<Real>> form_;
   least_squares_result<Real> best_{};
   Real shrinkage_ = 0;
-  Real last_step_ = 0;
+  Real unsettled_ = 0;
   vector<Real> correction_;
 };
 

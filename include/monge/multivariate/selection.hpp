@@ -21,21 +21,22 @@ namespace monge::detail {
 
 /// The width of a curve's slab, in standard deviations of the intercept's posterior. On the designs
 /// of tests/studies/clouds.cpp, the first leaves a needless direction a probability of about 0.05,
-/// and with the second the chains need no thinning.
+/// and with the second the chains need little or no thinning.
 inline constexpr double sparse_slab = 120;
 inline constexpr double dense_slab = 30;
+
+/// Beyond this favour, curves that add up to a line would beat the line on nearly noise-free data.
+inline constexpr double most_sparse_favor = 2.5;
 
 /// A direction with a lower inclusion probability than this keeps only its straight line.
 inline constexpr double least_inclusion = 0.1;
 
-/// The prior for directions with so many coefficients each.
-template <class Basis, class Real = typename cloud_loss<Basis>::Real>
-[[nodiscard]] direction_prior<Real> prior_with_slab(double slab, const std::vector<index_t>& sizes,
-                                                    const cloud_loss<Basis>& loss, double rate) {
+/// The `favor` of a `direction_prior` whose slab is so wide at this learning rate.
+template <class Basis>
+[[nodiscard]] double favor_for(double slab, const cloud_loss<Basis>& loss, double rate) {
   // About half of the coefficients are active, and they share the simplex.
   const double own = 2 * static_cast<double>(loss.form().lift(0, 0)) / double(loss.space().size());
-  const double wanted = slab / std::sqrt(rate * static_cast<double>(loss.total_weight()));
-  return {sizes, std::max(1.0, own / wanted)};
+  return own * std::sqrt(rate * static_cast<double>(loss.total_weight())) / slab;
 }
 
 /// The coefficients that the map may use.
@@ -64,12 +65,20 @@ template <class Basis>
 }
 
 /// Each direction's probability of having a curve in the sparse posterior. Sixteen chains find its
-/// modes, so the standard error is at most 1/8 even if none of them ever leaves its own.
+/// modes, so the standard error is at most 1/8 even if none of them ever leaves its own. They begin
+/// at the best affine map, because curves that add up to a line would be slow to give way to it.
 template <class Basis, class Real = typename cloud_loss<Basis>::Real>
 [[nodiscard]] vector<double> direction_inclusion(const cloud_loss<Basis>& loss, double rate,
                                                  const cloud_fit_options& options) {
-  const auto prior = prior_with_slab(sparse_slab, all_directions(loss.space()).sizes, loss, rate);
-  const ridge_kernel<Real> kernel(loss.form().loss, prior, rate);
+  const ridge_space<Basis>& space = loss.space();
+  const auto lines =
+      choose_directions(space, vector<double>::Zero(space.directions().rows())).thetas;
+  const vector<Real> affine = simplex_least_squares(loss.form().with_only(lines).loss).coefficients;
+  vector<Real> start = vector<Real>::Zero(loss.form().loss.size());
+  for (index_t k = 0; k < affine.size(); ++k) start[lines[k]] = affine[k] + Real(1e-12);
+  const direction_prior<Real> prior(
+      all_directions(space).sizes, std::min(most_sparse_favor, favor_for(sparse_slab, loss, rate)));
+  const ridge_kernel<Real> kernel(loss.form().loss, prior, rate, start);
   chain_set chains(kernel, {.chains = 16,
                             .seed = ~options.seed,
                             .threads = options.threads,
