@@ -172,7 +172,7 @@ TEST_CASE("bands between clouds hold the truth, whatever form the clouds take") 
   monge::random_engine rng(6);
   sample data;
   map truth = bent;
-  monge::cloud_fit_options options = quick;
+  monge::cloud_fit_options options{.chains = 2, .draws = 100, .max_steps = 100};
   SECTION("rows that belong together") {
     data.before = simulate({.pairs = 10, .size = 60}, rng).before;
     data.after = transformed(data.before, truth);
@@ -215,9 +215,20 @@ TEST_CASE("clouds of five points give a map that is not shrunk, with wide bands"
   const points x = typical_points(100, 2, rng);
   const auto band = posterior.band(x);
   CHECK(posterior.parts().shrinkage > 0.4);
-  CHECK(std::abs(stretch_error(band.mean, affine(x))) < 0.1);
+  CHECK(std::abs(stretch_error(band.mean, affine(x))) < 0.25);  // Its standard error is 0.1.
   CHECK((2 * (band.mean - affine(x)).array().abs() < (band.upper - band.lower).array()).count() >=
         180);
+}
+
+TEST_CASE("a mean and its band keep to a floor at which the responses pile up") {
+  monge::random_engine rng(12);
+  const map rain = [](points x) { return x.col(0) = x.col(0).cwiseMax(0).array() + 5, x; };
+  const sample data = simulate({rain, 2, 6, 40, 0}, rng);
+  const auto posterior = monge::fit(data.before, data.after, quick);
+  const points x = 5 * normal_points(100, 2, rng);
+  CHECK(posterior.band(x).lower.col(0).minCoeff() == 5);
+  CHECK(posterior.mean(x).col(0).minCoeff() == 5);
+  CHECK(posterior.mean(x).col(1) == posterior.mean_map()(x).col(1));
 }
 
 TEST_CASE("a table of counts gives the map of the rows that it stands for") {

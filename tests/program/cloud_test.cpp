@@ -143,10 +143,16 @@ TEST_CASE("--log fits clouds of logarithms, and gives results in the data's unit
              mentions("line 2, column \"b\": 0 has no logarithm"));
 }
 
-TEST_CASE("the report says so where the map makes an amount negative") {
+TEST_CASE("the map keeps to a floor at which responses pile up, or says that it goes below 0") {
   const scratch_folder folder;
   const auto floored = [](double a, double b) { return plane_point{std::max(a, 0.0), b}; };
   CHECK_THAT(on_clouds(folder, "fit", cloud_rows(floored), "--draws 50 --degree 1").messages,
+             !mentions("negative"));
+  static_cast<void>(apply_to_points(folder, "a,b\n-3,0\n", "--values a --values b"));
+  CHECK(std::stod(folder.table("applied/applied.csv")[1][2]) == 0);
+
+  const auto rising = [](double a, double b) { return plane_point{std::exp(0.7 * a), b}; };
+  CHECK_THAT(on_clouds(folder, "fit", cloud_rows(rising), "--draws 50 --degree 1").messages,
              mentions("a negative a for") && !mentions("b for"));
 }
 

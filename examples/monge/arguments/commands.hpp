@@ -64,10 +64,10 @@ inline void check_storage(const model_settings& model) {
 /// The map's basis, prior and sampler.
 inline void add_map_options(CLI::App& command, model_settings& model, input_options& input) {
   option_group map(command, section::model);
-  map.whole(
-      "--degree",
-      "The number of basis functions, less one (default: 50, or for points 8 along each direction)",
-      model.degree, 1, limits::degree);
+  map.whole("--degree",
+            "The number of basis functions, less one (default: 50, or for points 10 along each "
+            "direction)",
+            model.degree, 1, limits::degree);
   map.choice("--basis", {"auto", "bernstein", "ispline", "even-ispline"},
              "Default: auto, cubic I-splines with knots that adapt to the data", model.basis);
   map.choice("--top", {"free", "pinned"},

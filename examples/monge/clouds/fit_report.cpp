@@ -56,7 +56,7 @@ std::string central_point_sentence(const data_set& data, const page_table& table
                      joined(where, "and"), joined(expected, "and"));
 }
 
-/// The map knows of no bounds, so it can make amounts such as rain negative.
+/// The map keeps only to limits at which the responses pile up, so it can make an amount negative.
 std::string negative_images_sentence(const data_set& data,
                                      const cloud_posterior<double>& posterior) {
   if (data.logarithmic) return "";
@@ -73,8 +73,7 @@ std::string negative_images_sentence(const data_set& data,
                                 percent(share)));
   }
   if (found.empty()) return "";
-  return fmt::format("The map keeps to no bounds. It gives a negative {}, which no response has.",
-                     joined(found, "and"));
+  return fmt::format("The map gives a negative {}, which no response has.", joined(found, "and"));
 }
 
 /// Such as "temp − 0.41 humid": the three largest components, as multiples of the largest.
@@ -108,9 +107,9 @@ void add_directions_section(page& report, const data_set& data,
   report.section("The directions");
   report.paragraph(
       "T is a sum of rising functions, each of which moves points along one direction. The "
-      "inclusion probability is the share of the posterior's draws that use a direction. "
-      "Directions can stand in for each other, and even a map that moves nothing uses some, so a "
-      "high probability is no evidence of an effect along that direction.");
+      "inclusion probability is the probability that the function of a direction is curved, and "
+      "is known to about 0.1. A shift, a stretch or a shear needs no curve. Directions that can "
+      "stand in for each other share their probability, so it is no test of any one of them.");
   report.table(table);
   report.note(fmt::format(
       "Each coordinate is counted in its own standard deviations. directions.csv has all {}.",

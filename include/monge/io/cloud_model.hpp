@@ -80,6 +80,7 @@ inline model_json encode(const saved_cloud_model& model) {
           {"radii", encode(parts.local.radii)},
           {"misfits", encode(parts.local.misfits)},
           {"draws", encode(parts.draws)},
+          {"limits", encode(parts.limits)},
           {"shrinkage", parts.shrinkage}};
 }
 
@@ -130,6 +131,7 @@ inline saved_cloud_model decode_cloud_file(const json_object& file, index_t vers
   parts.local.radii = file.numbers("radii");
   parts.local.misfits = file.rows("misfits", dimension);
   parts.draws = file.rows("draws", count);
+  parts.limits = file.rows("limits", dimension);
   parts.shrinkage = file.number("shrinkage");
   parts.info = decode_cloud_info(file, version);
   saved_cloud_model saved{cloud_posterior<double>(std::move(parts)), file.texts("covariate"),

@@ -120,7 +120,7 @@ template <class Basis, class Real = typename cloud_loss<Basis>::Real>
   for (const auto& group : loss.groups()) {
     for (const auto& term : group.terms) points += term.batch.from.size();
   }
-  constexpr index_t points_per_cell = 80;
+  constexpr index_t points_per_cell = 40;
   const matrix<Real> seeds =
       typical_covariates(loss, std::clamp<index_t>(points / points_per_cell, 4, 64 * d));
 

@@ -73,7 +73,8 @@ template <class Basis, class Real>
   const bool calibrates = !options.learning_rate;
   if (!calibrates) check_positive("fit", "learning_rate", *options.learning_rate);
   const cloud_loss<Basis> loss(space, pairs, options, !calibrates);
-  cloud_posterior_parts<Basis> parts{.space = space, .shrinkage = double(loss.shrinkage())};
+  cloud_posterior_parts<Basis> parts{
+      .space = space, .limits = pairs.after.limits, .shrinkage = double(loss.shrinkage())};
   const double unit = square(static_cast<double>(pairs.after.ranges.maxCoeff()));
   double rate = options.learning_rate.value_or(0) / unit;
   direction_choice choice = all_directions(space);

@@ -7,6 +7,7 @@
 #include <monge/loss/wasserstein_loss.hpp>
 #include <monge/measure/empirical.hpp>
 #include <monge/measure/far_values.hpp>
+#include <monge/multivariate/limits.hpp>
 #include <monge/multivariate/options.hpp>
 #include <monge/multivariate/scaling.hpp>
 #include <monge/transport/gaussian.hpp>
@@ -25,12 +26,12 @@ struct cloud_side {
   cloud_scaling<Real> scaling;
   gaussian<Real> pooled;  ///< The moments of all the scaled points.
   vector<Real> ranges;    ///< Of each scaled coordinate.
+  matrix<Real> limits;    ///< The `piled_limits`, in the data's units.
 
   /// `given` are in the data's units, and `shares` total 1.
   cloud_side(std::string_view name, std::vector<point_cloud<Real>> given,
              const vector<Real>& shares, scaling_kind kind)
       : clouds(std::move(given)) {
-    using std::sqrt;
     const index_t d = clouds[0].dimension();
     vector<Real> least = clouds[0].points().row(0);
     vector<Real> greatest = least;
@@ -59,6 +60,9 @@ struct cloud_side {
     }
 
     scaling = {centered.center, covariance.diagonal().cwiseSqrt().cwiseProduct(cube.scale)};
+    matrix<Real> extremes(2, d);
+    extremes << least.transpose(), greatest.transpose();
+    limits = piled_limits(clouds, shares, extremes, scaling.scale);
     if (kind == scaling_kind::common) scaling.scale.setConstant(Real(scaling.scale.maxCoeff()));
     ranges = cube.scale.cwiseQuotient(scaling.scale);
     pooled = {vector<Real>::Zero(d), ranges.asDiagonal() * covariance * ranges.asDiagonal()};

@@ -5,6 +5,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/types.hpp>
+#include <monge/multivariate/limits.hpp>
 #include <monge/multivariate/local_errors.hpp>
 #include <monge/multivariate/ridge_space.hpp>
 #include <monge/regression/posterior.hpp>
@@ -37,6 +38,7 @@ struct cloud_posterior_parts {
   double freedom = 1e6;             ///< Of the bands' Student law.
   local_errors<wide_type> local{};  ///< Empty unless calibrated.
   matrix<wide_type> draws{};        ///< As rows: at most 500, evenly taken from the chains.
+  matrix<wide_type> limits{};  ///< The floors and ceilings at which responses pile up, as two rows.
   double shrinkage = 0;   ///< The share of the map's spread that finite clouds would have taken.
   posterior_info info{};  ///< Its `inclusion` is that of each direction.
 };
@@ -56,6 +58,7 @@ class cloud_posterior {
     check("covariance", parts_.covariance, count, count);
     check("draws", parts_.draws, size(), count);
     check("inclusion", inclusion(), directions().rows(), 1);
+    check("limits", parts_.limits, parts_.limits.size() > 0 ? 2 : 0, dimension());
     check("radii", parts_.local.radii, cells, 1);
     check("landmarks", parts_.local.landmarks, cells, dimension());
     check("misfits", parts_.local.misfits, cells, dimension());
@@ -91,10 +94,11 @@ class cloud_posterior {
     return {space(), parts_.mean};
   }
 
-  /// The mean of T at each row of `points`, which must be finite and may lie anywhere.
+  /// The mean of T at each row of `points`, which must be finite and may lie anywhere. Unlike
+  /// `mean_map()`, it keeps to the limits at which the responses pile up, as rain does at 0.
   template <Observations Points>
   [[nodiscard]] matrix<Real> mean(const Points& points) const {
-    return mean_map()(points);
+    return limited(mean_map()(points).template cast<wide_type>());
   }
 
   /// The same with each coordinate's pointwise band: so many standard deviations to each side as
@@ -119,7 +123,7 @@ class cloud_posterior {
     const wide_type reach(quantile(boost::math::students_t(parts_.freedom), (1 + level) / 2));
     const matrix<wide_type> margins = reach * variances.cwiseMax(wide_type(0)).cwiseSqrt();
     const auto in_units = [&](const matrix<wide_type>& scaled) -> matrix<Real> {
-      return space().after().from_scaled(scaled).template cast<Real>();
+      return limited(space().after().from_scaled(scaled));
     };
     return {in_units(centers), in_units(centers - margins), in_units(centers + margins)};
   }
@@ -142,6 +146,10 @@ class cloud_posterior {
   }
 
  private:
+  [[nodiscard]] matrix<Real> limited(const matrix<wide_type>& images) const {
+    return detail::within_limits(images, parts_.limits).template cast<Real>();
+  }
+
   template <class Part>
   static void check(std::string_view name, const Part& part, index_t rows, index_t columns) {
     if (part.rows() != rows || (rows > 0 && part.cols() != columns)) {

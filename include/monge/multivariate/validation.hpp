@@ -74,6 +74,7 @@ class fold_cloud_maps {
   fold_cloud_maps(const clouds& before, const clouds& after, cloud_fit_options options) {
     const auto pairs = read_pairs<Real>(before, after, options);
     gaussian_ = pooled_gaussian_map(pairs);
+    limits_ = pairs.after.limits;
     add(pairs, options);
     options.directions.resize(0, 0);
     for (index_t j = 0; j < pairs.dimension(); ++j)
@@ -87,8 +88,9 @@ class fold_cloud_maps {
     matrix<Real> marginal = x;
     for (index_t j = 0; j < x.cols(); ++j) marginal.col(j) = maps_[j + 1](matrix<Real>(x.col(j)));
     const auto& space = maps_[0].space;
-    return {x, marginal, space.after().from_scaled(gaussian_(space.before().to_scaled(x))),
-            maps_[0](x)};
+    return {x, within_limits(marginal, limits_),
+            space.after().from_scaled(gaussian_(space.before().to_scaled(x))),
+            within_limits(maps_[0](x), limits_)};
   }
 
  private:
@@ -105,6 +107,7 @@ class fold_cloud_maps {
   }
 
   affine_map<Real> gaussian_;
+  matrix<Real> limits_;
   std::vector<ridge_map<builtin_basis<Real>>> maps_;  ///< The map, then each coordinate's.
   bool converged_ = true;
 };
