@@ -172,7 +172,12 @@ class line_gibbs {
       const auto gap = [&] { return static_cast<index_t>(draw_exponential(rng_) / rate); };
       for (index_t round = 0; round < count / 4; ++round) {
         draw_cap();
-        choose_spacing();
+        // In a crowd, several partners would include one that is at the cap too.
+        if (draw_uniform(rng_) < inclusion()) {
+          partners_.set(1, 1 + draw_index(rng_, count) / 3, ridge());
+        } else {
+          choose_spacing();
+        }
         const detail::damping others{static_cast<double>(cap_) * (1 - shell), shell};
         for (index_t i = 0, chosen = gap(); i < count; ++i) {
           if (i == chosen) {
@@ -236,10 +241,11 @@ class line_gibbs {
       const bool single = draw_uniform(rng_) < 0.6 * inclusion;
       const index_t wanted = single ? 1 : std::min(most_partners_, 3 + draw_index(rng_, 4));
       const double reach = inclusion * double(theta_.size()) / double(2 * wanted * wanted);
-      // The ridge, the precision of a uniform law on (0, c), keeps the partners' moves modest.
-      partners_.set(wanted, 1 + static_cast<index_t>(reach * draw_uniform(rng_)),
-                    12 / (cap_ * cap_));
+      partners_.set(wanted, 1 + static_cast<index_t>(reach * draw_uniform(rng_)), ridge());
     }
+
+    /// The precision of a uniform law on (0, c): it keeps the partners' moves modest.
+    [[nodiscard]] Real ridge() const { return 12 / (cap_ * cap_); }
 
     /// The most that a coefficient can be.
     [[nodiscard]] Real limit() const {

@@ -30,10 +30,11 @@ class loss_walker {
   loss_walker(const L& loss, vector<Real>& u, vector<Real>& /*room*/)
       : loss_(&loss), u_(&u), current_(checked_loss<L, Real>(loss, u / u.sum())) {}
 
-  /// The rise in loss if u_k were `value`.
+  /// The rise in loss if u_k were `value`. It is infinite if no weight would be left.
   [[nodiscard]] Real rise(index_t k, const Real& value) {
     vector<Real> u = *u_;
     u[k] = value;
+    if (u.sum() == 0) return infinity<Real>();
     proposed_ = checked_loss<L, Real>(*loss_, u / u.sum());
     return proposed_ - current_;
   }
@@ -140,7 +141,8 @@ class loss_walker<L, Real> {
     u[k] = value;
     at.u_ = u;
     at.product_ = product;
-    return sums_afresh(at).loss;
+    const sums found = sums_afresh(at);
+    return found.total > 0 ? found.loss : infinity<Real>();
   }
 
   const Real* gram_;

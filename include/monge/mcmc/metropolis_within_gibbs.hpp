@@ -46,7 +46,7 @@ class metropolis_within_gibbs {
     index_t accepted = 0;
     for (int repeat = 0; repeat < steps; ++repeat) {
       next.draw_as_paper(prior_, s, options_.flip_probability, rng);
-      accepted += decide(next, s, loss);
+      accepted += decide(next, loss);
       prior_.update(s, rng);
     }
     return double(accepted) / steps;
@@ -67,7 +67,7 @@ class metropolis_within_gibbs {
       if (interlude() || !loss) loss.emplace(target_, s.weights, room);
       next.draw_as_prior(prior_, s, rng);
       proposed += std::ssize(next.list());
-      accepted += decide(next, s, *loss);
+      accepted += decide(next, *loss);
       if constexpr (requires { prior_.reflect(s, rng); }) {
         prior_.reflect(s, rng);
       } else {
@@ -82,22 +82,16 @@ class metropolis_within_gibbs {
 
   /// Equation (14): accepts each proposal in turn with probability min{1, exp(-omega rise) ratio},
   /// where `rise` is n R_n at the proposed theta less n R_n at the current one. Returns how many.
-  [[gnu::noinline]] index_t decide(const detail::proposals& next, const state& s,
-                                   walker& shared) const {
+  [[gnu::noinline]] index_t decide(const detail::proposals& next, walker& shared) const {
     walker loss = shared;  // Its running sums can then stay in registers.
     const double omega = options_.learning_rate;
-    index_t active = (s.weights.array() > 0).count();
     index_t accepted = 0;
-    const value_type* const weights = s.weights.data();
     const double* log_hurdle = next.log_hurdles();
     for (const detail::proposal& each : next.list()) {
       const double hurdle = *log_hurdle++;
-      const index_t remaining = active + each.gamma - index_t{weights[each.k] > 0};
-      if (remaining == 0) continue;
       const value_type u(each.u);
       if (!(-omega * static_cast<double>(loss.rise(each.k, u)) > hurdle)) continue;
       loss.accept(each.k, u);
-      active = remaining;
       ++accepted;
     }
     shared = loss;

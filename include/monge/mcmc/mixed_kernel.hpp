@@ -42,11 +42,11 @@ class mixed_kernel {
   void step(state& s, random_engine& rng) const {
     if (sampler_ == sampler_kind::paper) return static_cast<void>(paper_.step(s.position, rng));
     if (s.acceptance < least_acceptance) return line_.step(s.position, rng);
-    // Line steps are in every step up to an acceptance of 0.35, and in a tenth from 0.5 on.
-    if (draw_uniform(rng) < std::max(0.1, 1 - 6 * (s.acceptance - 0.35)))
-      line_.step(s.position, rng);
+    // Line steps fall from every step at that acceptance to one in twenty from about 0.4 on.
+    const double line_share = std::max(0.05, 1 - 6 * (s.acceptance - least_acceptance));
+    if (draw_uniform(rng) < line_share) line_.step(s.position, rng);
     // The number of active coefficients diffuses over its range, which grows with the size.
-    const double most = std::min(1 + double(s.position.weights.size()) / 10, 5.0);
+    const double most = std::min(1 + double(s.position.weights.size()) / 10, 6.0);
     const int steps = static_cast<int>(std::min(std::ceil(replacements / s.acceptance), most));
     paper_.step_with(s.position, rng, steps, [&] { return help_if_sparse(s.position, rng); });
   }

@@ -97,11 +97,12 @@ template <Kernel K, class Wide = scalar_t<K>>
   if (pilot.status == solver_status::cancelled) return cancelled();
   assess(pilot.coefficients);
 
-  // Keeping about five draws for two independent ones wastes neither steps nor storage.
+  // A draw costs about a step to diagnose, summarise and write. So about two are kept for each
+  // independent one, after the first step, which a pilot of thinned draws cannot resolve.
   auto least = double(pilot.coefficients.rows());
   for (const chain_diagnostics& point : info.convergence.quantities)
     least = std::fmin(least, point.ess_bulk);
-  const double lag = double(pilot_thinning * pilot.coefficients.rows()) / (2.5 * least);
+  const double lag = (double(pilot_thinning * pilot.coefficients.rows()) / least - 1) / 1.75;
   // The runs grow threefold, so all of them together take at most half as long again as the last.
   const index_t longest = std::max<index_t>(1, 2 * options.max_steps / (3 * options.draws));
   const auto thinning = std::clamp<index_t>(std::lround(lag), 1, std::min<index_t>(longest, 15));
