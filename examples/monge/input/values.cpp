@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
 #include <utility>
 
@@ -290,8 +291,11 @@ class side_values {
 
 void build_from_values(gathered_rows& rows, const input_options& options, data_set& data) {
   bool lacks_tails = false;
+  // The rows of all the sides are freed together. Otherwise one side's laws would be strewn over
+  // the memory of another's rows, and none of that could be given back.
+  std::deque<side_values> sides;
   for (std::size_t i = 0; i < rows.sides.size(); ++i) {
-    side_values values(rows, options, i, data);
+    side_values& values = sides.emplace_back(rows, options, i, data);
     if (has_points(options)) {
       values.build_clouds();
     } else {

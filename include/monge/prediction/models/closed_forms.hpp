@@ -67,8 +67,13 @@ class closed_forms {
 
     fitted_model<Real> cancelled{.kind = kind, .status = solver_status::cancelled};
     const bool learns_relevance = kind == model_kind::automatic && data().has_others();
-    if (learns_relevance && !forest_) forest_ = forest_builder<Real>(units_).fit(progress);
-    if (learns_relevance && !forest_) return cancelled;
+    if (learns_relevance != forest_.has_value()) {  // The covariates' shares change.
+      linear_ = {};
+      designs_.clear();
+      forest_.reset();
+      if (learns_relevance) forest_ = forest_builder<Real>(units_).fit(progress);
+      if (learns_relevance && !forest_) return cancelled;
+    }
 
     stacked_model<Real> model;
     std::vector<const held_out_fit<Real>*> fits;
@@ -79,7 +84,7 @@ class closed_forms {
     const std::vector<part> parts = parts_of(kind);
     progress_meter meter(progress, "fitting", std::ssize(parts));
     for (const part which : parts) {
-      add(recipes.at(which).name, linear(which, learns_relevance));
+      add(recipes.at(which).name, linear(which));
       if (!meter.advance()) return cancelled;
     }
     if (kind == model_kind::automatic && data().has_main()) add("isotonic", isotonic());
@@ -199,9 +204,10 @@ class closed_forms {
     return *isotonic_;
   }
 
-  /// Unless they are `learnt`, the covariates' shares are equal, and parts can share a design.
-  const cross_fitted<linear_model<Real>, Real>& linear(part which, bool learnt) {
-    auto& result = linear_.at(learnt ? 1 : 0).at(which);
+  /// Unless a forest has learnt them, the covariates' shares are equal, and parts share a design.
+  const cross_fitted<linear_model<Real>, Real>& linear(part which) {
+    const bool learnt = forest_.has_value();
+    auto& result = linear_.at(which);
     if (result) return *result;
     const recipe& how = recipes.at(which);
     std::optional<linear_design<Real>> own;
@@ -230,9 +236,7 @@ class closed_forms {
   std::optional<cross_fitted<map_model<Real>, Real>> isotonic_;
   std::optional<forest_fit<Real>> forest_;
   std::map<feature_kind, std::optional<linear_design<Real>>> designs_;
-  using linear_parts =
-      std::array<std::optional<cross_fitted<linear_model<Real>, Real>>, recipes.size()>;
-  std::array<linear_parts, 2> linear_;  // With equal shares, and with learnt ones.
+  std::array<std::optional<cross_fitted<linear_model<Real>, Real>>, recipes.size()> linear_;
 };
 
 }  // namespace monge::detail
