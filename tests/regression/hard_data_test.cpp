@@ -154,3 +154,20 @@ TEST_CASE("a fit is unmoved by a shift or a change of units") {
     CHECK_THAT(1e7 * moved.band(1e9 + 50 * at).width(), WithinRel(plain.band(at).width(), 0.15));
   }
 }
+
+TEST_CASE("knots do not pile up on the noise of a straight map") {
+  random_engine rng(GENERATE(1, 2, 3));
+  matrix<double> x(30, 200), y(30, 200);
+  for (index_t i = 0; i < 30; ++i) {
+    const double level = 0.8 * draw_normal(rng), shift = 0.5 * draw_normal(rng);
+    for (double& value : x.row(i)) value = level + draw_normal(rng);
+    for (double& value : y.row(i)) value = level + shift + draw_normal(rng);
+  }
+  const std::vector<double> knots = make_basis(samples_of(x), samples_of(y)).knots();
+  const Eigen::ArrayXXd places = (x.array() - x.minCoeff()) / (x.maxCoeff() - x.minCoeff());
+  // Between the deciles, the first knots are over 250 draws apart, and a split leaves 30% or more.
+  for (std::size_t k = 1; k < knots.size(); ++k) {
+    const index_t below = (places < knots[k - 1]).count();
+    if (below > 600 && below < 5400) CHECK((places < knots[k]).count() - below >= 50);
+  }
+}

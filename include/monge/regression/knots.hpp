@@ -144,13 +144,17 @@ class knot_set {
 
 /// Where up to `count` new knots would most lessen the misfit of a loss's least-squares map. A span
 /// scores the mean of its squared local residual, in units of the variance, times the root of its
-/// mass.
+/// mass. The covariates have so many `points` in all.
 template <class Basis>
-[[nodiscard]] std::vector<double> worst_misfits(const wasserstein_loss<Basis>& loss,
-                                                index_t count) {
+[[nodiscard]] std::vector<double> worst_misfits(const wasserstein_loss<Basis>& loss, index_t count,
+                                                double points) {
   using std::sqrt;
   using Real = scalar_t<wasserstein_loss<Basis>>;
   constexpr double least_score = 0.01;  // A misfit of a tenth of a standard error does no harm.
+  // A span of few draws meets only some of the groups, so their noise looks like misfit there, and
+  // more so with each split. It must then stand out by two standard errors.
+  constexpr double few_draws = 200;
+  constexpr double least_score_of_few = 4;
   const polynomial_mesh<Real>& mesh = loss.by_group().mesh();
   const node_masses<Real> masses = loss.by_group().masses();
   const vector<Real> map = mesh.design() * simplex_least_squares(loss.form()).coefficients;
@@ -181,7 +185,8 @@ template <class Basis>
     // A span whose mass is all at one point, such as an atom, has no shape to follow.
     const bool is_spread = second * total - first * first > Real(1e-3) * total * total &&
                            total > Real(1e-9) * mass.sum();
-    if (!is_spread || !(score > Real(least_score) * total)) continue;
+    const bool has_few = static_cast<double>(total / mass.sum()) * points < few_draws;
+    if (!is_spread || !(score > Real(has_few ? least_score_of_few : least_score) * total)) continue;
     scores[cell] = static_cast<double>(score / sqrt(total));
     places[cell] = static_cast<double>(
         mesh.cell(cell).from_unit(std::clamp<Real>(place / score, Real(0.3), Real(0.7))));
@@ -254,7 +259,8 @@ template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure
   for (index_t round = 0; round < rounds && spare > 0; ++round) {
     const wasserstein_loss pilot(builtin_basis<Real>(degree, places.knots(3)), before, after,
                                  options);
-    const auto more = detail::worst_misfits(pilot, (spare + rounds - round - 1) / (rounds - round));
+    const auto more =
+        detail::worst_misfits(pilot, (spare + rounds - round - 1) / (rounds - round), points);
     if (more.empty()) break;
     for (const double place : more) places.add(place);
     spare -= std::ssize(more);
