@@ -61,7 +61,8 @@ class row_scan {
     using lanes = lane_group<Real, Width>;
     using packet = typename lanes::type;
     constexpr int width = lanes::width;
-    constexpr int group = std::min(max_lanes / width, 4);  // Packets held in registers.
+    constexpr int group = max_lanes % (4 * width) == 0 ? 4 : 3;  // Packets held in registers.
+    static_assert(max_lanes % (group * width) == 0);
     constexpr int stride = max_lanes - 1;
     for (int lane = 0; lane < max_lanes; lane += group * width) {
       std::array<packet, group> least, where{};
