@@ -13,6 +13,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <new>
 #include <numeric>
 #include <span>
 #include <type_traits>
@@ -34,13 +35,14 @@ void vector_sort(std::span<Real> values) {
   const auto mirror = [](key bits) {
     return bits < 0 ? bits ^ std::numeric_limits<key>::max() : bits;
   };
-  std::vector<key> keys(values.size());
-  std::transform(values.begin(), values.end(), keys.begin(),
-                 [&](Real value) { return mirror(std::bit_cast<key>(value)); });
+  // The keys take the values' places, since fresh memory would cost a third as much as the sort.
+  if (values.empty()) return;
+  for (Real& value : values) ::new (&value) key(mirror(std::bit_cast<key>(value)));
+  key* const keys = std::launder(reinterpret_cast<key*>(values.data()));
   thread_local const hwy::Sorter sorter;
-  sorter(keys.data(), keys.size(), hwy::SortAscending());
-  std::transform(keys.begin(), keys.end(), values.begin(),
-                 [&](key bits) { return std::bit_cast<Real>(mirror(bits)); });
+  sorter(keys, values.size(), hwy::SortAscending());
+  for (key& bits : std::span(keys, values.size()))
+    ::new (&bits) Real(std::bit_cast<Real>(mirror(bits)));
 }
 #endif
 

@@ -43,10 +43,11 @@ void for_each_coupled_piece(const A& a, const B& b, Visit&& visit) {
         const auto y = static_cast<Wide>(b.lower(j));
         visit(coupled_piece<Wide>{Wide(end) * unit, Wide(end - level) * unit, {x, x}, {y, y}});
         level = end;
-        i += index_t{end_a == end};
-        j += index_t{end_b == end};
-        end_a = (i + 1) * m;
-        end_b = (j + 1) * n;
+        const index_t step_a = end_a <= end_b, step_b = end_b <= end_a;
+        i += step_a;
+        j += step_b;
+        end_a += m & -step_a;
+        end_b += n & -step_b;
       }
       return;
     }

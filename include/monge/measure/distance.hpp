@@ -178,15 +178,19 @@ template <Measure A, Measure B>
   using Wide = accumulator_t<scalar_t<A>>;
   detail::check_order("wasserstein_distance", order);
   if constexpr (PiecewiseLinearMeasure<A> && PiecewiseLinearMeasure<B>) {
-    detail::power_mean<Wide> gaps(order);
-    detail::for_each_coupled_piece(a, b, [&](const detail::coupled_piece<Wide>& piece) {
-      if constexpr (detail::is_empirical<A> && detail::is_empirical<B>) {
-        gaps.add(piece.mass, piece.x.lower - piece.y.lower);
-      } else {
-        gaps.add(piece.mass, piece.x.lower - piece.y.lower, piece.x.upper - piece.y.upper);
-      }
+    Wide distance = 0;
+    detail::run_inlined<Wide>([&] {
+      detail::power_mean<Wide> gaps(order);
+      detail::for_each_coupled_piece(a, b, [&](const detail::coupled_piece<Wide>& piece) {
+        if constexpr (detail::is_empirical<A> && detail::is_empirical<B>) {
+          gaps.add(piece.mass, piece.x.lower - piece.y.lower);
+        } else {
+          gaps.add(piece.mass, piece.x.lower - piece.y.lower, piece.x.upper - piece.y.upper);
+        }
+      });
+      distance = gaps.value();
     });
-    return static_cast<scalar_t<A>>(gaps.value());
+    return static_cast<scalar_t<A>>(distance);
   } else {
     return static_cast<scalar_t<A>>(detail::distance_by_quadrature(a, b, order));
   }
