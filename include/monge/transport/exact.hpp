@@ -30,7 +30,7 @@ struct transport_options {
 };
 
 /// Solves transport problems one after another in the same memory, which is O(n + m) plus at most
-/// 4 MB of costs. A solver serves one thread at a time.
+/// 5 MB of costs. A solver serves one thread at a time.
 template <RealNumber Real = double>
 class transport_solver {
  public:
@@ -143,7 +143,8 @@ class transport_solver {
     if constexpr (in_double) {
       const int n = problem_.rows.size();
       if (n <= paths_.max_size && problem_.is_assignment() && !resume && !limited &&
-          paths_.solve(table(), n, guess(true, warm))) {
+          paths_.solve(table(), n,
+                       guess(row_side(), problem_.rows, warm || guess_by_stretching()))) {
         method_ = method::paths;
         result_.iterations = paths_.paths();
         return read_solution(paths_);
@@ -158,28 +159,26 @@ class transport_solver {
       }
     }
     method_ = method::simplex;
-    const solver_status status = simplex_.solve(problem_, context, guess(false, warm), resume);
+    const solver_status status =
+        simplex_.solve(problem_, context, guess(column_side(), problem_.columns, warm), resume);
     result_.iterations = simplex_.pivots();
     return status == solver_status::converged ? read_solution(simplex_.tree()) : status;
   }
 
-  /// Potentials to start from, for the problem's rows or columns. There may be none.
-  std::span<const Work> guess(bool of_rows, bool warm) {
+  /// The potentials of the listed points, as a guess to start from; none unless `known`.
+  std::span<const Work> guess(const side& own, const detail::mass_list<Work>& list, bool known) {
     guess_.clear();
-    side& own = of_rows ? row_side() : column_side();
-    if constexpr (in_double) {
-      if (!warm && geometry_ && geometry_->order == 2) {
-        const matrix<Work>&x = geometry_->x, &y = geometry_->y;
-        own.potential = detail::stretch_potentials(of_rows ? x : y, own.masses, of_rows ? y : x,
-                                                   (of_rows ? column_side() : row_side()).masses,
-                                                   geometry_->scale);
-        warm = detail::is_finite(own.potential.squaredNorm());
-      }
-    }
-    if (!warm) return guess_;
-    for (const int k : (of_rows ? problem_.rows : problem_.columns).points)
-      guess_.push_back(own.potential[k]);
+    if (!known) return guess_;
+    for (const int k : list.points) guess_.push_back(own.potential[k]);
     return guess_;
+  }
+
+  /// Guesses the rows' potentials from the clouds' means and spreads, and returns whether it could.
+  bool guess_by_stretching() {
+    if (!geometry_ || geometry_->order != 2) return false;
+    row_side().potential = detail::stretch_potentials(geometry_->x, row_side().masses, geometry_->y,
+                                                      column_side().masses, geometry_->scale);
+    return detail::is_finite(row_side().potential.squaredNorm());
   }
 
   /// The costs of a square problem, row after row: where they lie, or else in `table_`.

@@ -3,6 +3,7 @@
 
 #include <monge/core/cancellation.hpp>
 #include <monge/transport/cloud_search.hpp>
+#include <monge/transport/cooling.hpp>
 #include <monge/transport/cost.hpp>
 #include <monge/transport/shortlist.hpp>
 #include <monge/transport/simplex_problem.hpp>
@@ -34,9 +35,9 @@ struct simplex_context {
 };
 
 /// Each row starts at its best column under guessed potentials; a poor guess is replaced by the
-/// potentials of a coarse problem. Artificial arcs then balance the columns, at a penalty that
-/// begins on the scale of nearby arcs and grows until they are empty. No "big M" taken from the
-/// largest cost ever enters the arithmetic.
+/// potentials of a blurred or coarse problem. Artificial arcs then balance the columns, at a
+/// penalty that begins on the scale of nearby arcs and grows until they are empty. No "big M" taken
+/// from the largest cost ever enters the arithmetic.
 ///
 /// Small problems price whole rows. Large ones pivot on a shortlist, which each full pass over the
 /// costs renews, or else a `cloud_search` from each row. The method ends when a full pass under
@@ -53,6 +54,7 @@ class network_simplex {
     stopped_ = false;
     guess_.assign(guess.begin(), guess.end());
     guess_.resize(problem.columns.points.size(), 0);
+    guessed_ = !guess.empty();
     validated_ = false;
     load(problem);
     if (!(resume && reprice()) && !start_well(problem)) return solver_status::infeasible;
@@ -80,11 +82,12 @@ class network_simplex {
   // Measured on uniform, shifted, clustered, heavy-tailed, oblong and image problems; the speed
   // changes little within a factor of two of each.
   static constexpr index_t small_problem = 250000;  ///< Costs that stay in cache.
-  static constexpr int min_rows_to_coarsen = 100;
+  static constexpr int min_rows_to_coarsen = 100, min_columns_to_cool = 16;
   static constexpr int eager_doublings = 24;  ///< Of the penalty, without waiting for optimality.
 
   void load(const simplex_problem<Real>& problem) {
     problem_ = &problem;
+    blur_ = 0;
     n_ = problem.rows.size();
     m_ = problem.columns.size();
     const index_t size = index_t{n_} * m_;
@@ -171,13 +174,20 @@ class network_simplex {
     return true;
   }
 
-  /// As `start`, but improves the guess if it leaves more imbalance than sampling noise would.
+  /// As `start`, but improves the guess: by cooling if the problem is small, and otherwise from a
+  /// sample, if the guess leaves more imbalance than the sample's noise would.
   bool start_well(const simplex_problem<Real>& problem) {
     if (!start()) return false;
-    if (context_->search || n_ < min_rows_to_coarsen ||
-        tree_.unmet_mass() <= Real(0.5 * aspect_) * problem.total) {
-      return true;
+    const bool close = tree_.unmet_mass() <= Real(0.5 * aspect_) * problem.total;
+    if (context_->search || (close && guessed_) || balanced()) return true;
+    if constexpr (std::same_as<Real, double>) {
+      if (m_ >= min_columns_to_cool && !cached_rows_.empty()) {
+        lift_potentials<Real>(cached_rows_, guess_);
+        blur_ = cool_potentials<Real>(problem, cached_rows_, 6 * typical_reach(), guess_);
+        return start();
+      }
     }
+    if (close || n_ < min_rows_to_coarsen) return true;
     const simplex_problem<Real> coarse = problem.coarsened();
     load(coarse);
     guess_.assign(m_, 0);
@@ -210,9 +220,8 @@ class network_simplex {
     }
   }
 
-  /// The median reach of a few rows. A tiny problem is quickest with a penalty that suffices at
-  /// once.
-  [[nodiscard]] Real first_penalty() const {
+  /// The median reach of a few rows.
+  [[nodiscard]] Real typical_reach() const {
     std::array<Real, 9> reaches{};
     const int count = std::min<int>(reaches.size(), 1 + n_ / 12);
     for (int k = 0; k < count; ++k) {
@@ -220,8 +229,14 @@ class network_simplex {
       reaches[k] = reach(row_scan<Real>(read(i), guess_.data(), m_));
     }
     std::nth_element(reaches.begin(), reaches.begin() + count / 2, reaches.begin() + count);
+    return std::min<Real>(reaches[count / 2], (std::numeric_limits<Real>::max)() / 1e12);
+  }
+
+  /// A tiny problem is quickest with a penalty that suffices at once.
+  [[nodiscard]] Real first_penalty() const {
+    if (blur_ > 0) return 2 * blur_;
     const Real factor = shortlisted_ ? 0.5 : n_ < min_rows_to_coarsen ? 64 : 16;
-    return factor * std::min<Real>(reaches[count / 2], (std::numeric_limits<Real>::max)() / 1e12);
+    return factor * typical_reach();
   }
 
   [[nodiscard]] Real mean_absolute_cost() const {
@@ -373,7 +388,8 @@ class network_simplex {
   const simplex_problem<Real>* problem_ = nullptr;
   int n_ = 0, m_ = 0;
   double aspect_ = 1;
-  bool shortlisted_ = false, validated_ = false, stopped_ = false;
+  Real blur_ = 0;  ///< The likely error of a guess from `cool_potentials`, or else 0.
+  bool shortlisted_ = false, guessed_ = false, validated_ = false, stopped_ = false;
   index_t pivots_ = 0, refreshed_at_ = 0;
   spanning_tree<Real> tree_;
   shortlist<Real> shortlist_;
