@@ -127,6 +127,34 @@ void cloud_distance(benchmark::State& state) {
   repeat(state, [&] { return monge::wasserstein_distance(clouds[0], clouds[1]); });
 }
 
+/// Between two images, by their side, with costs on demand.
+void cloud_images(benchmark::State& state) {
+  const MatrixXd pixels = pixel_grid(state.range(0)), images = spot_images(pixels, 2);
+  const cloud from(pixels, images.row(0)), to(pixels, images.row(1));
+  repeat(state, [&] { return monge::optimal_transport(from, to).cost; });
+}
+
+/// Between clustered points in three dimensions, as in colour transfer. Rounding makes many equal.
+void cloud_colors(benchmark::State& state, bool rounded) {
+  monge::random_engine rng(1);
+  const auto colors = [&] {
+    const MatrixXd points = 5 * sample_points(rng, shape::clustered, state.range(0), 3);
+    return cloud(rounded ? MatrixXd(points.array().round()) : points);
+  };
+  const cloud from = colors(), to = colors();
+  repeat(state, [&] { return monge::optimal_transport(from, to).cost; });
+}
+
+/// New points through a map that was fitted on 5,000.
+void map_new_points(benchmark::State& state) {
+  const std::vector<cloud> clouds = sample_clouds(2, 5000);
+  const monge::transport_map map(clouds[0], clouds[1],
+                                 monge::optimal_transport(clouds[0], clouds[1]));
+  monge::random_engine rng(2);
+  const MatrixXd points = sample_points(rng, shape::shifted, state.range(0));
+  repeat(state, [&] { return map(points); });
+}
+
 /// The Monge map, and the cloud halfway along it.
 void cloud_map(benchmark::State& state) {
   const std::vector<cloud> clouds = sample_clouds(2, state.range(0));
@@ -287,6 +315,10 @@ const bool registered = [] {
   add("assignment", 100, 1000, assignment);
   add("assignment_random", 30, 100, random_assignment);
   add("cloud_distance", 100, 2000, cloud_distance);
+  add("cloud_images", 32, 128, cloud_images);
+  add("cloud_colors", 2000, 20000, cloud_colors, false);
+  add("cloud_tied_colors", 2000, 100000, cloud_colors, true);
+  add("map_new_points", 100, 1000000, map_new_points);
   add("cloud_map", 100, 1000, cloud_map);
   add("all_pairs", 10, 100, all_pairs);
   add("nested", 5, 30, nested);
