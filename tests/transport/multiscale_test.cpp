@@ -100,6 +100,17 @@ TEST_CASE("clouds of unequal size, on a line or in three dimensions, are solved 
                uniform_matrix(rng, shape[1], shape[2]), ones(shape[1]));
 }
 
+TEST_CASE("one source with half of all the mass takes few extra pivots") {
+  monge::random_engine rng(7);
+  const MatrixXd x = uniform_matrix(rng, 700, 2), y = normal_matrix(rng, 700, 2);
+  VectorXd a = ones(700);
+  const index_t spread = monge::exact_transport(a, ones(700), monge::power_cost(x, y)).iterations;
+  a[0] = 700;
+  const auto heavy = monge::exact_transport(a, ones(700), monge::power_cost(x, y));
+  check_optimal(a, ones(700), squared_distances(x, y), heavy);
+  CHECK(heavy.iterations < 2 * spread);
+}
+
 TEST_CASE("repeated colours of equal mass are still matched one to one") {
   monge::random_engine rng(4);
   const index_t n = 3000;

@@ -110,6 +110,16 @@ class cloud_search {
     return found;
   }
 
+  /// Seeks the best point only if its value is below `ceiling`, which is quick to rule out.
+  template <int Width = native_width>
+  [[nodiscard]] cloud_scan<Real> scan_below(const matrix<Real>& from, index_t i,
+                                            const Real& ceiling) const {
+    cloud_scan<Real> found{in_slot_.data()};
+    found.limit = ceiling;
+    search_family<Width>({from, i, 0}, 0, 0, found);
+    return found;
+  }
+
   /// A hint for a search that has no better one: a point of the leaf that looks best from above.
   [[nodiscard]] int hint_for(const matrix<Real>& from, index_t i) const {
     for (int family = 0;;) {
@@ -260,8 +270,9 @@ class cloud_search {
       update(found.costs.data(), cost);
       update(found.offsets.data(), typename group::type{} + Real(first));
     }
-    found.limit = found.minimum = found.values.minCoeff();
-    if (x.reach > 0) found.limit += x.reach * (found.values - found.minimum).mean();
+    found.minimum = found.values.minCoeff();
+    found.limit = x.reach > 0 ? found.minimum + x.reach * (found.values - found.minimum).mean()
+                              : std::min(found.limit, found.minimum);
   }
 
   Real order_, scale_;

@@ -170,11 +170,12 @@ class multiscale_simplex {
     };
     std::vector<Real> buffer(y.size()), guess;
     simplex_context<Real> context{&read, buffer.data(), [](int, const Real*) {}, 0, context_.watch};
+    const cloud_geometry<Real> level{x.points, y.points, geometry_.order, geometry_.scale};
     std::optional<cloud_search<Real>> search;
     if (y.size() >= min_columns_to_search) {
       guess = coarse_guess(x, y);
       context.search = &search.emplace(y.points, geometry_.order, geometry_.scale);
-      context.row_points = &x.points;
+      context.geometry = &level;
     }
     context.rough = rough;
     context.max_pivots = context_.max_pivots - pivots_;

@@ -30,7 +30,7 @@ struct simplex_context {
   /// If set, it holds the columns' points, and stands in for passes over all costs. The guess is
   /// then taken as it is.
   cloud_search<Real>* search = nullptr;
-  const matrix<Real>* row_points = nullptr;
+  const cloud_geometry<Real>* geometry = nullptr;  ///< Of the rows and columns, with `search`.
   bool rough = false;  ///< Whether potentials near the optimum are enough.
 };
 
@@ -130,9 +130,8 @@ class network_simplex {
       context_->search->set_prices(prices);
       for (int i = 0; i < n_; ++i) {
         context_->watch.poll();
-        visit(i, context_->search->scan(*context_->row_points, i, hint(i), Real(0.8 * aspect_)));
+        visit(i, context_->search->scan(context_->geometry->x, i, hint(i), Real(aspect_)));
       }
-      shortlist_.scatter();
     }
   }
 
@@ -148,6 +147,7 @@ class network_simplex {
         shortlist_.add(i, scan, scan.limit);
         tree_.attach(i, scan.column(lane), problem_->rows.masses[i], scan.cost(lane));
       });
+      shortlist_.scatter();
     }
     for (int i = 0; i < n_ && !context_->search; ++i) {
       const Real* costs = read(i);
@@ -267,28 +267,36 @@ class network_simplex {
     if (++pivots_ % period == 0) context_->watch.advance(period);
   }
 
+  /// A small penalty keeps the trees small and the shortlist fresh, so it grows slowly for as long
+  /// as each round halves the unmet mass. If that fails while a search still finds many arcs, it is
+  /// the shortlist that holds the method back, not the penalty.
+  [[nodiscard]] int penalty_doublings(bool halved, int found) const {
+    if (halved && shortlisted_) return 1;
+    if (!context_->search) return 3;
+    return found > n_ / 5 ? 0 : found > n_ / 50 ? 1 : 2;
+  }
+
   solver_status run(Real penalty, effort care) {
     if (!balanced()) tree_.raise_penalty(penalty);
     refresh();
     int found = n_;
     Real unmet = tree_.unmet_mass();
     for (int doublings = care == effort::cautious ? eager_doublings : 0;;) {
-      // Until the columns balance, much of what the shortlist would achieve is undone later. But a
-      // search costs as much as many sweeps.
-      if (shortlisted_) work_shortlist(found / (context_->search ? 200 : balanced() ? 100 : 15));
+      // Until the columns balance, much of what the shortlist would achieve is undone later.
+      if (shortlisted_) work_shortlist(found / (context_->search ? 50 : balanced() ? 100 : 15));
       const bool eager = doublings < eager_doublings && penalty > 0;
-      if (care == effort::rough && 10 * found < m_ && (!eager || balanced())) break;
       found = context_->search ? searched_pass() : shortlisted_ ? full_pass() : price_rows();
       if (stopped_) return solver_status::iteration_limit;
+      // A sample's potentials are noisy anyway, but those of gathered points are worth finishing.
+      const bool nearly_done = found <= m_ / (context_->search ? 1000 : 10);
+      if (care == effort::rough && nearly_done && (!eager || balanced())) break;
       if (balanced()) {
         if (found == 0) break;
       } else if (eager) {
-        // A small penalty keeps the trees small and the shortlist fresh, so it grows slowly for as
-        // long as each round halves the unmet mass.
         const Real before = std::exchange(unmet, tree_.unmet_mass());
-        const int more = shortlisted_ && 2 * unmet <= before ? 1 : 3;
+        const int more = penalty_doublings(2 * unmet <= before, found);
         doublings += more;
-        tree_.raise_penalty(penalty *= Real(1 << more));
+        if (more > 0) tree_.raise_penalty(penalty *= Real(1 << more));
       } else if (found == 0) {
         if (care == effort::rough) break;
         const Real step = context_->search && penalty > 0 ? penalty : next_breakpoint();
@@ -333,18 +341,45 @@ class network_simplex {
     return found;
   }
 
-  /// The same through the search, whose prices must stay as they are until it ends.
+  /// The same through the search, whose prices must stay as they are until it ends. A row that can
+  /// still gain keeps its earlier arcs too: prices that have overshot make it list only distant
+  /// columns, and without its neighbours they would swing back as far.
   int searched_pass() {
-    int found = 0;
-    shortlist_.clear();
+    std::vector<index_t> gaining;
+    const shortlist<Real> earlier = std::exchange(shortlist_, {});
     const auto present = [this](int i) { return tree_.parent_column(i); };
     search_rows(tree_.prices(), present, [&](int i, const auto& scan) {
       const Real threshold = tree_.threshold(i);
-      const int profitable = scan.minimum < threshold ? 1 : 0;
-      shortlist_.add(i, scan, std::max(threshold, scan.limit), 2 - profitable);
-      found += profitable;
+      const bool profitable = scan.minimum < threshold;
+      shortlist_.add(i, scan, std::max(threshold, scan.limit), profitable ? 1 : 2);
+      if (profitable) gaining.push_back(i);
     });
-    return sweep() > 0 ? found : 0;
+    if (gaining.empty()) return 0;
+    search_columns(gaining);
+    std::vector<bool> gains(n_);
+    for (const index_t i : gaining) gains[i] = true;
+    shortlist_.add(earlier, gains);
+    shortlist_.scatter();
+    return sweep() > 0 ? static_cast<int>(gaining.size()) : 0;
+  }
+
+  /// Lists each column's most profitable arc from the given rows. A heavy row may have to serve
+  /// hundreds of light columns, which its own list would offer only a few at a time.
+  void search_columns(const std::vector<index_t>& rows) {
+    if constexpr (std::same_as<Real, double>) {
+      const cloud_geometry<Real>& geometry = *context_->geometry;
+      std::vector<Real> thresholds(rows.size());
+      for (std::size_t k = 0; k < rows.size(); ++k)
+        thresholds[k] = tree_.threshold(static_cast<int>(rows[k]));
+      cloud_search<Real> search(take_rows(geometry.x, rows), geometry.order, geometry.scale);
+      search.set_prices(thresholds.data());
+      for (int j = 0; j < m_; ++j) {
+        context_->watch.poll();
+        const cloud_scan<Real> scan = search.scan_below(geometry.y, j, tree_.prices()[j]);
+        if (!(scan.minimum < tree_.prices()[j])) continue;
+        shortlist_.add(static_cast<int>(rows[scan.best_column()]), j, scan.cost(scan.best_lane()));
+      }
+    }
   }
 
   /// Enters the best arc of every few rows, for six rounds or until a whole round has none.

@@ -50,6 +50,24 @@ class shortlist {
     size_ = end;
   }
 
+  /// Adds what another list holds for the chosen rows.
+  void add(const shortlist& other, const std::vector<bool>& chosen) {
+    arcs_.resize(size_);
+    for (const listed_row& row : other.rows_) {
+      if (!chosen[row.index]) continue;
+      rows_.push_back({row.index, row.count, arcs_.size()});
+      arcs_.insert(arcs_.end(), &other.arcs_[row.first], &other.arcs_[row.first] + row.count);
+    }
+    size_ = arcs_.size();
+  }
+
+  /// Lists one arc.
+  void add(int row, int column, const Real& cost) {
+    if (arcs_.size() == size_) arcs_.resize(2 * size_ + 1);
+    arcs_[size_] = {cost, column};
+    rows_.push_back({row, 1, size_++});
+  }
+
   /// Lays the list out in the order of a sweep, which then reads memory in sequence.
   void scatter() {
     const auto count = static_cast<int>(rows_.size()), stride = scattering_stride(count);
