@@ -40,6 +40,7 @@ struct cloud_scan {
   lane_array costs = lane_array::Zero(), offsets = lane_array::Zero();
   Real minimum = infinity<Real>();
   Real limit = infinity<Real>();  ///< Cells with nothing below this were left out.
+  int leaves = 0;                 ///< How many were read.
 };
 
 /// A tree of boxes around the points, for an order of at least 1.
@@ -270,6 +271,7 @@ class cloud_search {
       update(found.costs.data(), cost);
       update(found.offsets.data(), typename group::type{} + Real(first));
     }
+    ++found.leaves;
     found.minimum = found.values.minCoeff();
     found.limit = x.reach > 0 ? found.minimum + x.reach * (found.values - found.minimum).mean()
                               : std::min(found.limit, found.minimum);

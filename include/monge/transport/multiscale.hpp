@@ -161,6 +161,25 @@ class multiscale_simplex {
   static constexpr int max_dimension = 6;
   static constexpr int min_columns_to_search = 128;
 
+  /// With fewer columns, the passes are too small a part of the time for the choice to matter.
+  static constexpr int min_columns_to_scan = 1500;
+
+  /// Tries the search from a few rows. Where many columns are nearly as good as the best, as when
+  /// the rows lie on a line, it excludes too little to beat a pass over all costs.
+  [[nodiscard]] static bool search_pays(cloud_search<Real>& search, const matrix<Real>& x,
+                                        const std::vector<Real>& guess) {
+    constexpr index_t trials = 32, costs_per_leaf = 80;  // In time, with the boxes above the leaf.
+    search.set_prices(guess.data());
+    index_t leaves = 0;
+    for (index_t k = 0; k < trials; ++k) {
+      const index_t i = k * x.rows() / trials;
+      const int best = search.scan(x, i, search.hint_for(x, i)).best_column();
+      leaves += search.scan(x, i, best, 1).leaves;
+    }
+    return leaves * costs_per_leaf <
+           trials * std::max<index_t>(std::ssize(guess), min_columns_to_scan);
+  }
+
   solver_status solve_level(const atom_list<Real>& x, const atom_list<Real>& y, bool rough) {
     const simplex_problem<Real> problem{x.listed(), y.listed(), total_, negligible_mass_};
     const power_cost<Real> cost(x.points, y.points, geometry_.order, 1 / geometry_.scale);
@@ -176,6 +195,7 @@ class multiscale_simplex {
       guess = coarse_guess(x, y);
       context.search = &search.emplace(y.points, geometry_.order, geometry_.scale);
       context.geometry = &level;
+      if (!rough && !search_pays(*search, x.points, guess)) context.search = nullptr;
     }
     context.rough = rough;
     context.max_pivots = context_.max_pivots - pivots_;
