@@ -26,7 +26,7 @@ struct transport_options {
   /// are the same too, and otherwise from its potentials. Large clouds in few dimensions always
   /// start from their own coarse versions.
   bool warm_start = false;
-  progress_callback progress{};  ///< Counts pivots.
+  progress_callback progress{};  ///< Counts the result's `iterations`.
 };
 
 /// Solves transport problems one after another in the same memory, which is O(n + m) plus at most
@@ -147,6 +147,7 @@ class transport_solver {
                        guess(row_side(), problem_.rows, warm || guess_by_stretching()))) {
         method_ = method::paths;
         result_.iterations = paths_.paths();
+        context.watch.advance(result_.iterations);
         return read_solution(paths_);
       }
       if (geometry_ && detail::multiscale_simplex<Work>::suits(problem_, *geometry_)) {
