@@ -231,6 +231,49 @@ TEST_CASE("a mean and its band keep to a floor at which the responses pile up") 
   CHECK(posterior.mean(x).col(1) == posterior.mean_map()(x).col(1));
 }
 
+TEST_CASE("the band of one pair is that of its smaller cloud, weighted or not") {
+  monge::random_engine rng(13);
+  const bool first_is_small = GENERATE(true, false);
+  monge::vector<double> weights = monge::vector<double>::Ones(100);
+  weights[0] = GENERATE(1.0, 1.01);
+  const clouds small{monge::point_cloud(normal_points(100, 1, rng), weights)};
+  const clouds large{monge::point_cloud(normal_points(2000, 1, rng))};
+  monge::cloud_fit_options options = quick;
+  options.degree = 1;
+  const auto band =
+      monge::fit(first_is_small ? small : large, first_is_small ? large : small, options)
+          .band(std::array{0.0});
+  // A mean of 100 draws has an interval 0.39 wide, and twelve groups misjudge that by a fifth.
+  CHECK(band.upper(0, 0) - band.lower(0, 0) > 0.25);
+}
+
+TEST_CASE("the batches of a weighted cloud keep its mean") {
+  monge::random_engine rng(14);
+  const points x = normal_points(40, 1, rng);
+  const monge::point_cloud cloud(x, monge::vector<double>((0.7 * x).array().exp()));
+  const monge::detail::cloud_circle<double> circle(cloud, rng);
+  double mean = 0;
+  for (int a = 0; a < 4; ++a) {
+    const auto arc = circle.arc(0.1 + a / 4.0, circle.size() / 4);
+    mean += arc.weights().dot(arc.points().col(0)) / 4;
+  }
+  CHECK_THAT(mean, WithinAbs(cloud.weights().dot(x.col(0)), 1e-7));
+}
+
+TEST_CASE("a steep stretch between two of the directions gets its own") {
+  monge::random_engine rng(15);
+  const Eigen::Vector2d axis(std::cos(0.2), std::sin(0.2));
+  const map squeeze = [&](const points& x) -> points {
+    return 0.01 * x + x * axis * axis.transpose();
+  };
+  const clouds before = simulate({.pairs = 6, .size = 40}, rng).before;
+  monge::cloud_fit_options options = quick;
+  options.scaling = monge::scaling_kind::common;
+  const points x = normal_points(20, 2, rng);
+  CHECK(rms(monge::fit(before, transformed(before, squeeze), options).mean(x) - squeeze(x)) <
+        0.005);
+}
+
 TEST_CASE("a table of counts gives the map of the rows that it stands for") {
   // Two answers of yes or no. The first turns from no to yes for half of those who said no.
   points cells(4, 2);
@@ -302,6 +345,10 @@ TEST_CASE("a fit between clouds names what is wrong with its input") {
   SECTION("tiny clouds") {
     data = simulate({affine, 2, 20, 3}, rng);
     cause = "a cloud of fewer than 4 points";
+  }
+  SECTION("one small pair") {
+    data = simulate({affine, 2, 1, 11}, rng);
+    cause = "a sample of at least 12 points";
   }
   SECTION("counts") {
     data.after.pop_back();

@@ -8,6 +8,7 @@
 // batch to its responses is then blurred just as the plan to the image of its twin is.
 #pragma once
 
+#include <monge/core/check.hpp>
 #include <monge/core/points.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/sort.hpp>
@@ -20,6 +21,7 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace monge::detail {
@@ -33,7 +35,8 @@ inline constexpr double fewest_points_to_split = 4;
 /// With a given learning rate, clouds up to this size are coupled whole.
 inline constexpr double most_whole_points = 2000;
 
-/// A single pair is cut into at least this many batches, which stand in for independent pairs.
+/// A single pair is cut into at least this many batches, which stand in for independent pairs, or
+/// into half as many if it has only this many points.
 inline constexpr double batches_of_one_pair = 12;
 
 template <class Real>
@@ -42,6 +45,7 @@ struct cloud_batch {
   point_cloud<Real> to;
   std::optional<point_cloud<Real>> twin;
   Real weight;
+  index_t group;  ///< Batches of different groups are independent.
 };
 
 /// Whether unequal weights are those of a table of counts, whose points fill much of a lattice.
@@ -52,7 +56,9 @@ template <class Real>
   for (index_t j = 0; j < cloud.dimension(); ++j) {
     vector<Real> values = cloud.points().col(j);
     sort_values(as_span(values));
-    cells *= double(std::unique(values.data(), values.data() + values.size()) - values.data()) / 2;
+    const auto levels = std::unique(values.data(), values.data() + values.size()) - values.data();
+    if (2 * levels > cloud.size()) return false;
+    cells *= double(levels) / 2;
   }
   return cells <= double(cloud.size());
 }
@@ -77,6 +83,7 @@ class cloud_circle {
       shuffle(rng, rows_ = std::move(repeated));
       masses.setOnes(std::ssize(rows_));
     }
+    is_even_ = masses.minCoeff() == masses.maxCoeff();
     effective_ = static_cast<double>(square(masses.sum()) / masses.squaredNorm());
     ends_.assign(rows_.size() + 1, Real(0));
     std::partial_sum(masses.data(), masses.data() + masses.size(), ends_.begin() + 1);
@@ -85,8 +92,8 @@ class cloud_circle {
   /// Kish's effective number of points.
   [[nodiscard]] double size() const { return effective_; }
 
-  /// The arc of so many effective points that starts with the one `turns` of the way round. The
-  /// last may give it only a part of its weight.
+  /// The arc of so many effective points that starts `turns` of the way round. A point at one of
+  /// its ends gives it a part of its weight, but points of equal weight stay whole.
   [[nodiscard]] point_cloud<Real> arc(double turns, double points) const {
     const Real& total = ends_.back();
     Real rest = Real(points / effective_) * total;
@@ -95,8 +102,9 @@ class cloud_circle {
     std::vector<index_t> rows;
     std::vector<Real> masses;
     index_t k = std::upper_bound(ends_.begin(), ends_.end() - 1, start) - ends_.begin() - 1;
-    for (; rest > sliver; k = (k + 1) % std::ssize(rows_)) {
-      const Real own = ends_[k + 1] - ends_[k];
+    for (Real passed = is_even_ ? Real(0) : Real(start - ends_[k]); rest > sliver;
+         k = (k + 1) % std::ssize(rows_)) {
+      const Real own = ends_[k + 1] - ends_[k] - std::exchange(passed, Real(0));
       if (own <= sliver) continue;
       rows.push_back(rows_[k]);
       masses.push_back(rest > own - sliver ? own : rest);
@@ -110,6 +118,7 @@ class cloud_circle {
   std::vector<index_t> rows_;
   std::vector<Real> ends_;
   double effective_ = 0;
+  bool is_even_ = true;
 };
 
 /// The batches of pair i, whose weights add up to the pair's. With `whole`, small clouds stay so.
@@ -118,27 +127,41 @@ template <class Real>
                                                         const cloud_fit_options& options,
                                                         bool whole) {
   const point_cloud<Real>&x = pairs.before.clouds[i], &y = pairs.after.clouds[i];
-  const std::vector<cloud_batch<Real>> unsplit{{x, y, std::nullopt, pairs.weights[i]}};
+  const std::vector<cloud_batch<Real>> unsplit{
+      {x, y, std::nullopt, pairs.weights[i], pairs.groups[i]}};
   if (whole && double(std::max(x.size(), y.size())) <= most_whole_points) return unsplit;
   const random_engine rng(options.seed ^ 0xba7c4, static_cast<std::uint64_t>(i));
   const cloud_circle<Real> from(x, rng);
   const cloud_circle<Real> to(y, rng);
   const double fewer = std::min(from.size(), to.size());
+  const bool is_alone = pairs.size() == 1;
+  if (is_alone && !whole && (fewer < batches_of_one_pair || is_table(x) || is_table(y))) {
+    reject("fit", "one pair shows its error only if each cloud is a sample of at least ",
+           batches_of_one_pair, " points, and no table of counts: give a learning rate");
+  }
   if (fewer < fewest_points_to_split) return unsplit;
 
   // An even number of arcs makes the opposite ones the same arcs again.
-  const double least = pairs.size() == 1 ? std::min(batches_of_one_pair, fewer / 2) : 2;
+  const double least = is_alone ? std::min(batches_of_one_pair, 2 * std::floor(fewer / 4)) : 2;
   const double arcs = 2 * std::ceil(std::max(least, fewer / most_batch_points) / 2);
   const double points = std::floor(fewer / arcs + 1e-6);
   // The arcs overlap, unless what they would otherwise leave out is under a tenth of one.
   const double wanted = std::ceil(std::max(from.size(), to.size()) / points - 0.1);
   const double affordable = double(options.max_points) / double(pairs.size()) / points;
-  const auto count = static_cast<index_t>(std::min(wanted, std::max(least, affordable)));
+  auto count = static_cast<index_t>(std::min(wanted, std::max(least, affordable)));
+
+  // In a single pair, the batches that share an arc of the smaller cloud are one group.
+  const index_t groups = std::min(count, static_cast<index_t>(arcs));
+  const index_t repeats = is_alone ? count / groups : 1;
+  if (is_alone) count = groups * repeats;
   std::vector<cloud_batch<Real>> batches;
   for (index_t a = 0; a < count; ++a) {
-    const double turns = double(a) / double(count);
-    batches.push_back({from.arc(turns, points), to.arc(turns + 0.5, points),
-                       from.arc(turns + 0.5, points), pairs.weights[i] / Real(count)});
+    const auto turns = [&](const cloud_circle<Real>& circle) {
+      return double(circle.size() > fewer ? a : a - a % repeats) / double(count);
+    };
+    batches.push_back({from.arc(turns(from), points), to.arc(turns(to) + 0.5, points),
+                       from.arc(turns(from) + 0.5, points), pairs.weights[i] / Real(count),
+                       is_alone ? a / repeats : pairs.groups[i]});
   }
   return batches;
 }

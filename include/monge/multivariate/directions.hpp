@@ -71,11 +71,14 @@ template <class Real>
   const index_t shared = 10 * options.degree / std::max<index_t>(10, plan.rows.rows() - d);
   plan.degrees.resize(plan.rows.rows(), std::max<index_t>(1, shared));
 
-  constexpr double same_direction = 0.98;  // The cosine of half a step of the plane's eight.
+  // An axis at an angle t to the nearest direction is served while sin(t)^2 times the ratio of the
+  // stretches stays well under 1. In the plane, sin(t)^2 is at most 0.04.
   const spectrum<Real> stretches(pooled_gaussian_map(pairs).linear);
   for (index_t k = 0; k < stretches.axes.cols(); ++k) {
+    const Real evenness = stretches.values.minCoeff() / stretches.values.maxCoeff();
     const vector<Real> axis = stretches.axes.col(k);
-    if ((plan.rows * axis).cwiseAbs().maxCoeff() > same_direction) continue;
+    const Real squared_sine = 1 - (plan.rows * axis).cwiseAbs2().maxCoeff();
+    if (squared_sine < Real(0.4) * std::min(evenness, Real(0.1))) continue;
     plan.rows.conservativeResize(plan.rows.rows() + 1, d);
     plan.rows.row(plan.rows.rows() - 1) = axis;
     plan.degrees.push_back(options.degree);

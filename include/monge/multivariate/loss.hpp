@@ -84,9 +84,8 @@ class cloud_loss {
     check_positive("fit", "max_points", options.max_points);
     bool has_twins = false;
     for (index_t i = 0; i < pairs.size(); ++i) {
-      index_t label = pairs.groups[i];
       for (auto& batch : batches_of(pairs, i, options, whole)) {
-        const index_t g = (pairs.size() == 1 ? label++ : label) % most_cloud_groups;
+        const index_t g = batch.group % most_cloud_groups;
         if (g >= std::ssize(groups_)) groups_.resize(g + 1);
         points_ += batch.from.size();
         has_twins = has_twins || batch.twin;
@@ -105,7 +104,7 @@ class cloud_loss {
     });
     gram_.setZero(space_.size(), space_.size());
     for (group& each : groups_) gram_ += each.gram = each.gram.cwiseProduct(cosines);
-    const Real one_point = whole ? Real(0) : Real(total_weight() / Real(points_));
+    const Real one_point = has_twins ? Real(total_weight() / Real(points_)) : Real(0);
     restraint_ = Real(restraint_in_rounds) * one_point;
     solve();
     correction_.setZero(space_.size());
@@ -148,9 +147,9 @@ class cloud_loss {
       const vector<Real> map = form_->coefficients(best_.coefficients);
       matrix<Real> sums = matrix<Real>::Zero(2, std::ssize(groups_));
       sum_terms("measuring the blur", [&](index_t g, term& each, const matrix<Real>& values) {
-        const auto& [from, to, twin, weight] = each.batch;
+        const point_cloud<Real>& from = each.batch.from;
         const matrix<Real> images = round == 1 ? first(from.points()) : space_.images(values, map);
-        if (twin) {
+        if (const auto& twin = each.batch.twin) {
           const matrix<Real>& x = twin->points();
           const point_cloud<Real> mapped(
               round == 1 ? first(x) : space_.images(space_.functions(x), map), twin->weights());

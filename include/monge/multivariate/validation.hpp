@@ -88,9 +88,10 @@ class fold_cloud_maps {
     matrix<Real> marginal = x;
     for (index_t j = 0; j < x.cols(); ++j) marginal.col(j) = maps_[j + 1](matrix<Real>(x.col(j)));
     const auto& space = maps_[0].space;
-    return {x, within_limits(marginal, limits_),
-            space.after().from_scaled(gaussian_(space.before().to_scaled(x))),
-            within_limits(maps_[0](x), limits_)};
+    return {
+        x, within_limits(marginal, limits_),
+        within_limits(space.after().from_scaled(gaussian_(space.before().to_scaled(x))), limits_),
+        within_limits(maps_[0](x), limits_)};
   }
 
  private:
