@@ -161,14 +161,14 @@ class multiscale_simplex {
   static constexpr int max_dimension = 6;
   static constexpr int min_columns_to_search = 128;
 
-  /// With fewer columns, the passes are too small a part of the time for the choice to matter.
-  static constexpr int min_columns_to_scan = 1500;
-
   /// Tries the search from a few rows. Where many columns are nearly as good as the best, as when
   /// the rows lie on a line, it excludes too little to beat a pass over all costs.
   [[nodiscard]] static bool search_pays(cloud_search<Real>& search, const matrix<Real>& x,
                                         const std::vector<Real>& guess) {
-    constexpr index_t trials = 32, costs_per_leaf = 80;  // In time, with the boxes above the leaf.
+    // A leaf, with the boxes above it, takes as long as 80 costs. Full passes also pivot as they
+    // go, which on lines and at order 1 was worth about 6,000 columns. Up to 30 leaves always paid.
+    constexpr index_t trials = 32;
+    const index_t allowed = std::max<index_t>(30, (std::ssize(guess) - 6000) / 80);
     search.set_prices(guess.data());
     index_t leaves = 0;
     for (index_t k = 0; k < trials; ++k) {
@@ -176,8 +176,7 @@ class multiscale_simplex {
       const int best = search.scan(x, i, search.hint_for(x, i)).best_column();
       leaves += search.scan(x, i, best, 1).leaves;
     }
-    return leaves * costs_per_leaf <
-           trials * std::max<index_t>(std::ssize(guess), min_columns_to_scan);
+    return leaves <= trials * allowed;
   }
 
   solver_status solve_level(const atom_list<Real>& x, const atom_list<Real>& y, bool rough) {

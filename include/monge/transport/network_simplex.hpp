@@ -328,7 +328,8 @@ class network_simplex {
   int full_pass() {
     int found = 0;
     shortlist_.clear();
-    for (int i = 0; i < n_; ++i) {
+    const int stride = scattering_stride(n_);
+    for (int left = n_, i = 0; left-- > 0; i = scattered_next(i, stride, n_)) {
       const Real* costs = read(i);
       const row_scan<Real> scan(costs, tree_.prices(), m_);
       const Real threshold = tree_.threshold(i);
