@@ -158,6 +158,16 @@ endforeach()
 if(MONGE_SANITIZE)
   monge_write_programs_unit(${units}/threads_pooled.cpp ${pooled_threaded})
   monge_threads_test(pooled)
+
+  # The exact solver's scans take their shape from the width of the vector registers.
+  include(CheckCXXSourceRuns)
+  check_cxx_source_runs([[int main() { return !__builtin_cpu_supports("avx2"); }]] MONGE_HAS_AVX2)
+  if(MONGE_HAS_AVX2)
+    monge_write_unit(${units}/test_avx2.cpp ${CMAKE_CURRENT_SOURCE_DIR}/transport/exact_test.cpp)
+    monge_test_executable(test_avx2)
+    target_compile_options(test_avx2 PRIVATE -mavx2)
+    monge_test(platform/avx2 10 test_avx2)
+  endif()
 endif()
 
 # A script <folder>/<name>_test.sh gets the program and an empty folder, and the compiler and its
