@@ -43,6 +43,7 @@ struct cloud_posterior_parts {
   posterior_info info{};  ///< Its `inclusion` is that of each direction.
 };
 
+/// Draws of a map between clouds, and what they say about it, in the data's units.
 template <RealNumber Real = double, MonotoneBasis Basis = builtin_basis<Real>>
 class cloud_posterior {
  public:
