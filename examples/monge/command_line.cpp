@@ -55,7 +55,8 @@ void require_responses(const input_options& input) {
   if (has_responses(input)) return;
   refuse(
       "say where the responses are: in other rows with --pair COL X Y, in another column with an "
-      "option such as --response-values COL, or in another file with --response-file FILE");
+      "option such as --response-values COL, or in another file with --response-file FILE. With "
+      "one distribution for each unit, compare groups by monge effects --covariate COL");
 }
 
 /// Refuses each of the `options` that was given.

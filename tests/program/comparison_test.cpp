@@ -138,7 +138,7 @@ TEST_CASE("with --log, differences and effects are in the data's units, and told
         analyze(folder, maps ? "fit" : "effects", {.shift = 10},
                 maps ? by_arm + " --log" : "--pair visit 0 1 --covariate arm --log");
     REQUIRE(done.status == 0);
-    CHECK_THAT(done.messages, mentions("% (95% interval +"));
+    CHECK_THAT(done.messages, mentions("% (95% interval ") && mentions("higher by "));
     const auto rows = folder.table(maps ? "out/differences.csv" : "out/effects.csv");
     REQUIRE(rows[0][8] == "ratio");
     CHECK_THAT(std::stod(rows[rows.size() / 2][3]), WithinAbs(10, 3));

@@ -90,7 +90,7 @@ std::string quote_list(std::span<const std::string> texts, std::size_t most) {
   for (std::size_t i = 0; i < std::min(texts.size(), most); ++i) {
     list += (i == 0 ? "" : ", ") + quote(texts[i]);
   }
-  return texts.size() > most ? list + ", ..." : list;
+  return texts.size() > most ? list + " and others" : list;
 }
 
 std::string joined(const std::vector<std::string>& items, std::string_view conjunction) {

@@ -63,8 +63,15 @@ std::string with_interval(const study& about, const summary_change<double>& at) 
 std::string by_how_much(const study& about, const summary_change<double>& at, std::string_view up,
                         std::string_view down) {
   const change_digits digits(about, at);
+  // The verb gives the sign, so an interval that stays on one side of 0 needs none.
+  std::string range = digits.range(at.band);
+  if (std::isfinite(at.band.width()) && !at.band.contains(0)) {
+    const auto [near, far] = at.band.lower > 0 ? std::pair(at.band.lower, at.band.upper)
+                                               : std::pair(at.band.upper, at.band.lower);
+    range = digits.size(near) + " to " + digits.size(far);
+  }
   return fmt::format("{} by {} (95% interval {})", at.change > 0 ? up : down,
-                     digits.size(at.change), digits.range(at.band));
+                     digits.size(at.change), range);
 }
 
 std::string_view mean_name(const study& about) {

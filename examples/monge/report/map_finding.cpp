@@ -87,8 +87,8 @@ std::string map_finding::gaps() const {
 }
 
 page_table map_finding::table() const {
-  page_table table{
-      .header = {"Percentile", about_->covariate, "Expected " + about_->response, "95% interval"}};
+  page_table table{.header = {"Pooled percentile", about_->covariate,
+                              "Expected " + about_->response, "95% interval"}};
   for (const row& at : rows_) {
     table.rows.push_back({fmt::format("{}th", at.percentile), covariate_digits_(at.x),
                           response_digits_(at.mean), response_digits_.range(at.band)});
