@@ -180,7 +180,8 @@ TEST_CASE("a joint-distribution test holds at a rate where only line moves mix")
   // If z = theta's levels + N(0, 1 / rate), then redrawing z and stepping theta in turn keeps theta
   // at its prior. Starting afresh from the prior each time makes the replicates independent. The
   // larger size has a factored loss, and skips inactive coefficients.
-  const auto check = [](index_t size, const spike_slab_options& options, index_t replicates) {
+  const auto check = [](index_t size, const spike_slab_options& options, index_t replicates,
+                        double least_move) {
     CAPTURE(size);
     const double rate = 1e4;
     const matrix<double> design = map_space(bernstein_basis<>(size - 2))
@@ -198,8 +199,8 @@ TEST_CASE("a joint-distribution test holds at a rate where only line moves mix")
         const vector<double> theta = coefficients(state);
         return Eigen::Vector<double, 7>(
             double((theta.array() > 0).count()) / double(size), theta.maxCoeff(), state.inclusion,
-            state.weights.maxCoeff(), rate * loss(theta) / 16, state.weights.mean(),
-            (state.weights.array() > 0.9).template cast<double>().mean());
+            state.weights.maxCoeff(), rate * loss(theta) / (replicates < 4000 ? 16 : 8),
+            state.weights.mean(), (state.weights.array() > 0.9).template cast<double>().mean());
       };
       const auto start = statistics();
       const line_kernel kernel(loss, prior, {.learning_rate = rate});
@@ -207,10 +208,10 @@ TEST_CASE("a joint-distribution test holds at a rate where only line moves mix")
       changes.row(i) = statistics() - start;
     }
     for (index_t j = 0; j < changes.cols(); ++j) check_mean(changes.col(j), 0);
-    CHECK(changes.col(0).cwiseAbs().mean() > 0.03);
+    CHECK(changes.col(0).cwiseAbs().mean() > least_move);
   };
-  check(16, {.inclusion_a = 2, .inclusion_b = 2}, 4000);
-  check(60, {}, 1000);
+  check(16, {.inclusion_a = 2, .inclusion_b = 2}, 4000, 0.05);
+  check(60, {}, 1000, 0.03);
 }
 
 TEST_CASE("without data the line kernel finds the prior's number of active coefficients") {
