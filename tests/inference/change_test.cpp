@@ -32,8 +32,9 @@ monge::piecewise_measure<double> uniform(double lower, double upper) {
 }
 
 TEST_CASE("the change between normal laws is linear in the normal quantile") {
-  const std::vector<boost::math::normal> before{{0, 1}, {5, 2}};
-  const std::vector<boost::math::normal> after{{1, 2}, {10, 7}};
+  using boost::math::normal;
+  const std::vector before{normal(0, 1), normal(5, 2)};
+  const std::vector after{normal(1, 2), normal(10, 7)};
   const auto change = estimate_change(before, after, {.weights = {3, 1}});
   REQUIRE(change.status == monge::solver_status::converged);
   REQUIRE(change.levels.size() == 99);

@@ -29,7 +29,7 @@ std::vector<index_t> match_coordinates(const std::vector<std::string>& columns,
            count_of(static_cast<std::size_t>(saved.fitted.dimension()), "coordinate"),
            names.empty() ? "" : " (" + quote_list(names) + ")", columns.size());
   }
-  const std::vector<index_t> in_order = detail::identity_order(std::ssize(columns));
+  std::vector<index_t> in_order = detail::identity_order(std::ssize(columns));
   if (names.empty()) return in_order;
   std::vector<index_t> by_name;
   for (const std::string& column : columns) {
@@ -41,7 +41,7 @@ std::vector<index_t> match_coordinates(const std::vector<std::string>& columns,
   if (std::is_permutation(by_name.begin(), by_name.end(), in_order.begin())) return by_name;
 
   std::vector<std::string> renamed;
-  for (const index_t k : in_order) {
+  for (index_t k : in_order) {
     if (by_name[k] == k) continue;
     if (by_name[k] < std::ssize(names)) {
       refuse(

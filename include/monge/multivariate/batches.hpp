@@ -127,8 +127,7 @@ template <class Real>
                                                         const cloud_fit_options& options,
                                                         bool whole) {
   const point_cloud<Real>&x = pairs.before.clouds[i], &y = pairs.after.clouds[i];
-  const std::vector<cloud_batch<Real>> unsplit{
-      {x, y, std::nullopt, pairs.weights[i], pairs.groups[i]}};
+  std::vector<cloud_batch<Real>> unsplit{{x, y, std::nullopt, pairs.weights[i], pairs.groups[i]}};
   if (whole && double(std::max(x.size(), y.size())) <= most_whole_points) return unsplit;
   const random_engine rng(options.seed ^ 0xba7c4, static_cast<std::uint64_t>(i));
   const cloud_circle<Real> from(x, rng);

@@ -1,6 +1,7 @@
 // The kernel for maps between clouds.
 #pragma once
 
+#include <monge/core/interval.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/loss/quadratic_loss.hpp>
