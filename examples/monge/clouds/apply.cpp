@@ -41,7 +41,7 @@ std::vector<index_t> match_coordinates(const std::vector<std::string>& columns,
   if (std::is_permutation(by_name.begin(), by_name.end(), in_order.begin())) return by_name;
 
   std::vector<std::string> renamed;
-  for (index_t k : in_order) {
+  for (const index_t k : in_order) {
     if (by_name[k] == k) continue;
     if (by_name[k] < std::ssize(names)) {
       refuse(
