@@ -118,8 +118,8 @@ struct tick {
   const double per_place = most / (std::asinh(upper / knee) - std::asinh(lower / knee));
   const auto outwards = [&](double end) {
     // Over fewer decades, `log_ticks` would add ticks between them whatever the room.
-    const double far = std::max(end, 101 * knee);
-    std::vector<tick> found = log_ticks(knee, far, per_place * std::log(far / knee));
+    const double outer = std::max(end, 101 * knee);
+    std::vector<tick> found = log_ticks(knee, outer, per_place * std::log(outer / knee));
     std::erase_if(found, [&](const tick& each) {
       const bool crowds_zero = lower <= 0 && per_place * std::asinh(each.value / knee) < 0.7;
       return each.value > end || crowds_zero;

@@ -66,9 +66,9 @@ std::string by_how_much(const study& about, const summary_change<double>& at, st
   // The verb gives the sign, so an interval that stays on one side of 0 needs none.
   std::string range = digits.range(at.band);
   if (std::isfinite(at.band.width()) && !at.band.contains(0)) {
-    const auto [near, far] = at.band.lower > 0 ? std::pair(at.band.lower, at.band.upper)
-                                               : std::pair(at.band.upper, at.band.lower);
-    range = digits.size(near) + " to " + digits.size(far);
+    const auto [least, most] = at.band.lower > 0 ? std::pair(at.band.lower, at.band.upper)
+                                                 : std::pair(at.band.upper, at.band.lower);
+    range = digits.size(least) + " to " + digits.size(most);
   }
   return fmt::format("{} by {} (95% interval {})", at.change > 0 ? up : down,
                      digits.size(at.change), range);

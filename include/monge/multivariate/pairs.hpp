@@ -99,10 +99,10 @@ void check_no_far_coordinate(std::string_view name, const std::vector<point_clou
     laws.reserve(clouds.size());
     for (const auto& cloud : clouds)
       laws.emplace_back(vector<Real>(cloud.points().col(j)), cloud.weights());
-    const auto far = far_values(laws);
-    if (far.empty()) continue;
-    reject("fit", "coordinate ", j, " of ", name, "[", indices[far[0].law], "] holds ",
-           far[0].value,
+    const auto strays = far_values(laws);
+    if (strays.empty()) continue;
+    reject("fit", "coordinate ", j, " of ", name, "[", indices[strays[0].law], "] holds ",
+           strays[0].value,
            ", which is so far from all other values that it would decide the fit: remove it if it "
            "is a slip or a code for a missing value, or else set allow_far_values");
   }

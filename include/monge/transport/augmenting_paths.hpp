@@ -72,7 +72,7 @@ class augmenting_paths {
   static constexpr int min_size_to_coarsen = 48;
 
   /// The distance of a column that no path has reached. Its negative marks a column as done.
-  static constexpr double far = (std::numeric_limits<double>::max)();
+  static constexpr double unreached = (std::numeric_limits<double>::max)();
 
   /// What a column is matched with; a free one has no costs.
   struct match {
@@ -173,11 +173,11 @@ class augmenting_paths {
     double *const distances = distances_, *const from = from_;
     const packet here = lanes::all(i), base = lanes::all(offset), closing = lanes::all(done);
     const packet digits = lanes::all(std::bit_cast<double>(INT64_MAX & -(2 * matched_bit_)));
-    packet least = lanes::all(far);
+    packet least = lanes::all(unreached);
     for (int j = 0, end = padded_; j < end; j += lanes::width) {
       packet distance = lanes::load(distances + j), source = lanes::load(from + j);
       const packet tag = lanes::load(tags + j);
-      distance = tag == closing ? lanes::all(-far) : distance;
+      distance = tag == closing ? lanes::all(-unreached) : distance;
       lanes::keep_least(distance, source,
                         lanes::load(costs + j) - lanes::load(potentials + j) + base, here);
       lanes::store(distances + j, distance);
@@ -188,7 +188,7 @@ class augmenting_paths {
   }
 
   bool augment(int start) {
-    std::fill_n(distances_, padded_, far);
+    std::fill_n(distances_, padded_, unreached);
     double key = relax(row(start), start, guess_.empty() ? 0 : -guess_[start], -1);
     double length = 0;
     int j = none, last = none;
@@ -196,7 +196,8 @@ class augmenting_paths {
       j = static_cast<int>(std::bit_cast<std::int64_t>(key) & (matched_bit_ - 1));
       length = distances_[j];
       // The second test fails only on a processor that is set to flush tiny numbers to zero.
-      if (!(key < far / 4 && std::abs(length) <= 2 * key + (std::numeric_limits<double>::min)()))
+      if (!(key < unreached / 4 &&
+            std::abs(length) <= 2 * key + (std::numeric_limits<double>::min)()))
         return false;
       match& at = matches_[j];
       if (at.row == none) break;
