@@ -56,7 +56,7 @@ void require_responses(const input_options& input) {
   refuse(
       "say where the responses are: in other rows with --pair COL X Y, in another column with an "
       "option such as --response-values COL, or in another file with --response-file FILE. With "
-      "one distribution for each unit, compare groups by monge effects --covariate COL");
+      "one distribution for each unit, compare categories by monge effects --covariate COL");
 }
 
 /// Refuses each of the `options` that was given.
@@ -67,6 +67,12 @@ void refuse_for_points(const CLI::App& given, std::initializer_list<const char*>
       refuse("{} does not apply to points in several dimensions, which repeated --values ask for",
              name);
   }
+}
+
+void refuse_scaling(const CLI::App& given) {
+  if (given.count("--scaling") > 0)
+    refuse(
+        "--scaling applies only to points in several dimensions, which repeated --values ask for");
 }
 
 /// Checks what `fit` and `validate` share for points, and gives the degree its default for them.
@@ -87,6 +93,7 @@ exit_status choose_fit(fit_command& fit, const CLI::App& given, console& message
     prepare_for_points(given, fit.input, fit.model);
     return run_cloud_fit(fit, messages);
   }
+  refuse_scaling(given);
   check_by_options(fit);
   const bool needs_pairs = fit.input.covariates.empty() && fit.outcome.empty();
   if (needs_pairs) require_responses(fit.input);
@@ -110,6 +117,7 @@ exit_status choose_validation(validate_command& validate, const CLI::App& given,
     prepare_for_points(given, validate.input, validate.model);
     return run_cloud_validate(validate, messages);
   }
+  refuse_scaling(given);
   if (validate.input.covariates.empty() && validate.outcome.empty())
     require_responses(validate.input);
   return run_validate(validate, messages);

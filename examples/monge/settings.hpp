@@ -16,6 +16,7 @@ struct model_settings {
   int degree = 50;
   std::string basis = "auto";
   std::string top = "free";
+  std::string scaling = "each-coordinate";  ///< Of points in several dimensions.
   std::optional<double> inclusion{};
   std::optional<double> learning_rate{};
   std::string calibration = "jackknife";

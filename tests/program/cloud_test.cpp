@@ -179,6 +179,31 @@ TEST_CASE("validate finds the gain from a joint map, and none where nothing chan
   CHECK_THAT(unchanged.messages, mentions("the model of no change") && !mentions("Its error is"));
 }
 
+TEST_CASE("--scaling common finds the map that is optimal in the coordinates' shared unit") {
+  // The map is symmetric as it stands, and far from it once the coordinates are scaled apart.
+  const auto stretch = [](double a, double b) { return plane_point{3 * a + b, a + 0.5 * b}; };
+  const scratch_folder folder;
+  const std::string rows = cloud_rows(stretch);
+  const auto error_at_point = [&](const std::string& scaling) {
+    REQUIRE(on_clouds(folder, "fit", rows, short_chains + scaling).status != 2);
+    REQUIRE(apply_to_points(folder, "a,b\n0,1\n", "--values a --values b").status != 2);
+    const auto row = folder.table("applied/applied.csv").at(1);
+    return std::hypot(std::stod(row[2]) - 1, std::stod(row[5]) - 0.5);
+  };
+  CHECK(error_at_point(" --scaling common") < 0.2);
+  const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
+  CHECK(summary["response_scales"][0] == summary["response_scales"][1]);
+  CHECK_THAT(folder.read("out/report.html"), !mentions("standard deviation"));
+
+  CHECK_THAT(on_clouds(folder, "validate", rows, "--folds 3 --degree 3 --scaling common").messages,
+             mentions("widest coordinate"));
+  CHECK_THAT(
+      run(fmt::format("fit {} --unit id --pair role x y --values a --scaling common --out {}",
+                      folder / "clouds.csv", folder / "line"))
+          .messages,
+      mentions("--scaling applies only to points"));
+}
+
 TEST_CASE("bad clouds and options that make no sense for them are refused by their cause") {
   const scratch_folder folder;
   const std::string good = cloud_rows(shear, 6);

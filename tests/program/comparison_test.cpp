@@ -66,7 +66,10 @@ TEST_CASE("fit --by states a difference between arms, and writes it") {
   const std::string report = folder.read("out/report.html");
   CHECK_THAT(report, mentions("The maps differ between “a” and “b”"));
   CHECK_THAT(report, mentions("y (1) in “b” is higher by "));
-  CHECK_THAT(report, mentions("The distributions changed from y (0) to y (1) in “b”."));
+  CHECK_THAT(report, mentions("The distributions changed from y (0) to y (1) in “b” (p ") &&
+                         mentions("There is no clear change in “a” (p = "));
+  CHECK(report.find("The change differs between “a” and “b”") < report.find("The maps differ"));
+  CHECK_THAT(done.messages, !mentions("group"));
   CHECK_THAT(report, mentions(crossover ? "as in a crossover" : "Each unit is in one"));
   const auto summary = nlohmann::json::parse(folder.read("out/summary.json"));
   CHECK(summary["difference_p_value"] < 0.01);
@@ -81,11 +84,11 @@ TEST_CASE("fit --by states a difference between arms, and writes it") {
   CHECK(folder.table("out/map.csv").size() == 1 + 2 * 201);
   CHECK(
       run(fmt::format("predict {} {} --unit id --select visit 0 --select arm b --values y --out {}",
-                      folder / "out/group-2/model.json", folder / "trial.csv", folder / "new"))
+                      folder / "out/category-2/model.json", folder / "trial.csv", folder / "new"))
           .status == 0);
 }
 
-TEST_CASE("where nothing is going on, no sentence on groups or effects says that it is") {
+TEST_CASE("where nothing is going on, no sentence on categories or effects says that it is") {
   const scratch_folder folder;
   int maps = 0;
   int changes = 0;
@@ -146,7 +149,7 @@ TEST_CASE("with --log, differences and effects are in the data's units, and told
   }
 }
 
-TEST_CASE("the names of groups stay text in pages and tables") {
+TEST_CASE("the names of categories stay text in pages and tables") {
   const scratch_folder folder;
   const trial plan{.shift = 9, .name_of_b = "=<img src=x>"};
   for (const bool maps : {true, false}) {
@@ -158,7 +161,7 @@ TEST_CASE("the names of groups stay text in pages and tables") {
   }
 }
 
-TEST_CASE("groups and covariates that cannot be compared are bad input") {
+TEST_CASE("categories and covariates that cannot be compared are bad input") {
   const scratch_folder folder;
   const auto refuses = [&](const char* command, const trial& plan, const std::string& options,
                            const char* words) {

@@ -109,6 +109,27 @@ TEST_CASE("each unit is its own series, whatever the threads, and --log gives th
   CHECK_THAT(std::stod(folder.table("one/means.csv")[3][2]), WithinRel(2 << 14, 0.01));
 }
 
+TEST_CASE("the mean is called life expectancy only for life tables that start at birth") {
+  const scratch_folder folder;
+  // The rate 0.05 at every age gives 20 more years to anyone alive.
+  const auto forecast = [&](int first_age, int later_first_age, const char* numbers) {
+    std::string text = "year,age,rate\n";
+    for (int year = 2000; year < 2008; ++year) {
+      for (int age = year < 2004 ? first_age : later_first_age; age <= 100; ++age)
+        text += fmt::format("{},{}{},0.05\n", year, age, age == 100 ? "+" : "");
+    }
+    return run(fmt::format("forecast {} --time year --bins age {} rate --steps 1 --out {}",
+                           folder.write("data.csv", text), numbers, folder / "out"))
+        .messages;
+  };
+  CHECK_THAT(forecast(0, 0, "--rates"), mentions("Life expectancy at birth was 20.0"));
+  CHECK_THAT(forecast(65, 65, "--rates"), mentions("The mean age at death was 85.0") &&
+                                              mentions("less 65") && !mentions("birth"));
+  CHECK_THAT(forecast(0, 1, "--rates"),
+             mentions("different ages, from 0 to 1") && !mentions("birth"));
+  CHECK_THAT(forecast(0, 0, "--mass"), mentions("The mean of age") && !mentions("expectancy"));
+}
+
 TEST_CASE("French women are forecast to outlive men for 200 years", "[.data]") {
   for (const char* numbers : {"--mass deaths", "--rates rate"}) {
     const scratch_folder folder;

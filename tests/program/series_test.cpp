@@ -130,6 +130,22 @@ TEST_CASE("correct adds a column, however the seasons are written") {
   CHECK_THAT(correct("x\n1\n", "--mass year").messages, mentions("not expected: --mass"));
 }
 
+TEST_CASE("correct counts the rows without results by their causes, and names no others") {
+  const scratch_folder folder;
+  std::string text = "site,role,v\na,m,\nb,m,1\nb,m,2\n";
+  for (int i = 0; i < 100; ++i)
+    text += fmt::format("a,m,{}\na,o,{}\n", i * 37 % 100, i * 37 % 100 + 5);
+  const std::string correct =
+      fmt::format("correct {0} --pair role m o --values v --apply {0} --out {1}",
+                  folder.write("sites.csv", text), folder / "out");
+  CHECK_THAT(run(correct + " --skip site b").messages,
+             mentions(R"(empty for 100 rows of observations ("o" in column "role"), 2 rows that )"
+                      R"(--skip site "b" leaves out and 1 row with a missing value.)"));
+  CHECK_THAT(run(correct).messages, mentions("1 row with a missing value") && !mentions("--s"));
+  CHECK_THAT(run(correct + " --select site a --select site b").messages,
+             mentions("must pass every --select"));
+}
+
 TEST_CASE("correct treats each unit by itself") {
   const scratch_folder folder;
   std::string text = "site,role,v\n";

@@ -101,6 +101,14 @@ inline void add_calibration_option(CLI::App& command, model_settings& model) {
               "How the data set the bands' width (default: jackknife)", model.calibration);
 }
 
+inline void add_scaling_option(CLI::App& command, model_settings& model) {
+  option_group(command, section::scale)
+      .choice("--scaling", {"each-coordinate", "common"},
+              "Of points: common if the coordinates share a unit, as places do (default: each "
+              "coordinate by its own spread)",
+              model.scaling);
+}
+
 inline CLI::App& add_fit(CLI::App& program, fit_command& fit) {
   CLI::App& command =
       add_command(program, "fit", "Estimate the change and the map between two sides",
@@ -116,7 +124,8 @@ Points in several dimensions, with a row for each point:
 Add --by arm to the first two to compare the arms of a trial.)",
                   fit.out);
   option_group(command, section::covariates)
-      .text("--by", "COL", "Compare the values of this column; a unit may have several",
+      .text("--by", "COL",
+            "Compare the categories of this column, such as arms; a unit may be in several",
             fit.input.by);
   add_training_options(command, fit.input, fit.outcome);
   add_block_option(command, fit.input);
@@ -125,6 +134,7 @@ Add --by arm to the first two to compare the arms of a trial.)",
               {"map", "isotonic", "tangent", "frechet", "linear", "auto", "identity", "barycenter"},
               "map (default) is the Bayesian map; auto (default with covariates) predicts best",
               fit.kind);
+  add_scaling_option(command, fit.model);
   add_map_options(command, fit.model, fit.input);
   add_calibration_option(command, fit.model);
   return command;
@@ -159,6 +169,7 @@ inline CLI::App& add_validate(CLI::App& program, validate_command& validate) {
   option_group(command, section::model)
       .flag("--posterior", "Run the map's chains in each fold, in place of least squares",
             validate.posterior);
+  add_scaling_option(command, validate.model);
   add_map_options(command, validate.model, validate.input);
   return command;
 }

@@ -19,7 +19,7 @@ namespace section {
 inline constexpr const char* rows = "Which rows go together";
 inline constexpr const char* form = "What a row holds";
 inline constexpr const char* responses = "Where the responses are";
-inline constexpr const char* covariates = "Groups and covariates";
+inline constexpr const char* covariates = "Categories and covariates";
 inline constexpr const char* results = "Results";
 inline constexpr const char* scale = "The values";
 inline constexpr const char* reading = "Rarely needed: reading";

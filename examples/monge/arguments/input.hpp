@@ -124,8 +124,9 @@ inline void add_pair_options(CLI::App& command, input_options& input) {
   sides.text("--response-rates", "COL", "In the same rows, in place of --rates",
              input.response_rates);
   add_covariate_options(command, input);
-  option_group units(command, section::covariates);
-  units.text("--group", "COL", "Units with the same value here are not independent", input.group);
+  option_group units(command, section::rows);
+  units.text("--group", "COL",
+             "Units that depend on each other, such as a family, share a value here", input.group);
   units.text("--weight", "COL", "The weight of each unit in the loss", input.weight);
 }
 

@@ -94,21 +94,15 @@ exit_status run_cloud_apply(const apply_command& command, console& messages) {
     return map_points_in(given, coordinate, saved, command.level);
   };
   const applied_counts counts = add_applied_table(out, command.input, saved.logarithmic, map);
-  out.commit();
 
-  messages.line(fmt::format("Mapped {}.", count_of(counts.mapped, "point")));
-  counts.print_empty_rows(messages);
-  if (counts.extrapolated.count > 0) {
-    messages.warning(fmt::format(
-        "the map is extrapolated for {} beyond the training points, marked in the last column "
-        "(first at {})",
-        count_of(counts.extrapolated.count, "point"), counts.extrapolated.first));
-  }
+  run_digest digest{.work = fmt::format("Mapped {}.", count_of(counts.mapped, "point")),
+                    .passages = {{{counts.empty_rows}}}};
+  if (counts.extrapolated.count > 0)
+    digest.verdicts.push_back(extrapolation_verdict(counts, "point", "beyond the training points"));
   const convergence_report& found = saved.fitted.info().convergence;
   if (!saved.fitted.converged())
-    print(chains_verdict(false, found.rhat_max, found.ess_min), messages);
-  messages.line(out.describe());
-  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
+    digest.verdicts.push_back(chains_verdict(false, found.rhat_max, found.ess_min));
+  return finish_run(out, digest, saved.fitted.converged(), messages);
 }
 
 }  // namespace monge::program

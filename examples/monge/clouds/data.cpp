@@ -26,6 +26,7 @@ cloud_fit_options to_cloud_options(const model_settings& model, int threads, con
                                    console& messages) {
   const fit_options on_line = to_fit_options(model, threads, data, messages);
   return {.degree = model.degree,
+          .scaling = scaling_of(model),
           .weights = on_line.weights,
           .groups = on_line.groups,
           .allow_far_values = true,  // The reader has screened them, and can name their rows.

@@ -18,6 +18,10 @@ namespace monge::program {
 
 [[nodiscard]] std::vector<point_cloud<double>> clouds_of(const variable& side);
 
+[[nodiscard]] inline scaling_kind scaling_of(const model_settings& model) {
+  return model.scaling == "common" ? scaling_kind::common : scaling_kind::each_coordinate;
+}
+
 /// Progress goes to `messages`, which must outlive the result.
 [[nodiscard]] cloud_fit_options to_cloud_options(const model_settings& model, int threads,
                                                  const data_set& data, console& messages);

@@ -2,7 +2,6 @@
 #include <monge/io/cloud_model.hpp>
 #include <monge/multivariate/fit.hpp>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -58,6 +57,7 @@ std::string cloud_summary(const cloud_posterior<double>& posterior, const data_s
   json["covariate"] = data.before.coordinates;
   json["response"] = data.after.coordinates;
   json["logarithmic"] = data.logarithmic;
+  json["scaling"] = command.model.scaling;
   json["covariate_scales"] = listed(posterior.space().before().scale);
   json["response_scales"] = listed(posterior.space().after().scale);
   json["shrinkage"] = posterior.parts().shrinkage;
@@ -94,14 +94,8 @@ exit_status run_cloud_fit(const fit_command& command, console& messages) {
   out.add("directions.csv", directions_table(posterior, data));
   out.add("summary.json", cloud_summary(posterior, data, command));
   out.add("model.json", cloud_model_text(posterior, data));
-  const fit_digest digest = add_cloud_fit_report(out, command, data, posterior);
-  out.commit();
-
-  messages.line(fmt::format("Fitted the map T from {} to {} on {} of clouds.", data.before.name,
-                            data.after.name, count_of(data.units.size(), "pair")));
-  print(digest, messages);
-  messages.line(out.describe());
-  return posterior.converged() ? exit_status::success : exit_status::not_converged;
+  const run_digest digest = add_cloud_fit_report(out, command, data, posterior);
+  return finish_run(out, digest, posterior.converged(), messages);
 }
 
 }  // namespace monge::program

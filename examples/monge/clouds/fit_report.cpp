@@ -94,7 +94,7 @@ std::string direction_name(const vector<double>& direction, const std::vector<st
 }
 
 void add_directions_section(page& report, const data_set& data,
-                            const cloud_posterior<double>& posterior) {
+                            const cloud_posterior<double>& posterior, bool shares_unit) {
   constexpr index_t most_rows = 20;
   const vector<double>& inclusion = posterior.inclusion();
   std::vector<index_t> shown = spread_by_rank(-inclusion, inclusion.size());
@@ -111,16 +111,17 @@ void add_directions_section(page& report, const data_set& data,
       "is known to about 0.1. A shift, a stretch or a shear needs no curve. Directions that can "
       "stand in for each other share their probability, so it is no test of any one of them.");
   report.table(table);
-  report.note(fmt::format(
-      "Each coordinate is counted in its own standard deviations. directions.csv has all {}.",
-      count_of(static_cast<std::size_t>(inclusion.size()), "direction")));
+  report.note(
+      fmt::format("{}directions.csv has all {}.",
+                  shares_unit ? "" : "Each coordinate is counted in its own standard deviations. ",
+                  count_of(static_cast<std::size_t>(inclusion.size()), "direction")));
 }
 
 page_table cloud_settings(const model_settings& model, const posterior_info& info) {
   page_table table{.rows = {{"Basis", fmt::format("at most {} along a direction",
                                                   count_of(static_cast<std::size_t>(model.degree),
                                                            "rising function"))},
-                            {"Scaling", "each coordinate of each side has variance 1"}}};
+                            {"Scaling", model.scaling}}};
   add_calibration_settings(table, model, info);
   table.rows.push_back({"Seed", std::to_string(model.seed)});
   return table;
@@ -128,39 +129,42 @@ page_table cloud_settings(const model_settings& model, const posterior_info& inf
 
 }  // namespace
 
-fit_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
+run_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
                                 const data_set& data, const cloud_posterior<double>& posterior) {
   const study about(data, common_units::presumably, command.input.threads);
   const convergence_report& found = posterior.info().convergence;
-  fit_digest digest{
-      .map_table = central_point_table(data, posterior),
+  const bool shares_unit = scaling_of(command.model) == scaling_kind::common;
+  const page_table center = central_point_table(data, posterior);
+  run_digest digest{
+      .work = fmt::format("Fitted the map T from {} to {} on {} of clouds.", about.covariate,
+                          about.response, count_of(data.units.size(), "pair")),
+      .passages =
+          {{{central_point_sentence(data, center), negative_images_sentence(data, posterior),
+             "The map is not a test of change. For that, run monge fit with one column of "
+             "--values at a time.",
+             "To see whether the map predicts better than simpler ones, run monge validate."},
+            center}},
       .verdicts = {chains_verdict(posterior.converged(), found.rhat_max, found.ess_min)}};
-  digest.map = {central_point_sentence(data, digest.map_table),
-                negative_images_sentence(data, posterior),
-                "The map is no test of change. For that, run monge fit with one column of --values "
-                "at a time.",
-                "To see whether the map predicts better than simpler ones, run monge validate."};
   if (command.model.learning_rate) digest.verdicts.push_back(uncalibrated_verdict());
 
   page report(out, fmt::format("Distribution regression in {} dimensions", posterior.dimension()),
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());
-  report.opening(digest.map[0], digest.verdicts[0]);
-  if (digest.verdicts.size() > 1) report.callout(digest.verdicts[1]);
-  report.list({digest.map.begin() + 1, digest.map.end()});
+  open_report(report, digest);
 
   const cloud_figures figures(data, posterior);
   report.section("The map");
-  report.paragraph(
+  report.paragraph(fmt::format(
       "The model has one map T for all units, which carries each point of a unit's covariate cloud "
-      "to a point of its response cloud. Once each coordinate of each side is divided by its "
-      "standard deviation, T is an optimal transport map: no other way to turn a cloud into its "
-      "image moves the points less. It does not follow individuals, or show cause.");
+      "to a point of its response cloud. {}, T is an optimal transport map: no other way to turn a "
+      "cloud into its image moves the points less. It does not follow individuals, or show cause.",
+      shares_unit ? "With all the coordinates in their common unit"
+                  : "Once each coordinate of each side is divided by its standard deviation"));
   report.paragraph(
       "T(x) − x is not a change. A unit that is extreme on one side tends to be less so on the "
       "other, so the arrows can point inwards even where the two sides are alike on average. This "
       "is regression to the mean.");
   figures.add_displacements(report);
-  report.table(digest.map_table);
+  report.table(center);
   report.note(
       "The map at a covariate point that is near the mean of them all. Each interval stands alone, "
       "and concerns the map that the units share, not a single unit.");
@@ -171,7 +175,7 @@ fit_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
       "fit the map.");
   figures.add_pooled_clouds(report);
   figures.add_unit_clouds(report);
-  add_directions_section(report, data, posterior);
+  add_directions_section(report, data, posterior, shares_unit);
   add_settings(report, data, command.invocation, cloud_settings(command.model, posterior.info()));
   report.finish();
   return digest;

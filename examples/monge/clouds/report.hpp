@@ -15,14 +15,14 @@
 
 namespace monge::program {
 
-[[nodiscard]] fit_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
+[[nodiscard]] run_digest add_cloud_fit_report(output_folder& out, const fit_command& command,
                                               const data_set& data,
                                               const cloud_posterior<double>& posterior);
 
 /// From best to worst.
 [[nodiscard]] std::vector<ranked_model> ranked_models(const cloud_validation<double>& scores);
 
-[[nodiscard]] fit_digest add_cloud_validation_report(output_folder& out,
+[[nodiscard]] run_digest add_cloud_validation_report(output_folder& out,
                                                      const validate_command& command,
                                                      const data_set& data,
                                                      const cloud_validation<double>& scores);

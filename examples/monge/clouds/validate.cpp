@@ -23,6 +23,7 @@ std::string cloud_validation_json(const cloud_validation<double>& result, const 
                               {"distance", result.sliced ? "sliced" : "exact"},
                               {"converged", result.status == solver_status::converged},
                               {"logarithmic", data.logarithmic},
+                              {"scaling", command.model.scaling},
                               {"best", ranked_models(result)[0].name}};
   for (const cloud_score<double>& model : result.models) {
     json["models"][model.name] = {{"mean_w2", model.mean_w2},
@@ -61,12 +62,8 @@ exit_status run_cloud_validate(const validate_command& command, console& message
 
   out.add("validation.json", cloud_validation_json(result, data, command));
   out.add("scores.csv", cloud_score_table(result, data));
-  const fit_digest digest = add_cloud_validation_report(out, command, data, result);
-  out.commit();
-  print(digest, messages);
-  messages.line(out.describe());
-  return result.status == solver_status::converged ? exit_status::success
-                                                   : exit_status::not_converged;
+  const run_digest digest = add_cloud_validation_report(out, command, data, result);
+  return finish_run(out, digest, result.status == solver_status::converged, messages);
 }
 
 }  // namespace monge::program

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "clouds/data.hpp"
 #include "clouds/report.hpp"
 #include "report/wording.hpp"
 
@@ -48,36 +49,42 @@ std::vector<ranked_model> ranked_models(const cloud_validation<double>& scores) 
   return models;
 }
 
-fit_digest add_cloud_validation_report(output_folder& out, const validate_command& command,
+run_digest add_cloud_validation_report(output_folder& out, const validate_command& command,
                                        const data_set& data,
                                        const cloud_validation<double>& scores) {
   const study about(data, common_units::presumably, command.input.threads);
   const std::vector<ranked_model> models = ranked_models(scores);
   const rounding number = error_rounding(models);
   const std::string distance = scores.sliced ? "sliced W₂" : "W₂";
-  fit_digest digest{
-      .map = {fmt::format("On units that it had not seen, {} predicted the clouds best, missing by "
-                          "{} on average (the {} distance, in standard deviations of the {}).",
-                          model_phrase(models[0].name), number(models[0].error.value), distance,
-                          data.logarithmic ? "responses' logarithms" : "responses"),
-              map_standing(models), ties_sentence(models)},
-      .map_table = {.header = {"Model", "Mean " + distance, "Standard error"}},
-      .verdicts = {cloud_folds_verdict(scores)}};
+  const std::string spread = fmt::format(
+      "{}{}", data.logarithmic ? "responses' logarithms" : "responses",
+      scaling_of(command.model) == scaling_kind::common ? " along their widest coordinate" : "");
+  passage scored{
+      {fmt::format("On units that it had not seen, {} predicted the clouds best, missing by "
+                   "{} on average (the {} distance, in standard deviations of the {}).",
+                   model_phrase(models[0].name), number(models[0].error.value), distance, spread),
+       map_standing(models), ties_sentence(models)},
+      {.header = {"Model", "Mean " + distance, "Standard error"}}};
   page_table meanings;
   for (const ranked_model& each : models) {
-    digest.map_table.rows.push_back(
+    scored.table.rows.push_back(
         {model_title(each.name), number(each.error.value), number(each.error.standard_error)});
     meanings.rows.push_back(
         {each.name, each.name == "map"
                         ? "One optimal transport map moves all the coordinates together."
                         : model_meaning(each.name)});
   }
+  run_digest digest{
+      .work = fmt::format(
+          "Predicted {} from {} for {} of clouds, leaving out each of {} folds in turn.",
+          about.response, about.covariate, count_of(scores.units.size(), "pair"), scores.folds),
+      .passages = {scored},
+      .verdicts = {cloud_folds_verdict(scores)}};
 
   page report(out, "Cross-validation",
               fmt::format("Predicting {} from {}", about.response, about.covariate),
               about.subtitle());
-  report.opening(digest.map[0], digest.verdicts[0]);
-  report.list({digest.map.begin() + 1, digest.map.end()});
+  open_report(report, digest);
   report.section("Comparison of models");
   report.paragraph(fmt::format(
       "Every error on this page is held out: the {} were dealt into {} folds, and each fold was "
@@ -91,11 +98,12 @@ fit_digest add_cloud_validation_report(output_folder& out, const validate_comman
         "sliced one. It is the root mean square of W₂ along many directions, and is smaller.");
   }
   add_ranking_figure(report, models);
-  report.table(digest.map_table);
+  report.table(scored.table);
   report.note("The identity has a meaning only if both sides are in the same units.");
   report.table(meanings);
   add_settings(report, data, command.invocation,
                {.rows = {{"Degree", std::to_string(command.model.degree)},
+                         {"Scaling", command.model.scaling},
                          {"Seed", std::to_string(command.model.seed)}}});
   report.finish();
   return digest;

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <string>
 #include <variant>
 
 #include "commands/row_mapper.hpp"
@@ -11,6 +12,7 @@
 #include "model/known_part.hpp"
 #include "model/model_file.hpp"
 #include "report/report.hpp"
+#include "report/wording.hpp"
 
 namespace monge::program {
 namespace {
@@ -40,32 +42,28 @@ exit_status run_apply(const apply_command& command, console& messages) {
   const applied_counts counts = add_applied_table(
       out, command.input, saved.fitted.logarithmic,
       [&](const matrix<double>& values) { return map_values(map, command.inverse, values); });
-  out.commit();
 
-  messages.line(fmt::format("Mapped {} from {} to {}.", count_of(counts.mapped, "value"),
-                            command.inverse ? saved.response : saved.covariate,
-                            command.inverse ? saved.covariate : saved.response));
-  counts.print_empty_rows(messages);
-  if (!map.has_bands()) messages.line("The model has no draws, so the bands are empty.");
+  const std::string from = display_name(command.inverse ? saved.response : saved.covariate);
+  const std::string to = display_name(command.inverse ? saved.covariate : saved.response);
+  run_digest digest{
+      .work = fmt::format("Mapped {} from {} to {}.", count_of(counts.mapped, "value"), from, to),
+      .passages = {{{counts.empty_rows,
+                     map.has_bands() ? "" : "The model has no draws, so the bands are empty."}}}};
   if (counts.extrapolated.count > 0) {
     const interval<double> known = command.inverse ? interval<double>{map(map.domain().lower).value,
                                                                       map(map.domain().upper).value}
                                                    : map.domain();
-    messages.warning(
-        fmt::format("the map is extrapolated for {} outside {:g} to {:g}, marked in the last "
-                    "column (first at {})",
-                    count_of(counts.extrapolated.count, "value"), known.lower, known.upper,
-                    counts.extrapolated.first));
+    digest.verdicts.push_back(extrapolation_verdict(
+        counts, "value", fmt::format("outside {:g} to {:g}", known.lower, known.upper)));
   }
   if (const known_part known(saved, {}); !known.is_whole()) {
-    messages.warning(fmt::format(
-        "the training data were censored, so the map is known only between their percentiles "
-        "{:.3g} and {:.3g}",
-        100 * known.levels.lower, 100 * known.levels.upper));
+    digest.verdicts.push_back(
+        {tone::warning, "The training data were censored.",
+         fmt::format("The map is known only between their percentiles {:.3g} and {:.3g}.",
+                     100 * known.levels.lower, 100 * known.levels.upper)});
   }
-  if (!saved.fitted.converged()) messages.warning(saved_verdict(saved).sentences());
-  messages.line(out.describe());
-  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
+  if (!saved.fitted.converged()) digest.verdicts.push_back(saved_verdict(saved));
+  return finish_run(out, digest, saved.fitted.converged(), messages);
 }
 
 }  // namespace monge::program

@@ -96,7 +96,8 @@ exit_status run_correct(const correct_command& command, console& messages) {
   std::vector<std::string> inputs = input_paths(command.input);
   if (!command.new_file.empty()) inputs.push_back(command.new_file);
   output_folder out(command.out, inputs);
-  data_set data = read_training(command);
+  const data_set data = read_training(command);
+  messages.notes(data.notes);
 
   correction_results results{.fitted = corrections(data.units.size())};
   parallel_for(std::ssize(data.units), command.input.threads, [&](index_t unit, int /*worker*/) {
@@ -104,19 +105,12 @@ exit_status run_correct(const correct_command& command, console& messages) {
   });
   if (!command.new_file.empty()) {
     results.table = correct_table(command, data, results.fitted);
-    data.notes.insert(data.notes.end(), results.table->notes.begin(), results.table->notes.end());
     out.add("corrected.csv", std::exchange(results.table->csv, {}));
   }
-  messages.notes(data.notes);
   out.add("errors.csv", season_errors(data, results.fitted));
   out.add("summary.json", correction_summary(command, data, results));
-  const correction_digest digest = add_correction_report(out, command, data, results);
-  out.commit();
-
-  for (const std::string& sentence : digest.sentences) messages.line(sentence);
-  if (digest.judgement.kind == tone::warning) messages.warning(digest.judgement.sentences());
-  messages.line(out.describe());
-  return results.converged() ? exit_status::success : exit_status::not_converged;
+  const run_digest digest = add_correction_report(out, command, data, results);
+  return finish_run(out, digest, results.converged(), messages);
 }
 
 }  // namespace monge::program

@@ -104,15 +104,8 @@ exit_status run_effects(const fit_command& command, console& messages) {
                                        found));
   out.add("tests.csv", tests_table(data, found));
   out.add("summary.json", effects_json(data, command, found));
-  const fit_digest digest = add_effects_report(out, command, data, found);
-  out.commit();
-
-  messages.line(fmt::format("Estimated the effects of {} on {}.",
-                            count_of(data.covariates.size(), "covariate"),
-                            count_of(data.units.size(), "distribution")));
-  print(digest, messages);
-  messages.line(out.describe());
-  return exit_status::success;
+  const run_digest digest = add_effects_report(out, command, data, found);
+  return finish_run(out, digest, /*converged=*/true, messages);
 }
 
 }  // namespace monge::program

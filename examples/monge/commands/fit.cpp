@@ -1,8 +1,6 @@
 // monge fit: from tables to the change and the posterior of the map.
 #include <monge/inference.hpp>
 
-#include <fmt/format.h>
-
 #include <string>
 #include <utility>
 
@@ -11,7 +9,6 @@
 #include "commands/comparison.hpp"
 #include "commands/fitting.hpp"
 #include "commands/map_files.hpp"
-#include "input/text.hpp"
 #include "output/csv.hpp"
 #include "report/covariate_mass.hpp"
 #include "report/digest.hpp"
@@ -45,14 +42,8 @@ exit_status publish_map(const fit_command& command, const data_set& data, output
   out.add("map.csv", map_table({&results.bands, 1}, data));
   add_map_files(out, {}, command, data, results);
   if (truth) out.add("truth.csv", truth_table(results.bands.x, results.truth));
-  const fit_digest digest = add_fit_report(out, command, data, results);
-  out.commit();
-
-  messages.line(fmt::format("Fitted the map T from {} to {} on {}.", data.before.name,
-                            data.after.name, count_of(data.units.size(), "pair")));
-  print(digest, messages);
-  messages.line(out.describe());
-  return posterior.converged() ? exit_status::success : exit_status::not_converged;
+  const run_digest digest = add_fit_report(out, command, data, results);
+  return finish_run(out, digest, posterior.converged(), messages);
 }
 
 exit_status run_fit(const fit_command& command, console& messages) {
@@ -60,7 +51,7 @@ exit_status run_fit(const fit_command& command, console& messages) {
   data_set data = read_data_set(command.input);
   describe_series(command, data);
   messages.notes(data.notes);
-  return data.by ? publish_maps_by_value(command, data, out, messages)
+  return data.by ? publish_comparison(command, data, out, messages)
                  : publish_map(command, data, out, messages);
 }
 

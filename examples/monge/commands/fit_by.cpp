@@ -1,7 +1,6 @@
-// monge fit --by: a map and a change for each value of a column, and their differences.
+// monge fit --by: a map and a change for each category of a column, and their differences.
 #include <monge/inference.hpp>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -15,7 +14,6 @@
 #include "commands/comparison.hpp"
 #include "commands/fitting.hpp"
 #include "commands/map_files.hpp"
-#include "input/text.hpp"
 #include "output/provenance.hpp"
 #include "report/comparison_report.hpp"
 #include "report/covariate_mass.hpp"
@@ -25,17 +23,17 @@ namespace {
 
 template <class Entry>
 std::vector<Entry> entries_under(const std::vector<Entry>& all, const unit_column& by,
-                                 std::size_t value) {
+                                 std::size_t category) {
   std::vector<Entry> kept;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (by.values[i] == static_cast<double>(value)) kept.push_back(all[i]);
+    if (by.values[i] == static_cast<double>(category)) kept.push_back(all[i]);
   }
   return kept;
 }
 
-/// The pairs that have one value, as a data set of their own.
-data_set pairs_under(const data_set& data, std::size_t value) {
-  const auto kept = [&](const auto& all) { return entries_under(all, *data.by, value); };
+/// The pairs of one category, as a data set of their own.
+data_set pairs_under(const data_set& data, std::size_t category) {
+  const auto kept = [&](const auto& all) { return entries_under(all, *data.by, category); };
   const auto side = [&](const variable& whole) -> variable {
     return {
         whole.name,
@@ -51,6 +49,7 @@ data_set pairs_under(const data_set& data, std::size_t value) {
   part.smooth = data.smooth;
   part.logarithmic = data.logarithmic;
   part.known_levels = data.known_levels;
+  part.life_tables_from_birth = data.life_tables_from_birth;
   part.same_units = data.same_units;
   part.rows = data.rows;
   part.missing_values = data.missing_values;
@@ -66,7 +65,7 @@ interval<double> covariate_range(const data_set& part) {
       part.before.measures);
 }
 
-change_comparison<double> changes_by_value(const data_set& data, const fit_options& options) {
+change_comparison<double> changes_by_category(const data_set& data, const fit_options& options) {
   return visit_pairs(data, [&](const auto& before, const auto& after) {
     return compare_changes(before, after, to_unit_variable(*data.by),
                            change_options_of(data, options));
@@ -77,7 +76,7 @@ void add_change_tables(output_folder& out, const data_set& data, const fit_optio
                        const change_comparison<double>& found) {
   const std::vector<std::string>& names = data.by->categories;
   const change_comparison<double> own =
-      data.logarithmic ? changes_by_value(without_logarithms(data), options) : found;
+      data.logarithmic ? changes_by_category(without_logarithms(data), options) : found;
   bands_table changes({"value", "level"}, data.logarithmic);
   for (std::size_t k = 0; k < names.size(); ++k)
     changes.add({names[k]}, own.changes[k], found.changes[k]);
@@ -111,8 +110,6 @@ std::string differences_table(const data_set& data, const map_comparison<double>
   return std::move(table).finish();
 }
 
-std::string folder_of_value(std::size_t value) { return fmt::format("group-{}", value + 1); }
-
 std::string comparison_json(const comparison_results& results, const data_set& data,
                             const fit_command& command) {
   nlohmann::ordered_json json = sizes_json("pairs", data);
@@ -129,9 +126,9 @@ std::string comparison_json(const comparison_results& results, const data_set& d
   for (std::size_t k = 0; k < results.maps.maps.size(); ++k) {
     const double rate = results.maps.maps[k].info().learning_rate.value_or(HUGE_VAL);
     least_rate = std::min(least_rate, rate);
-    json["groups"].push_back(
+    json["categories"].push_back(
         {{"value", data.by->categories[k]},
-         {"folder", folder_of_value(k)},
+         {"folder", category_folder(k)},
          {"pairs", std::count(data.by->values.begin(), data.by->values.end(), double(k))},
          {"learning_rate", rate}});
   }
@@ -149,7 +146,8 @@ void check_by_options(const fit_command& command) {
   if (command.kind != "map") refuse("--by compares maps; leave out --model");
   if (!command.input.covariates.empty() || !command.input.predictors.empty()) {
     refuse(
-        "--by does not go with --covariate or --predictor; to compare groups with covariates held, "
+        "--by does not go with --covariate or --predictor; to compare categories with covariates "
+        "held, "
         "give them all as --covariate to monge effects");
   }
   if (command.model.learning_rate || command.model.calibration != "jackknife") {
@@ -157,8 +155,8 @@ void check_by_options(const fit_command& command) {
   }
 }
 
-exit_status publish_maps_by_value(const fit_command& command, const data_set& data,
-                                  output_folder& out, console& messages) {
+exit_status publish_comparison(const fit_command& command, const data_set& data, output_folder& out,
+                               console& messages) {
   const fit_options options = to_fit_options(command.model, command.input.threads, data, messages);
   comparison_results results;
   results.maps = in_users_words([&] {
@@ -167,7 +165,7 @@ exit_status publish_maps_by_value(const fit_command& command, const data_set& da
     });
   });
   if (data.same_units && !known_percents(data.known_levels).empty()) {
-    results.changes = changes_by_value(data, options);
+    results.changes = changes_by_category(data, options);
     add_change_tables(out, data, options, *results.changes);
   }
 
@@ -179,7 +177,7 @@ exit_status publish_maps_by_value(const fit_command& command, const data_set& da
     bands.push_back(known_bands(map, known));
     fit_results own{&map, bands.back()};
     if (results.changes) own.change = results.changes->changes[k];
-    add_map_files(out, folder_of_value(k), command, part, own);
+    add_map_files(out, category_folder(k), command, part, own);
     const covariate_mass mass(part, bands.back().x, options.threads);
     results.bulk.push_back(
         {std::max(known.lower, mass.quantile(0.005)), std::min(known.upper, mass.quantile(0.995))});
@@ -187,16 +185,8 @@ exit_status publish_maps_by_value(const fit_command& command, const data_set& da
   out.add("map.csv", map_table(bands, data));
   out.add("differences.csv", differences_table(data, results.maps));
   out.add("summary.json", comparison_json(results, data, command));
-  const fit_digest digest = add_comparison_report(out, command, data, results);
-  out.commit();
-
-  messages.line(fmt::format("Fitted a map from {} to {} for each of the {} of {}.",
-                            data.before.name, data.after.name, count_of(bands.size(), "value"),
-                            data.by->name));
-  print(digest, messages);
-  messages.line(out.describe());
-  return results.maps.status == solver_status::converged ? exit_status::success
-                                                         : exit_status::not_converged;
+  const run_digest digest = add_comparison_report(out, command, data, results);
+  return finish_run(out, digest, results.maps.status == solver_status::converged, messages);
 }
 
 }  // namespace monge::program

@@ -1,5 +1,4 @@
 // monge fit --model NAME, for the models other than the Bayesian map.
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -57,30 +56,17 @@ exit_status run_fit_model(const fit_command& command, console& messages) {
   }
   for (index_t k = 0; k < saved.fitted.relevance.size(); ++k)
     summary["relevance"][names[k]] = saved.fitted.relevance[k];
-  std::string weights;
-  const auto members = saved.fitted.members();
-  for (const auto& [name, weight] : members) {
-    summary["weights"][name] = weight;
-    if (members.size() > 1) weights += fmt::format("\n{:>8.1f}%  {}", 100 * weight, name);
-  }
+  for (const auto& [name, weight] : saved.fitted.members()) summary["weights"][name] = weight;
 
   out.add("model.json", write_model(saved));
   out.add("summary.json", with_provenance(summary, data.notes, command.invocation));
   const predictor<double> model(saved.fitted, {.draws = 0});
   const covariate_table<double> others = other_covariates(data);
-  const fit_digest digest = add_model_report(
+  const run_digest digest = add_model_report(
       out, command, data, saved.fitted, [&](index_t unit, const vector<double>& x) {
         return model.curves().at({x, others.unit(unit)}).center;
       });
-  out.commit();
-  messages.line(fmt::format("Fitted the {} model from {} to {} on {}.", command.kind,
-                            covariate_phrase(names), data.after.name,
-                            count_of_cases(data.units.size(), has_main(data))));
-  if (!weights.empty()) messages.line(weights);
-  print(digest, messages);
-  if (!saved.fitted.converged()) messages.warning(direct_verdict(false).sentences());
-  messages.line(out.describe());
-  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
+  return finish_run(out, digest, saved.fitted.converged(), messages);
 }
 
 }  // namespace monge::program

@@ -176,11 +176,8 @@ exit_status run_forecast(const forecast_command& command, console& messages) {
 
   add_forecast_tables(out, outlooks, forecasts);
   out.add("summary.json", forecast_json(outlooks, data, command));
-  const std::vector<std::string> summary = add_forecast_report(out, command, data, outlooks);
-  out.commit();
-  for (const std::string& line : summary) messages.line(line);
-  messages.line(out.describe());
-  return exit_status::success;
+  const run_digest digest = add_forecast_report(out, command, data, outlooks);
+  return finish_run(out, digest, /*converged=*/true, messages);
 }
 
 }  // namespace monge::program

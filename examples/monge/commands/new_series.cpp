@@ -10,6 +10,7 @@
 #include <map>
 #include <optional>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 #include "commands/row_copier.hpp"
@@ -43,10 +44,18 @@ class new_rows {
   [[nodiscard]] corrected_table correct(const std::vector<series_correction<double>>& fitted) {
     corrected_table result{.rows = rows_.size()};
     std::vector<std::vector<row*>> by_unit(fitted.size());
-    for (row* each : chosen_rows(result.notes)) {
+    std::vector<empty_rows> causes;
+    std::size_t missing = 0;
+    for (row* each : chosen_rows(causes)) {
       if (!each->error.empty()) refuse("{}", each->error);
-      if (!std::isnan(each->value)) by_unit[each->unit].push_back(each);
+      if (std::isnan(each->value)) {
+        ++missing;
+      } else {
+        by_unit[each->unit].push_back(each);
+      }
     }
+    causes.push_back({missing, "with a missing value"});
+    result.empty_rows = empty_rows_sentence(causes);
     for (std::size_t unit = 0; unit < fitted.size(); ++unit)
       correct_unit(by_unit[unit], fitted[unit], result);
 
@@ -74,6 +83,12 @@ class new_rows {
     bool is_data = false;
   };
 
+  struct row_choice {
+    row_filter filter;
+    bool skips;
+    std::string cause;  ///< Of the rows that it turns away.
+  };
+
   [[nodiscard]] std::vector<std::string> needed() const {
     if (data_->units.size() > 1 && input_->unit.empty())
       refuse("the training files are {} units, so --apply needs a --unit column",
@@ -88,15 +103,25 @@ class new_rows {
   /// of observations are not corrected.
   void find_choices() {
     const table& rows = copier_.rows();
-    const auto add = [&](const selection& choice, bool skips) {
+    const auto add = [&](const selection& choice, bool skips, std::string cause) {
       if (!rows.header().has(choice.column)) return;
       input_options only;
       (skips ? only.skip : only.select) = {choice};
-      choices_.emplace_back(row_filter(only), skips).first.start(rows, column_);
+      choices_.push_back({row_filter(only), skips, std::move(cause)});
+      choices_.back().filter.start(rows, column_);
     };
-    for (const selection& each : input_->select) add(each, /*skips=*/false);
-    for (const selection& each : input_->skip) add(each, /*skips=*/true);
-    if (!input_->pair.empty()) add({input_->pair[0], input_->pair[2]}, /*skips=*/true);
+    const auto left_out_by = [](std::string_view option, const selection& choice) {
+      return fmt::format("that {} {} {} leaves out", option, clean(choice.column),
+                         quote(choice.value));
+    };
+    if (const auto& pair = input_->pair; !pair.empty()) {
+      add({pair[0], pair[2]}, /*skips=*/true,
+          fmt::format("of observations ({} in column {})", quote(pair[2]), quote(pair[0])));
+    }
+    for (const selection& each : input_->select)
+      add(each, /*skips=*/false, left_out_by("--select", each));
+    for (const selection& each : input_->skip)
+      add(each, /*skips=*/true, left_out_by("--skip", each));
 
     for (const std::string& name : input_->unit) unit_columns_.push_back(rows.header().find(name));
     if (!input_->season.empty()) season_column_ = season_column(rows.header(), input_->season);
@@ -108,7 +133,7 @@ class new_rows {
   void read(row& to) {
     table& rows = copier_.rows();
     to.is_data = true;
-    for (auto& choice : choices_) to.passes.push_back(choice.first.admit(rows).has_value());
+    for (row_choice& choice : choices_) to.passes.push_back(choice.filter.admit(rows).has_value());
     try {
       to.value = rows.number(column_);
       if (std::isnan(to.value)) return;
@@ -159,27 +184,21 @@ class new_rows {
   }
 
   /// A --select that no row passes, such as that of the training period, says nothing of this
-  /// table.
-  [[nodiscard]] std::vector<row*> chosen_rows(std::vector<std::string>& notes) {
+  /// table. A row that is not chosen is counted under the first of its `causes`.
+  [[nodiscard]] std::vector<row*> chosen_rows(std::vector<empty_rows>& causes) {
     std::vector<row*> chosen;
     for (row& each : rows_) {
       if (each.is_data) chosen.push_back(&each);
     }
-    const std::size_t all = chosen.size();
+    const std::size_t without_data = rows_.size() - chosen.size();
     for (std::size_t k = 0; k < choices_.size(); ++k) {
       const auto fails = [k](const row* each) { return !each->passes[k]; };
-      if (choices_[k].second || !std::all_of(chosen.begin(), chosen.end(), fails)) {
-        std::erase_if(chosen, fails);
-      }
+      if (choices_[k].skips || !std::all_of(chosen.begin(), chosen.end(), fails))
+        causes.push_back({std::erase_if(chosen, fails), choices_[k].cause});
     }
-    const std::string& file = copier_.rows().header().file;
-    if (chosen.empty()) refuse("{} has no rows of the model to correct", file);
-    if (chosen.size() < all) {
-      notes.push_back(
-          fmt::format("In {}, the results are empty for {} that --select or --skip "
-                      "leaves out, or that --pair names as observed.",
-                      file, count_of(all - chosen.size(), "row")));
-    }
+    if (chosen.empty())
+      refuse("{} has no rows of the model to correct", copier_.rows().header().file);
+    causes.push_back({without_data, "without data"});
     return chosen;
   }
 
@@ -232,7 +251,7 @@ class new_rows {
   table_column column_;
   std::vector<table_column> unit_columns_;
   std::optional<table_column> season_column_;
-  std::vector<std::pair<row_filter, bool>> choices_;  ///< Each with whether it is a --skip.
+  std::vector<row_choice> choices_;
   std::map<std::string, std::size_t> units_;
   std::map<std::string, index_t> seasons_;       ///< By their keys,
   std::map<std::string, index_t> season_texts_;  ///< and as they are written here.

@@ -21,7 +21,7 @@ struct corrected_table {
   /// For each unit, its values and their corrections in the data's own units, without missing ones.
   std::vector<std::vector<double>> before{};
   std::vector<std::vector<double>> after{};
-  std::vector<std::string> notes{};
+  std::string empty_rows{};  ///< A sentence on the rows that have no results, if there are any.
 };
 
 /// Reads the file of --apply, and corrects each row by the correction of its unit in `data`.

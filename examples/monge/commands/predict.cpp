@@ -104,44 +104,6 @@ input_options as_in_training(input_options input, const saved_model& saved) {
   return input;
 }
 
-void print_predictions(const unit_summaries& results, const data_set& data,
-                       const saved_model& saved, const predict_command& command,
-                       console& messages) {
-  messages.line(fmt::format("Predicted {} for {} with the {} model.", saved.response,
-                            count_of(data.units.size(), "unit"), to_string(saved.fitted.kind)));
-  const known_part known(saved, data);
-  if (!known.is_whole()) messages.line(known.sentence());
-  constexpr std::size_t shown = 10;
-  messages.line(fmt::format("\n{:<20} {:>12}   {:g}% predictive interval", "unit",
-                            known.summary_name(), 100 * command.predictive_level));
-  for (std::size_t i = 0; i < std::min(shown, data.units.size()); ++i) {
-    const estimate<double>& e = results.centers[i];
-    const rounding number =
-        rounding::to_tell_apart({e.predictive_lower, e.value, e.predictive_upper});
-    messages.line(fmt::format("{:<20.20} {:>12}   {}", data.units[i], number(e.value),
-                              number.range({e.predictive_lower, e.predictive_upper})));
-  }
-  messages.line(data.units.size() > shown ? fmt::format("and {} more\n", data.units.size() - shown)
-                                          : "");
-
-  if (const std::size_t beyond = results.extrapolated(); beyond > 0) {
-    index_t most = 0;
-    const double mass = results.mass_outside.maxCoeff(&most);
-    const interval<double> domain = in_own_units(saved, saved.fitted.domain);
-    messages.warning(fmt::format(
-        "the model is extrapolated for {} with mass outside its domain, {:g} to {:g}; "
-        "{} has the most, {:.3g}%",
-        count_of(beyond, "unit"), domain.lower, domain.upper, quote(data.units[most]), 100 * mass));
-  }
-  for (const std::string& sentence : beyond_training(data, saved))
-    messages.warning("the model is extrapolated: " + sentence);
-  if (!saved.fitted.has_residuals()) {
-    messages.warning(
-        "the model was fitted to one pair or group, so its predictive bands are unbounded");
-  }
-  if (!saved.fitted.converged()) messages.warning(saved_verdict(saved).sentences());
-}
-
 }  // namespace
 
 exit_status run_predict(const predict_command& command, console& messages) {
@@ -194,11 +156,8 @@ exit_status run_predict(const predict_command& command, console& messages) {
   add_pointwise("density.csv", command.density, [&](const auto& x, const vector<double>& more) {
     return predict_density(model, x, command.density, {}, more);
   });
-  add_prediction_report(out, command, data, saved, results, predict);
-  out.commit();
-  print_predictions(results, data, saved, command, messages);
-  messages.line(out.describe());
-  return saved.fitted.converged() ? exit_status::success : exit_status::not_converged;
+  const run_digest digest = add_prediction_report(out, command, data, saved, results, predict);
+  return finish_run(out, digest, saved.fitted.converged(), messages);
 }
 
 }  // namespace monge::program

@@ -70,4 +70,12 @@ void row_copier::write_cells(csv_writer& csv) const {
     copy_cell(csv, is_empty() ? "" : table_.row()[i]);
 }
 
+std::string empty_rows_sentence(const std::vector<empty_rows>& causes) {
+  std::vector<std::string> parts;
+  for (const empty_rows& each : causes) {
+    if (each.count > 0) parts.push_back(count_of(each.count, "row") + " " + each.cause);
+  }
+  return parts.empty() ? "" : "The results are empty for " + joined(parts, "and") + ".";
+}
+
 }  // namespace monge::program

@@ -37,4 +37,13 @@ class row_copier {
   bool has_row_ = true;
 };
 
+/// Some rows that got no results, and why, in words that follow "3 rows".
+struct empty_rows {
+  std::size_t count = 0;
+  std::string cause{};
+};
+
+/// Names each cause that has any rows. Empty if none has.
+[[nodiscard]] std::string empty_rows_sentence(const std::vector<empty_rows>& causes);
+
 }  // namespace monge::program

@@ -80,10 +80,12 @@ void read_values(table& rows, const std::vector<table_column>& columns, bool log
 
 }  // namespace
 
-void applied_counts::print_empty_rows(console& messages) const {
-  if (mapped == rows) return;
-  messages.line(fmt::format("The results are empty for {} with a missing value and {} left out.",
-                            count_of(missing, "row"), count_of(rows - mapped - missing, "row")));
+verdict extrapolation_verdict(const applied_counts& counts, std::string_view noun,
+                              std::string_view where) {
+  return {tone::warning,
+          fmt::format("The map is extrapolated for {} {}.",
+                      count_of(counts.extrapolated.count, noun), where),
+          fmt::format("The last column marks each, first at {}.", counts.extrapolated.first)};
 }
 
 std::vector<std::string> band_names(const std::vector<std::string>& columns) {
@@ -116,6 +118,8 @@ applied_counts add_applied_table(output_folder& out, const input_options& input,
   text.append(copier.header(added));
 
   applied_counts counts;
+  std::size_t missing = 0;
+  std::size_t left_out = 0;
   row_batch batch(columns.size());
   const auto write_batch = [&] {
     text.append(std::exchange(batch, row_batch(columns.size())).finish(map, [&](std::size_t line) {
@@ -125,18 +129,25 @@ applied_counts add_applied_table(output_folder& out, const input_options& input,
       });
     }));
   };
-  for (std::vector<double> values; copier.next(); ++counts.rows, values.clear()) {
+  for (std::vector<double> values; copier.next(); values.clear()) {
     const bool is_wanted = copier.is_empty() || filter.admit(rows);
     if (is_wanted && !copier.is_empty()) read_values(rows, columns, logarithmic, values);
-    if (is_wanted) ++(values.empty() ? counts.missing : counts.mapped);
+    ++(!is_wanted ? left_out : values.empty() ? missing : counts.mapped);
     batch.add(copier, values);
     if (batch.is_full()) write_batch();
   }
   write_batch();
   filter.finish();
-  if (counts.rows > 0 && counts.mapped + counts.missing == 0)
+  if (left_out > 0 && counts.mapped + missing == 0)
     refuse("{}: {}", rows.header().file, filter.why_no_rows());
   out.add("applied.csv", std::move(text));
+  const std::size_t remarks = filter.not_data.count;
+  const std::string choices = input.skip.empty()     ? "--select"
+                              : input.select.empty() ? "--skip"
+                                                     : "--select or --skip";
+  counts.empty_rows = empty_rows_sentence({{left_out - remarks, "that " + choices + " leaves out"},
+                                           {missing, "with a missing value"},
+                                           {remarks, "of remarks"}});
   return counts;
 }
 

@@ -6,12 +6,13 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "commands/series.hpp"
 #include "input/row_filter.hpp"
-#include "output/console.hpp"
 #include "output/folder.hpp"
+#include "report/verdict.hpp"
 
 namespace monge::program {
 
@@ -24,14 +25,14 @@ struct mapped_rows {
 using row_map = std::function<mapped_rows(const matrix<double>& values)>;
 
 struct applied_counts {
-  std::size_t rows = 0;
   std::size_t mapped = 0;
-  std::size_t missing = 0;
   occurrences extrapolated{};
-
-  /// Says why some rows have no results, if any has none.
-  void print_empty_rows(console& messages) const;
+  std::string empty_rows{};  ///< A sentence on the rows that have no results, if there are any.
 };
+
+/// The warning on the extrapolated values or points, which `noun` names, and which lie `where`.
+[[nodiscard]] verdict extrapolation_verdict(const applied_counts& counts, std::string_view noun,
+                                            std::string_view where);
 
 /// The names of the columns of `mapped_rows::bands`.
 [[nodiscard]] std::vector<std::string> band_names(const std::vector<std::string>& columns);

@@ -1,8 +1,6 @@
 // monge validate: how well each model predicts units that it has not seen.
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
 #include <string>
 #include <utility>
 
@@ -20,10 +18,6 @@
 namespace monge::program {
 namespace {
 
-bool leaves_one_out(const validation<double>& result) {
-  return result.folds == std::ssize(result.groups);
-}
-
 /// A figure that is undefined is written as null.
 std::string validation_json(const validation<double>& result, const data_set& data,
                             const validate_command& command) {
@@ -31,7 +25,7 @@ std::string validation_json(const validation<double>& result, const data_set& da
       {"pairs", result.units.size()},
       {"groups", result.groups.size()},
       {"folds", result.folds},
-      {"leave_one_out", leaves_one_out(result)},
+      {"leave_one_out", result.folds == std::ssize(result.groups)},
       {"map_estimate", runs_chains(command) ? "posterior mean" : "least squares"},
       {"predictive_level", result.predictive_level},
       {"known_levels", {data.known_levels.lower, data.known_levels.upper}},
@@ -80,46 +74,6 @@ void add_held_out(const unit_tables& tables, const validation<double>& result,
   });
 }
 
-void print_validation(const validation<double>& result, const data_set& data,
-                      const validate_command& command, console& messages) {
-  const char* const alone = has_main(data) ? "pair" : "unit";
-  const char* const part = data.groups.empty() ? alone : "group";
-  messages.line(
-      fmt::format("Predicted {} from {} for {}, leaving out {}.", data.after.name,
-                  covariate_phrase(covariate_names(data)), count_of(result.units.size(), alone),
-                  leaves_one_out(result) ? fmt::format("one {} at a time", part)
-                                         : fmt::format("each of {} folds in turn", result.folds)));
-  messages.line(fmt::format("\n{:<11} {:>10} {:>24} {:>7} {:>12}", "model", "mean W2",
-                            "above the best (s.e.)", "R^2",
-                            fmt::format("in {:g}% band", 100 * result.predictive_level)));
-  for (const model_score<double>& score : result.models) {
-    const std::string excess =
-        &score == &result.best()
-            ? "best"
-            : fmt::format("{:.3g} ({:.2g})", score.excess.value, score.excess.standard_error);
-    const std::string r_squared =
-        std::isnan(score.r_squared) ? "none" : fmt::format("{:.2f}", score.r_squared);
-    messages.line(fmt::format("{:<11} {:>#10.4g} {:>24} {:>7} {:>11.0f}%", score.name,
-                              score.mean_w2.value, excess, r_squared, 100 * score.coverage));
-  }
-  if (data.known_levels != interval<double>{0, 1}) {
-    messages.line(
-        fmt::format("\nSome distributions are censored, so only the quantiles from {:.3g}% to "
-                    "{:.3g}% are scored.",
-                    100 * data.known_levels.lower, 100 * data.known_levels.upper));
-  }
-  if (!has_main(data)) {
-    messages.line("");
-    return;
-  }
-  if (has_others(data))
-    messages.line("\nThe identity, map and isotonic models use only the main distribution.");
-  messages.line(
-      runs_chains(command)
-          ? "\nThe map is each fold's posterior mean."
-          : "\nThe map is each fold's least-squares fit; --posterior runs the chains instead.");
-}
-
 }  // namespace
 
 exit_status run_validate(const validate_command& command, console& messages) {
@@ -132,14 +86,11 @@ exit_status run_validate(const validate_command& command, console& messages) {
   const unit_tables tables{&out, &messages, std::ssize(result.units), command.input.threads};
   add_scores(tables, result, data);
   add_held_out(tables, result, data);
-  add_validation_report(out, command, data, result, runs_chains(command));
-  out.commit();
-  print_validation(result, data, command, messages);
-  const verdict judgement = folds_verdict(result, runs_chains(command));
-  const bool failed = judgement.kind == tone::warning;
-  if (failed) messages.warning(judgement.sentences());
-  messages.line(out.describe());
-  return failed ? exit_status::not_converged : exit_status::success;
+  const run_digest digest = add_validation_report(out, command, data, result, runs_chains(command));
+  const auto converged = [](const model_score<double>& each) {
+    return each.unconverged_folds == 0;
+  };
+  return finish_run(out, digest, all_of(result.models, converged), messages);
 }
 
 }  // namespace monge::program

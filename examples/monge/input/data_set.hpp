@@ -61,7 +61,7 @@ struct unit_time {
 };
 
 /// Units are in the natural order of their names, whatever the order of rows and files. With --by,
-/// a unit is listed once for each of its values.
+/// a unit is listed once for each of its categories.
 struct data_set {
   std::vector<std::string> units;  ///< Valid UTF-8 without control characters, not yet escaped.
   variable before;                 ///< Empty where the covariates are only numbers and categories.
@@ -85,6 +85,8 @@ struct data_set {
   interval<double> known_levels{0, 1};
   /// Where the bins start and end, empty ones included, if that is the same for all the laws.
   std::optional<interval<double>> bin_range;
+  /// Whether every law is a life table that starts at age 0, so that its mean is life expectancy.
+  bool life_tables_from_birth = false;
   bool same_units = true;  ///< False for an outcome, and for labels that differ in their units.
   std::size_t rows = 0;    ///< The rows that were used.
   std::size_t missing_values = 0;  ///< The sample values or points that were skipped.

@@ -108,7 +108,7 @@ struct gathered_rows {
 /// in the natural order of their names. Refuses a lack that suggests a slip or a wrong option.
 void choose_units(gathered_rows& rows, const input_options& options, data_set& data);
 
-/// Sets the groups, weights, covariates and values of --by.
+/// Sets the groups, weights, covariates and categories of --by.
 void build_traits(const gathered_rows& rows, const input_options& options, data_set& data);
 
 /// These set the measures and counts of every side, and narrow the known levels.

@@ -59,6 +59,7 @@ class histogram_builder {
                       "first of those ages.",
                       count_of(cut_life_tables_, "life table")));
     }
+    if (!first_ages_.empty()) describe_first_ages(data);
     data.known_levels = open_.known_levels();
     if (!ranges_.empty() && std::equal(ranges_.begin() + 1, ranges_.end(), ranges_.begin()))
       data.bin_range = ranges_[0];
@@ -67,6 +68,22 @@ class histogram_builder {
   }
 
  private:
+  void describe_first_ages(data_set& data) const {
+    const auto [least, most] = std::minmax_element(first_ages_.begin(), first_ages_.end());
+    data.life_tables_from_birth = *least == 0 && *most == 0 && first_ages_.size() == ranges_.size();
+    if (*least < *most) {
+      data.notes.push_back(fmt::format(
+          "The life tables start at different ages, from {} to {}. Each leaves out those who die "
+          "before its first age, which makes a later start look like a longer life.",
+          *least, *most));
+    } else if (*least > 0) {
+      data.notes.push_back(
+          fmt::format("The life tables start at age {0}, so they are of those who reach it. Life "
+                      "expectancy at {0} is the mean age at death less {0}.",
+                      *least));
+    }
+  }
+
   void describe_end(const open_end& end, std::string_view which,
                     std::vector<std::string>& notes) const {
     if (end.rules().empty()) return;
@@ -116,6 +133,7 @@ class histogram_builder {
       ages.push_back(std::isinf(bins[i].lower) ? 0 : bins[i].lower);
       rates.push_back(bins[i].mass / options_.rates_per);
     }
+    first_ages_.push_back(ages[0]);
     if (!std::isnan(bins.back().upper)) ages.push_back(bins.back().upper);
     cut_life_tables_ += std::isnan(std::accumulate(rates.begin(), rates.end(), 0.0)) ? 1 : 0;
     try {
@@ -144,6 +162,7 @@ class histogram_builder {
   bin_arranger arranger_;
   open_bins open_;
   std::vector<interval<double>> ranges_;  ///< Of each law's bins.
+  std::vector<double> first_ages_;        ///< Of each life table.
   std::size_t cut_life_tables_ = 0;
 };
 

@@ -144,7 +144,7 @@ struct trait {
   bool is_listed = false;  ///< Whether it comes from the --units file.
 
   [[nodiscard]] const char* noun() const {
-    return std::array{"value of --by", "group", "weight", "covariate"}.at(std::size_t(use));
+    return std::array{"category of --by", "group", "weight", "covariate"}.at(std::size_t(use));
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include <iterator>
 #include <map>
 
 #include "input/table.hpp"
@@ -138,10 +139,16 @@ class row_filter {
                                    [](const rule& each) { return each.turned_away > 0; });
     if (last == rules_.rend()) return "there are no rows below the header";
     if (last->use == purpose::skip) return "--skip leaves no rows";
-    return fmt::format("no row has {}{} in column {}, which holds {}{}", quote(last->wanted[0]),
-                       last->wanted.size() > 1 ? " or " + quote(last->wanted[1]) : "",
-                       quote(last->name), quote_list(last->others(), listed_values),
-                       encoding_hint(fmt::to_string(fmt::join(last->others(), " "))));
+    const bool is_narrowed = std::any_of(std::next(last), rules_.rend(),
+                                         [](const rule& each) { return each.turned_away > 0; });
+    return fmt::format(
+        "{}no row has {}{} in column {}, which holds {}{}",
+        is_narrowed
+            ? "a row must pass every --select and --skip, and of those that pass the others, "
+            : "",
+        quote(last->wanted[0]), last->wanted.size() > 1 ? " or " + quote(last->wanted[1]) : "",
+        quote(last->name), quote_list(last->others(), listed_values),
+        encoding_hint(fmt::to_string(fmt::join(last->others(), " "))));
   }
 
   void add_notes(std::vector<std::string>& notes) const {

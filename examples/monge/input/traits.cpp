@@ -1,4 +1,4 @@
-// What each unit has beside its distributions: a group, a weight, covariates, a value of --by.
+// What each unit has beside its distributions: a group, a weight, covariates, a category of --by.
 #include <algorithm>
 #include <cmath>
 #include <map>

@@ -34,15 +34,6 @@ struct known_part {
                                   : fmt::format("{:.3g}% quantile", 100 * summary_level());
   }
 
-  /// Empty if nothing is censored.
-  [[nodiscard]] std::string sentence() const {
-    if (is_whole()) return "";
-    return fmt::format(
-        "Some distributions are censored, so only the quantiles from {:.3g}% to {:.3g}% are "
-        "predicted. Cells for the others, and for the mean, are empty.",
-        100 * levels.lower, 100 * levels.upper);
-  }
-
   interval<double> levels;
 };
 

@@ -34,7 +34,9 @@ std::string summary_sentence(const study& about, std::string_view subject,
 bool change_finding::testable() const { return change_->groups >= fewest_tested_groups; }
 
 std::string change_finding::mean_sentence() const {
-  return summary_sentence(*about_, mean_name(*about_), change_->mean, "rose", "fell");
+  const std::string_view subject =
+      about_->data->life_tables_from_birth ? "mean (life expectancy at birth)" : mean_name(*about_);
+  return summary_sentence(*about_, subject, change_->mean, "rose", "fell");
 }
 
 std::string change_finding::spread_sentence() const {
@@ -140,8 +142,8 @@ void change_finding::add_section(page& report) const {
   report.table(table());
   report.note(
       "Each interval stands alone. Each p-value allows for all the percentiles, the mean, the "
-      "spread "
-      "and the shape, and a change is stated only where p is at most 0.05. So only one report in "
+      "spread and the shape, and a change is stated only where p is at most 0.05. So only one "
+      "report in "
       "twenty states a change that is not there, and an interval may just miss zero where none is "
       "stated.");
   if (change_->thinned_pairs > 0) report.note(thinning_note(change_->thinned_pairs));

@@ -20,24 +20,17 @@ namespace {
 constexpr std::size_t most_told_differences = 6;
 
 /// Blue is kept for differences.
-plot::style group_style(index_t value, std::string label = {}) {
+plot::style category_style(index_t category, std::string label = {}) {
   constexpr index_t colors = 6;
   return {.label = std::move(label),
-          .color = plot::palette(1 + value % colors),
-          .dash = value / colors % 2 == 0 ? plot::stroke::solid : plot::stroke::dashed};
+          .color = plot::palette(1 + category % colors),
+          .dash = category / colors % 2 == 0 ? plot::stroke::solid : plot::stroke::dashed};
 }
 
 class comparison {
  public:
   comparison(const study& about, const comparison_results& results)
       : about_(&about), results_(&results), by_(&*about.data->by) {}
-
-  [[nodiscard]] std::string headline() const {
-    const double p = results_->maps.p_value;
-    return fmt::format("The maps {} between {} ({}).",
-                       p <= significance ? "differ" : "show no clear difference", all_groups(),
-                       p_phrase(p));
-  }
 
   [[nodiscard]] std::vector<std::string> map_sentences() const {
     std::vector<std::string> sentences;
@@ -54,6 +47,11 @@ class comparison {
       }
     }
     cut_short(sentences);
+    const double p = results_->maps.p_value;
+    sentences.insert(sentences.begin(),
+                     fmt::format("The maps {} between {} ({}).",
+                                 p <= significance ? "differ" : "show no clear difference",
+                                 all_categories(), p_phrase(p)));
     if (!apart.empty()) {
       sentences.push_back(fmt::format("Not compared, as their covariates do not overlap: {}.",
                                       joined(apart, "and")));
@@ -62,14 +60,19 @@ class comparison {
   }
 
   [[nodiscard]] std::vector<std::string> change_sentences() const {
-    if (!results_->changes) return {about_->comparable() ? "" : std::string(no_change_estimated)};
     const change_comparison<double>& found = *results_->changes;
     std::vector<std::string> changed;
+    std::vector<std::string> unclear;
     std::vector<std::string> untestable;
     for (index_t k = 0; k < std::ssize(found.changes); ++k) {
-      if (found.changes[k].p_value <= significance) changed.push_back(name(k));
+      const double p = found.changes[k].p_value;
       const double least_p = std::pow(0.5, double(found.changes[k].groups - 1));
-      if (least_p * double(found.changes.size()) > significance) untestable.push_back(name(k));
+      if (p > significance && least_p * double(found.changes.size()) > significance) {
+        untestable.push_back(name(k));
+      } else {
+        (p <= significance ? changed : unclear)
+            .push_back(fmt::format("{} ({})", name(k), p_phrase(p)));
+      }
     }
     std::vector<std::string> sentences;
     for (const change_difference<double>& each : found.differences) {
@@ -79,19 +82,23 @@ class comparison {
                       clear_differences(*about_, each.difference, "the change in ")));
     }
     cut_short(sentences);
-    const std::string sides = fmt::format("from {} to {}", about_->covariate, about_->response);
     sentences.insert(
         sentences.begin(),
-        {changed.empty()
-             ? fmt::format("No group shows a clear change {} ({}).", sides,
-                           p_phrase(results_->least_change_p_value()))
-             : fmt::format("The distributions changed {} in {}.", sides, joined(changed, "and")),
-         fmt::format("The change {} between the groups ({}).",
-                     found.p_value <= significance ? "differs" : "shows no clear difference",
-                     p_phrase(found.p_value))});
+        fmt::format("The change {} between {} ({}).",
+                    found.p_value <= significance ? "differs" : "shows no clear difference",
+                    all_categories(), p_phrase(found.p_value)));
+    const std::string sides = fmt::format("from {} to {}", about_->covariate, about_->response);
+    if (!changed.empty()) {
+      sentences.push_back(
+          fmt::format("The distributions changed {} in {}.", sides, joined(changed, "and")));
+    }
+    if (!unclear.empty()) {
+      sentences.push_back(fmt::format("There is no clear change {}in {}.",
+                                      changed.empty() ? sides + " " : "", joined(unclear, "or")));
+    }
     if (!untestable.empty()) {
       sentences.push_back(
-          fmt::format("There are too few units in {} for any change there to be clear.",
+          fmt::format("There are too few independent units in {} to test for a change there.",
                       joined(untestable, "and")));
     }
     if (about_->units == common_units::presumably)
@@ -103,18 +110,18 @@ class comparison {
     std::map<std::string_view, int> listings;
     std::size_t repeated = 0;
     for (const std::string& unit : about_->data->units) repeated += ++listings[unit] == 2 ? 1 : 0;
-    if (repeated == 0) return "Each unit is in one group.";
+    if (repeated == 0) return "Each unit is in one category.";
     if (repeated == listings.size())
-      return "Each unit is in more than one group, as in a crossover. The comparison allows for "
+      return "Each unit is in more than one category, as in a crossover. The comparison allows for "
              "that.";
     return fmt::format(
-        "Of the {}, {} {} in more than one group, as in a crossover. The comparison allows for "
+        "Of the {}, {} {} in more than one category, as in a crossover. The comparison allows for "
         "that.",
         count_of(listings.size(), "unit"), with_commas(repeated), repeated == 1 ? "is" : "are");
   }
 
   [[nodiscard]] page_table map_table() const {
-    page_table table{.header = {"Maps", "Mean difference (95% interval)", "p"}};
+    page_table table{.header = {"Maps", "Mean difference (95% interval)", "p, whole map"}};
     for (const map_difference<double>& each : results_->maps.differences) {
       if (each.x.size() == 0) continue;
       table.rows.push_back({title(each.value, each.against), with_interval(*about_, each.mean),
@@ -125,7 +132,6 @@ class comparison {
 
   /// The change in the mean, or in the middle of what is known.
   [[nodiscard]] page_table change_table() const {
-    if (!results_->changes) return {};
     page_table table;
     const auto add = [&](const std::string& label, const change_estimate<double>& change) {
       const std::vector<change_row> rows = change_rows(*about_, change);
@@ -134,7 +140,7 @@ class comparison {
       table.header = {"Change",
                       fmt::format("In the {} (95% interval)",
                                   about_->censored() ? row.name + " percentile" : fold(row.name)),
-                      "p"};
+                      "p, all percentiles"};
       table.rows.push_back({label, with_interval(*about_, row.at), p_digits(change.p_value)});
     };
     for (index_t k = 0; k < std::ssize(by_->categories); ++k)
@@ -147,13 +153,15 @@ class comparison {
   void add_map_section(page& report) const {
     report.section("The maps");
     report.paragraph(
-        "Each group has its own map. Given a value of a unit's covariate, it is the value to "
+        "Each category has its own map. Given a value of a unit's covariate, it is the value to "
         "expect "
-        "at the same rank in its response. Two maps are compared only where both groups have data. "
-        "Groups that start from different distributions can have different maps by regression to "
+        "at the same rank in its response. Two maps are compared only where both categories have "
+        "data. "
+        "Categories that start from different distributions can have different maps by regression "
+        "to "
         "the mean alone, so a difference shows cause only if units were assigned at random.");
     plot::figure figure = wide_figure("The maps and their differences", 320);
-    plot::panel& maps = figure.add({.title = "The map of each group",
+    plot::panel& maps = figure.add({.title = "The map of each category",
                                     .x = about_->covariate_axis(),
                                     .y = about_->axis(about_->response)});
     for (index_t k = 0; k < std::ssize(results_->bulk); ++k) {
@@ -161,8 +169,8 @@ class comparison {
       const vector<double> points =
           vector<double>::LinSpaced(81, bulk.lower, std::max(bulk.lower, bulk.upper));
       const map_bands<double> bands = results_->maps.maps[k].bands(points);
-      draw_group(maps, k, about_->in_own_units(points), about_->in_own_units(bands.mean),
-                 about_->in_own_units(bands.lower), about_->in_own_units(bands.upper));
+      draw_category(maps, k, about_->in_own_units(points), about_->in_own_units(bands.mean),
+                    about_->in_own_units(bands.lower), about_->in_own_units(bands.upper));
     }
     for (const map_difference<double>& each : results_->maps.differences) {
       if (each.x.size() == 0) continue;
@@ -180,7 +188,7 @@ class comparison {
                         "once."));
     report.table(map_table());
     report.note(
-        "The mean is over the covariates that both groups have. Each p-value tests a whole "
+        "The mean is over the covariates that both categories have. Each p-value tests a whole "
         "difference, and allows for all the others. differences.csv has the curves.");
   }
 
@@ -188,21 +196,21 @@ class comparison {
     const change_comparison<double>& found = *results_->changes;
     report.section("The changes");
     report.paragraph(fmt::format(
-        "At each percentile, a group's change is the {} over its units of the response {} the "
+        "At each percentile, a category's change is the {} over its units of the response {} the "
         "covariate. It is computed from the data directly, without the map.",
         mean_name(*about_), about_->data->logarithmic ? "divided by" : "less"));
     plot::figure figure = wide_figure("The changes and their differences", 320);
     const std::string quantity = "Change in " + about_->quantity();
     plot::panel& changes =
-        figure.add({.title = "The change in each group",
+        figure.add({.title = "The change in each category",
                     .x = percentile_axis(),
                     .y = {.label = quantity + (about_->data->logarithmic ? ", %" : "")}});
     const vector<double> percentiles = 100 * found.changes[0].levels;
     index_t thinned = 0;
     for (index_t k = 0; k < std::ssize(found.changes); ++k) {
       const curve_bands<double>& bands = found.changes[k].bands;
-      draw_group(changes, k, percentiles, as_told(*about_, bands.mean),
-                 as_told(*about_, bands.lower), as_told(*about_, bands.upper));
+      draw_category(changes, k, percentiles, as_told(*about_, bands.mean),
+                    as_told(*about_, bands.lower), as_told(*about_, bands.upper));
       thinned += found.changes[k].thinned_pairs;
     }
     changes.horizontal_line(0, {.color = plot::black, .width = 1});
@@ -213,29 +221,30 @@ class comparison {
                             .y = {.label = "Difference in the change"}},
                            *about_, percentiles, each.difference.bands, "Difference", "Zero");
     }
-    report.figure(figure, place("change", "Each group's change is drawn with its pointwise band."));
+    report.figure(figure,
+                  place("change", "Each category's change is drawn with its pointwise band."));
     report.table(change_table());
     report.note(
-        "Each p-value tests a whole curve, and allows for the other groups or the other "
+        "Each p-value tests a whole curve, and allows for the other categories or the other "
         "differences. change.csv and change_differences.csv have the curves.");
     if (thinned > 0) report.note(thinning_note(thinned));
   }
 
  private:
-  [[nodiscard]] std::string label(index_t value) const {
-    return plot::shorten(by_->categories[value], 20);
+  [[nodiscard]] std::string label(index_t category) const {
+    return plot::shorten(by_->categories[category], 20);
   }
-  [[nodiscard]] std::string name(index_t value) const {
-    return fmt::format("“{}”", short_name(by_->categories[value]));
+  [[nodiscard]] std::string name(index_t category) const {
+    return fmt::format("“{}”", short_name(by_->categories[category]));
   }
-  [[nodiscard]] std::string title(index_t value, index_t against) const {
-    return fmt::format("{} {} {}", label(value), about_->data->logarithmic ? "over" : "less",
+  [[nodiscard]] std::string title(index_t category, index_t against) const {
+    return fmt::format("{} {} {}", label(category), about_->data->logarithmic ? "over" : "less",
                        label(against));
   }
-  [[nodiscard]] std::string all_groups() const {
-    return by_->categories.size() == 2
-               ? fmt::format("{} and {}", name(0), name(1))
-               : fmt::format("the {} values of {}", by_->categories.size(), short_name(by_->name));
+  [[nodiscard]] std::string all_categories() const {
+    return by_->categories.size() == 2 ? fmt::format("{} and {}", name(0), name(1))
+                                       : fmt::format("the {} categories of {}",
+                                                     by_->categories.size(), short_name(by_->name));
   }
 
   [[nodiscard]] std::string estimate(const summary_change<double>& at) const {
@@ -285,11 +294,11 @@ class comparison {
     sentences.push_back(fmt::format("The table has {}.", count_of(more, "more clear difference")));
   }
 
-  void draw_group(plot::panel& panel, index_t value, const vector<double>& x,
-                  const vector<double>& mean, const vector<double>& lower,
-                  const vector<double>& upper) const {
-    panel.band(x, lower, upper, {.color = group_style(value).color, .opacity = 0.2});
-    panel.line(x, mean, group_style(value, label(value)));
+  void draw_category(plot::panel& panel, index_t category, const vector<double>& x,
+                     const vector<double>& mean, const vector<double>& lower,
+                     const vector<double>& upper) const {
+    panel.band(x, lower, upper, {.color = category_style(category).color, .opacity = 0.2});
+    panel.line(x, mean, category_style(category, label(category)));
   }
 
   [[nodiscard]] static page_figure place(std::string file, std::string caption) {
@@ -321,43 +330,39 @@ convergence_report comparison_results::worst_convergence() const {
   return worst;
 }
 
-fit_digest add_comparison_report(output_folder& out, const fit_command& command,
+run_digest add_comparison_report(output_folder& out, const fit_command& command,
                                  const data_set& data, const comparison_results& results) {
   const study about(data, compare_units(command.input), command.input.threads);
   const comparison found(about, results);
   const convergence_report chains = results.worst_convergence();
-  fit_digest digest{.change = found.change_sentences(),
-                    .change_table = found.change_table(),
-                    .map = found.map_sentences(),
-                    .map_table = found.map_table(),
-                    .verdicts = {chains_verdict(results.maps.status == solver_status::converged,
-                                                chains.rhat_max, chains.ess_min)}};
-  std::vector<std::string> sentences = digest.map;
-  sentences.insert(sentences.end(), digest.change.begin(), digest.change.end());
-  std::vector<std::string> design = omissions(about);
-  design.insert(design.begin(), found.design_sentence());
-  sentences.insert(sentences.end(), design.begin(), design.end());
-  digest.map.insert(digest.map.begin(), found.headline());
-  digest.map.insert(digest.map.end(), design.begin(), design.end());
+  run_digest digest{
+      .work = fmt::format("Fitted a map from {} to {} for each of the {} categories of {}.",
+                          about.covariate, about.response, data.by->categories.size(),
+                          short_name(data.by->name)),
+      .verdicts = {chains_verdict(results.maps.status == solver_status::converged, chains.rhat_max,
+                                  chains.ess_min)}};
+  if (results.changes) digest.passages.push_back({found.change_sentences(), found.change_table()});
+  std::vector<std::string> mapped = found.map_sentences();
+  if (!about.comparable()) mapped.emplace_back(no_change_estimated);
+  mapped.push_back(found.design_sentence());
+  for (const std::string& sentence : omissions(about)) mapped.push_back(sentence);
+  digest.passages.push_back({mapped, found.map_table()});
 
-  page report(out, "Maps by group",
+  page report(out, "Comparison of categories",
               fmt::format("From {} to {}, by {}", about.covariate, about.response,
                           short_name(data.by->name)),
               about.subtitle());
-  report.opening(found.headline(), digest.verdicts.front());
-  report.list(sentences);
-  found.add_map_section(report);
+  open_report(report, digest);
   if (results.changes) found.add_change_section(report);
+  found.add_map_section(report);
   add_data_section(report, about);
   page_table settings = basis_settings(command.model);
   for (std::size_t k = 0; k < data.by->categories.size(); ++k) {
+    const auto pairs = std::count(data.by->values.begin(), data.by->values.end(), double(k));
     settings.rows.push_back(
         {short_name(data.by->categories[k]),
-         fmt::format("{}; the model and its draws are in group-{}",
-                     count_of(std::size_t(std::count(data.by->values.begin(), data.by->values.end(),
-                                                     double(k))),
-                              "pair"),
-                     k + 1)});
+         fmt::format("{}; the model and its draws are in {}", count_of(std::size_t(pairs), "pair"),
+                     category_folder(k))});
   }
   settings.rows.push_back({"Seed", std::to_string(command.model.seed)});
   add_settings(report, data, command.invocation, settings);

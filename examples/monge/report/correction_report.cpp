@@ -163,8 +163,7 @@ std::string correction_headline(const study& about, const correction_results& re
   if (results.fitted.size() > 1) over.emplace_back("units");
   return fmt::format(
       "On held-out data, the model misses the observations by {} when corrected, and by {} when "
-      "not "
-      "(the W₂ distance on {}{}).",
+      "not (the W₂ distance on {}{}).",
       number(after), number(before), about.distance_scale(),
       over.empty() ? "" : ", averaged over " + joined(over, "and"));
 }
@@ -185,15 +184,16 @@ verdict correction_verdict(const correction_results& results) {
           results.fitted.size() > 1 ? "That is so for " + count_of(failures, "unit") + ". " : "")};
 }
 
-void add_table_sentences(std::vector<std::string>& sentences, const corrected_table& table) {
+void add_table_sentences(std::vector<std::string>& sentences, const corrected_table& table,
+                         bool has_seasons) {
   sentences.push_back(fmt::format("Corrected {} in {}.", count_of(table.corrected, "value"),
                                   count_of(table.rows, "row")));
   if (table.extrapolated > 0) {
     sentences.back() += fmt::format(
-        " The last column marks {} outside the range that the model had in training, in the same "
-        "season.",
-        count_of(table.extrapolated, "value"));
+        " The last column marks {} outside the range that the model had in training{}.",
+        count_of(table.extrapolated, "value"), has_seasons ? ", in the same season" : "");
   }
+  sentences.push_back(table.empty_rows);
   if (table.unranked > 0) {
     sentences.push_back(
         fmt::format("Only the forms by value were used for {}, too few for a season's ranks.",
@@ -221,8 +221,7 @@ void add_method(page& report, const correct_command& command, const correction& 
   report.paragraph(
       "Mapping by value gives a new value the observed quantile of the rank that it would have had "
       "in training. Mapping by rank starts from the observed quantile of its rank in the new "
-      "series, "
-      "and keeps the model's own change at that rank, as a difference or a ratio.");
+      "series, and keeps the model's own change at that rank, as a difference or a ratio.");
   if (fitted.seasons.size() > 1 && fitted.forms.size() > 1) {
     report.paragraph(
         "A pooled form ignores the seasons. A smooth form averages the bias, the model's change or "
@@ -231,8 +230,8 @@ void add_method(page& report, const correct_command& command, const correction& 
   report.paragraph(fmt::format(
       "The training {} split into {} parts. Each in turn was corrected by what the others "
       "taught{}, and compared with its own observations. Those vary by chance too, so even a "
-      "perfect "
-      "correction has some error. The W₂ distance is the root mean square gap between two series' "
+      "perfect correction has some error. The W₂ distance is the root mean square gap between two "
+      "series' "
       "quantiles.",
       command.input.block.empty() ? "rows were" : "blocks were", fitted.folds,
       fitted.forms.size() > 1 ? ", the weights included" : ""));
@@ -262,25 +261,28 @@ std::string form_name(const correction_form& form, bool has_seasons) {
                      has_seasons ? uses.at(static_cast<std::size_t>(form.seasons)) : "");
 }
 
-correction_digest add_correction_report(output_folder& out, const correct_command& command,
-                                        const data_set& data, const correction_results& results) {
+run_digest add_correction_report(output_folder& out, const correct_command& command,
+                                 const data_set& data, const correction_results& results) {
   const study about(data, compare_units(command.input), command.input.threads);
   const bool is_single = data.units.size() == 1;
-  correction_digest digest{{correction_headline(about, results)}, correction_verdict(results)};
+  const std::string training =
+      count_of(data.rows, "row") +
+      (data.seasons.empty() ? "" : " in " + count_of(data.seasons.size(), "season"));
+  std::vector<std::string> sentences{correction_headline(about, results)};
   if (is_single) {
     const unit_correction only(about, results, 0);
-    digest.sentences.insert(digest.sentences.end(), {only.choice(), only.dry_days()});
-    std::erase(digest.sentences, "");
+    sentences.insert(sentences.end(), {only.choice(), only.dry_days()});
   }
-  if (results.table) add_table_sentences(digest.sentences, *results.table);
+  if (results.table) add_table_sentences(sentences, *results.table, data.seasons.size() > 1);
+  run_digest digest{.work = fmt::format("Learned to correct {} towards {} from {}.",
+                                        about.covariate, about.response, training),
+                    .passages = {{sentences}},
+                    .verdicts = {correction_verdict(results)}};
 
-  page report(
-      out, "Quantile mapping",
-      fmt::format("Correcting {} towards {}", about.covariate, about.response),
-      fmt::format("Trained on {}{}.", count_of(data.rows, "row"),
-                  data.seasons.empty() ? "" : " in " + count_of(data.seasons.size(), "season")));
-  report.opening(digest.sentences.front(), digest.judgement);
-  report.list({digest.sentences.begin() + 1, digest.sentences.end()});
+  page report(out, "Quantile mapping",
+              fmt::format("Correcting {} towards {}", about.covariate, about.response),
+              fmt::format("Trained on {}.", training));
+  open_report(report, digest);
   if (!is_single) add_units_table(report, data, results);
   constexpr index_t most_sections = 6;
   for (const index_t unit : spread_over(std::ssize(data.units), most_sections)) {

@@ -11,7 +11,7 @@
 #include "commands/series.hpp"
 #include "input/data_set.hpp"
 #include "output/folder.hpp"
-#include "report/verdict.hpp"
+#include "report/digest.hpp"
 
 namespace monge::program {
 
@@ -25,18 +25,11 @@ struct correction_results {
   [[nodiscard]] double mean_of(double series_correction<double>::*figure) const;
 };
 
-/// What the report opens with, which the console repeats.
-struct correction_digest {
-  std::vector<std::string> sentences{};
-  verdict judgement{};
-};
-
 /// Such as "by rank (ratio), smooth bias".
 [[nodiscard]] std::string form_name(const correction_form& form, bool has_seasons);
 
-[[nodiscard]] correction_digest add_correction_report(output_folder& out,
-                                                      const correct_command& command,
-                                                      const data_set& data,
-                                                      const correction_results& results);
+[[nodiscard]] run_digest add_correction_report(output_folder& out, const correct_command& command,
+                                               const data_set& data,
+                                               const correction_results& results);
 
 }  // namespace monge::program

@@ -34,33 +34,40 @@ void print_aligned(const page_table& table, console& messages) {
   }
 }
 
-void print_part(const std::vector<std::string>& sentences, const page_table& table,
-                console& messages) {
-  if (sentences.empty()) return;
+void print_passage(passage part, console& messages) {
+  std::erase(part.sentences, "");
+  if (!part.sentences.empty()) messages.line("");
+  for (const std::string& sentence : part.sentences) messages.line(with_hyphens(sentence));
+  if (part.table.rows.empty()) return;
   messages.line("");
-  for (const std::string& sentence : sentences) {
-    if (!sentence.empty()) messages.line(with_hyphens(sentence));
-  }
-  if (table.rows.empty()) return;
-  messages.line("");
-  print_aligned(table, messages);
+  print_aligned(part.table, messages);
 }
 
 }  // namespace
 
-void print(const verdict& judgement, console& messages) {
-  if (judgement.kind == tone::warning) {
-    messages.warning(judgement.sentences());
-  } else {
-    messages.line(judgement.sentences());
-  }
+void open_report(page& report, const run_digest& digest, const std::vector<std::string>& more) {
+  std::vector<std::string> sentences;
+  for (const passage& part : digest.passages)
+    sentences.insert(sentences.end(), part.sentences.begin(), part.sentences.end());
+  sentences.insert(sentences.end(), more.begin(), more.end());
+  std::erase(sentences, "");
+  report.opening(sentences.at(0), digest.verdicts.at(0));
+  for (std::size_t k = 1; k < digest.verdicts.size(); ++k) report.callout(digest.verdicts[k]);
+  report.list({sentences.begin() + 1, sentences.end()});
 }
 
-void print(const fit_digest& digest, console& messages) {
-  print_part(digest.change, digest.change_table, messages);
-  print_part(digest.map, digest.map_table, messages);
+exit_status finish_run(output_folder& out, const run_digest& digest, bool converged,
+                       console& messages) {
+  out.commit();
+  messages.line(digest.work);
+  for (const passage& part : digest.passages) print_passage(part, messages);
   messages.line("");
-  for (const verdict& judgement : digest.verdicts) print(judgement, messages);
+  for (const verdict& judgement : digest.verdicts) {
+    const std::string text = with_hyphens(judgement.sentences());
+    judgement.kind == tone::warning ? messages.warning(text) : messages.line(text);
+  }
+  messages.line(out.describe());
+  return converged ? exit_status::success : exit_status::not_converged;
 }
 
 }  // namespace monge::program

@@ -217,36 +217,37 @@ void add_responses_section(page& report, const study& about, const std::string& 
 
 }  // namespace
 
-fit_digest add_effects_report(output_folder& out, const fit_command& command, const data_set& data,
+run_digest add_effects_report(output_folder& out, const fit_command& command, const data_set& data,
                               const effects_estimate<double>& found) {
   const study about(data, compare_units(command.input), command.input.threads);
   const bool has_baseline = has_responses(command.input);
   const std::string response = about.response == "value" ? "the response" : about.response;
   const std::vector<told_effect> effects = told_effects(data, found);
-  const std::string headline = effects_headline(about, response, found);
-  fit_digest digest{.change = effect_sentences(about, found, effects, has_baseline),
-                    .change_table = tests_of_terms(data, found)};
-
+  passage told{effect_sentences(about, found, effects, has_baseline), tests_of_terms(data, found)};
+  told.sentences.insert(told.sentences.begin(), effects_headline(about, response, found));
   std::vector<std::string> held;
   if (found.terms.size() > 1) held.emplace_back("the other covariates");
   if (has_baseline) held.push_back(fmt::format("the baseline, {},", about.covariate));
+  run_digest digest{
+      .work = fmt::format("Estimated the effects of {} on {}.",
+                          count_of(data.covariates.size(), "covariate"),
+                          count_of(data.units.size(), "distribution")),
+      .passages = {told},
+      .verdicts = {{tone::neutral, "A link need not be a cause.",
+                    held.empty() ? "Nothing else is held fixed."
+                                 : fmt::format("Each effect holds {} fixed, and nothing else.",
+                                               joined(held, "and"))}}};
+
   page report(out, "Effects of covariates", fmt::format("Effects on {}", response),
               fmt::format("{} and {}, from {}.", count_of(data.units.size(), "distribution"),
                           count_of(found.terms.size(), "covariate"), count_of(data.rows, "row")));
-  report.opening(headline,
-                 {tone::neutral, "A link need not be a cause.",
-                  held.empty() ? "Nothing else is held fixed."
-                               : fmt::format("Each effect holds {} fixed, and nothing else.",
-                                             joined(held, "and"))});
-  report.list(digest.change);
+  open_report(report, digest);
 
   report.section("The effects");
   report.paragraph(fmt::format(
       "At each percentile, the {} is regressed on all the covariates by least squares{}. A number "
-      "is "
-      "taken to act along a straight line, and is shown for a round step in it. effects.csv has "
-      "the "
-      "effect of a step of 1.",
+      "is taken to act along a straight line, and is shown for a round step in it. effects.csv has "
+      "the effect of a step of 1.",
       data.logarithmic ? "logarithm of the response" : "response",
       has_baseline ? ", and on the baseline's mean, its spread and its value at that percentile"
                    : ""));
@@ -259,18 +260,16 @@ fit_digest add_effects_report(output_folder& out, const fit_command& command, co
                          : "mean distance from the median"));
   }
   report.section("The tests");
-  report.table(digest.change_table);
+  report.table(told.table);
   report.note(
       "Each test covers all the percentiles, the mean, the spread and the shape. An effect is "
-      "stated "
-      "only where the last column is at most 0.05, so at most one report in twenty states an "
-      "effect "
-      "that is not there. The middle column suits a covariate that was chosen in advance.");
+      "stated only where the last column is at most 0.05, so at most one report in twenty states "
+      "an effect that is not there. The middle column suits a covariate that was chosen in "
+      "advance.");
   add_responses_section(report, about, response, effects.front().change);
   add_settings(report, data, command.invocation,
                {.rows = {{"Seed", std::to_string(command.model.seed)}}});
   report.finish();
-  digest.change.insert(digest.change.begin(), headline);
   return digest;
 }
 

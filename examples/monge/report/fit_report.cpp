@@ -219,7 +219,7 @@ verdict fit_verdict(const posterior<builtin_basis<double>>& fitted, const model_
 
 }  // namespace
 
-fit_digest add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
+run_digest add_fit_report(output_folder& out, const fit_command& command, const data_set& data,
                           const fit_results& results) {
   const posterior<builtin_basis<double>>& fitted = *results.fitted;
   const bool simulated = results.truth.size() > 0;
@@ -231,28 +231,25 @@ fit_digest add_fit_report(output_folder& out, const fit_command& command, const 
   std::optional<change_finding> change;
   if (results.change) change.emplace(about, *results.change);
 
-  fit_digest digest{.map_table = map.table(), .verdicts = {fit_verdict(fitted, command.model)}};
+  run_digest digest{.work = fmt::format("Fitted the map T from {} to {} on {}.", about.covariate,
+                                        about.response, count_of(data.units.size(), "pair")),
+                    .verdicts = {fit_verdict(fitted, command.model)}};
   if (change) {
-    digest.change = change->details();
-    digest.change.insert(digest.change.begin(), change->headline());
-    digest.change_table = change->table();
+    passage& changed = digest.passages.emplace_back(passage{change->details(), change->table()});
+    changed.sentences.insert(changed.sentences.begin(), change->headline());
   }
-  digest.map = omissions(about);
-  if (!about.comparable()) digest.map.emplace_back(no_change_estimated);
-  digest.map.insert(digest.map.begin(), map.headline());
-  digest.map.push_back(map.gaps());
-  if (simulated) digest.map.push_back(truth_sentence(results.bands, results.truth));
+  std::vector<std::string> mapped = omissions(about);
+  if (!about.comparable()) mapped.emplace_back(no_change_estimated);
+  mapped.insert(mapped.begin(), map.headline());
+  mapped.push_back(map.gaps());
+  if (simulated) mapped.push_back(truth_sentence(results.bands, results.truth));
+  digest.passages.push_back({mapped, map.table()});
   if (const auto warning = check.warning()) digest.verdicts.push_back(*warning);
   if (command.model.learning_rate) digest.verdicts.push_back(uncalibrated_verdict());
 
   page report(out, "Distribution regression",
               fmt::format("From {} to {}", about.covariate, about.response), about.subtitle());
-  std::vector<std::string> sentences = digest.change;
-  sentences.insert(sentences.end(), digest.map.begin(), digest.map.end());
-  sentences.push_back(check.sentence());
-  report.opening(sentences.front(), digest.verdicts.front());
-  for (std::size_t k = 1; k < digest.verdicts.size(); ++k) report.callout(digest.verdicts[k]);
-  report.list({sentences.begin() + 1, sentences.end()});
+  open_report(report, digest, {check.sentence()});
 
   if (change) change->add_section(report);
   add_map_section(report, about, map, results, mass);

@@ -106,7 +106,7 @@ class relevance_ranking {
 
 }  // namespace
 
-fit_digest add_model_report(output_folder& out, const fit_command& command, const data_set& data,
+run_digest add_model_report(output_folder& out, const fit_command& command, const data_set& data,
                             const fitted_model<double>& fitted, const unit_model& model) {
   const study about(data, compare_units(command.input), command.input.threads);
   const std::string name(to_string(fitted.kind));
@@ -114,32 +114,34 @@ fit_digest add_model_report(output_folder& out, const fit_command& command, cons
   const relevance_ranking relevance(about, fitted.relevance);
   const bool has_relevance = fitted.relevance.size() > 0;
 
-  fit_digest digest;
-  if (has_relevance) digest.map = {relevance.sentence()};
-  if (relevance.is_worth_listing()) digest.map_table = relevance.table();
+  const std::string covariates = display_name(covariate_phrase(covariate_names(data)));
+  page_table weights{.header = {"Part of the model", "Weight"}};
+  if (const auto members = fitted.members(); members.size() > 1) {
+    for (const auto& [part, weight] : members) weights.rows.push_back({part, percent(weight)});
+  }
+  run_digest digest{
+      .work = fmt::format("Fitted {} from {} to {} on {}.", model_phrase(name), covariates,
+                          about.response, count_of_cases(data.units.size(), has_main(data))),
+      .passages = {{{has_relevance ? relevance.sentence() : check.sentence()},
+                    relevance.is_worth_listing() ? relevance.table() : page_table{}},
+                   {.table = weights}},
+      .verdicts = {direct_verdict(fitted.converged())}};
   if (has_relevance && !relevance.is_evident()) {  // In sample, trees fit even noise.
-    digest.verdicts = {{tone::warning, "The model may predict no better than the average response.",
-                        "Compare the models with monge validate before predicting with it."}};
+    digest.verdicts.push_back(
+        {tone::warning, "The model may predict no better than the average response.",
+         "Compare the models with monge validate before predicting with it."});
   } else if (const auto poor = check.warning()) {
-    digest.verdicts = {*poor};
+    digest.verdicts.push_back(*poor);
   }
 
   page report(out, "Distribution regression: " + model_title(name),
-              fmt::format("From {} to {}", display_name(covariate_phrase(covariate_names(data))),
-                          about.response),
-              about.subtitle());
-  report.opening(has_relevance ? relevance.sentence() : check.sentence(),
-                 direct_verdict(fitted.converged()));
-  for (const verdict& judgement : digest.verdicts) report.callout(judgement);
-  report.list(
+              fmt::format("From {} to {}", covariates, about.response), about.subtitle());
+  open_report(
+      report, digest,
       {model_meaning(name), has_relevance ? check.sentence() : "",
        "A fitted model tends to err more on new units. To measure by how much, run monge validate.",
        "The model is saved in model.json, which monge predict applies to new units."});
-  if (const auto members = fitted.members(); members.size() > 1) {
-    page_table weights{.header = {"Part of the model", "Weight"}};
-    for (const auto& [part, weight] : members) weights.rows.push_back({part, percent(weight)});
-    report.table(weights);
-  }
+  if (!weights.rows.empty()) report.table(weights);
   if (relevance.is_worth_listing()) relevance.add_section(report);
   check.add_sections(report);
   add_data_section(report, about);

@@ -20,10 +20,10 @@
 namespace monge::program {
 namespace {
 
-class forecast {
+class predicted_units {
  public:
-  forecast(const predict_command& command, const data_set& data, const saved_model& saved,
-           const unit_summaries& predictions)
+  predicted_units(const predict_command& command, const data_set& data, const saved_model& saved,
+                  const unit_summaries& predictions)
       : data_(&data),
         saved_(&saved),
         predictions_(&predictions),
@@ -50,7 +50,7 @@ class forecast {
     means_.maxCoeff(&most);
     if (means_.size() == 1) {
       return fmt::format(
-          "For {}, the {} {} is predicted to be {}{}.", name(0), summary_, response_,
+          "For “{}”, the {} {} is predicted to be {}{}.", name(0), summary_, response_,
           number_(means_[0]),
           has_bands() ? fmt::format(" ({} {})", unit_band_, number_.range(unit_interval(0))) : "");
     }
@@ -58,16 +58,13 @@ class forecast {
       return fmt::format("The {} {} is predicted to be {} for every unit.", summary_, response_,
                          number_(means_[0]));
     }
-    return fmt::format("The {} {} is predicted to range from {} ({}) to {} ({}).", summary_,
+    return fmt::format("The {} {} is predicted to range from {} (“{}”) to {} (“{}”).", summary_,
                        response_, number_(means_[least]), name(least), number_(means_[most]),
                        name(most));
   }
 
   [[nodiscard]] std::string uncertainty() const {
-    if (!has_bands())
-      return "The model was fitted to one pair or group, so nothing shows how far a new unit may "
-             "stray from it.";
-    if (means_.size() == 1) return "";
+    if (!has_bands() || means_.size() == 1) return "";
     vector<double> widths = means_;
     for (index_t i = 0; i < widths.size(); ++i) widths[i] = unit_interval(i).width();
     return fmt::format("A unit's {} for that {} is {} wide on average.", unit_band_, summary_,
@@ -75,23 +72,30 @@ class forecast {
   }
 
   /// A sliver of a tail outside the domain is noted, and more than 1% is a warning.
-  void add_extrapolation(page& report) const {
+  [[nodiscard]] std::vector<verdict> verdicts() const {
+    std::vector<verdict> all{saved_verdict(*saved_)};
+    if (!saved_->fitted.has_residuals()) {
+      all.push_back({tone::warning, "The predictive bands are unbounded.",
+                     "The model was fitted to one pair or group, so nothing shows how far a new "
+                     "unit may stray from it."});
+    }
     if (const auto beyond = beyond_training(*data_, *saved_); !beyond.empty()) {
-      report.callout({tone::warning, "Some covariates lie beyond those of the fit.",
-                      fmt::format("{}.", fmt::join(beyond, ". "))});
+      all.push_back({tone::warning, "The model is extrapolated in its covariates.",
+                     fmt::format("{}.", fmt::join(beyond, ". "))});
     }
     const std::size_t count = predictions_->extrapolated();
-    if (count == 0) return;
+    if (count == 0) return all;
     index_t most = 0;
     const double mass = predictions_->mass_outside.maxCoeff(&most);
     const interval<double> domain = in_own_units(*saved_, saved_->fitted.domain);
-    report.callout(
+    all.push_back(
         {mass > 0.01 ? tone::warning : tone::neutral, "Some predictions are extrapolated.",
          fmt::format(
              "The model was fitted on covariates from {}. Of the {} here, {} mass outside "
              "that range; {} has the most, {}.",
              rounding(domain.width() / 100).range(domain), count_of(data_->units.size(), "unit"),
              with_commas(count) + (count == 1 ? " has" : " have"), name(most), percent(mass))});
+    return all;
   }
 
   void add_means(page& report) const {
@@ -118,24 +122,18 @@ class forecast {
     report.figure(
         figure,
         {.file = "means",
-         .caption =
-             "The wider interval is for what the unit itself will show. The narrower one is for "
-             "the average of "
-             "many units with this covariate, and reflects only the uncertainty in the model." +
-             selection_note(shown.size(), data_->units.size(),
-                            "evenly spaced from the highest prediction to the lowest")});
+         .caption = "The wider interval is for what the unit itself will show. The narrower one is "
+                    "for the average of many units with this covariate, and reflects only the "
+                    "uncertainty in the model." +
+                    selection_note(shown.size(), data_->units.size(),
+                                   "evenly spaced from the highest prediction to the lowest")});
   }
 
-  void add_table(page& report) const {
-    const index_t count = std::min(means_.size(), most_table_rows);
+  /// The first `most` units.
+  [[nodiscard]] page_table table(index_t most) const {
+    const index_t count = std::min(means_.size(), most);
     page_table table{.header = {"Unit", "Predicted " + summary_, unit_band_}};
     if (has_main(*data_)) table.header.insert(table.header.begin() + 1, covariate_heading());
-    if (count > open_panels) {
-      table.folded_as = count < means_.size()
-                            ? fmt::format("Show a table of the first {} units; {}.csv has them all",
-                                          count, known_.is_whole() ? "means" : "quantiles")
-                            : "Show a table of all units";
-    }
     const double resolution = saved_->fitted.domain.width() / 300;
     for (index_t i = 0; i < count; ++i) {
       std::vector<std::string>& row = table.rows.emplace_back();
@@ -145,7 +143,21 @@ class forecast {
       const rounding digits(data_->logarithmic ? x * resolution : resolution);
       row.insert(row.begin() + 1, digits(x));
     }
-    report.table(table);
+    return table;
+  }
+
+  /// Says where the rest are if a table holds only the first `most` units.
+  [[nodiscard]] std::string rest_beyond(index_t most) const {
+    if (means_.size() <= most) return "";
+    return fmt::format("The table has the first {} units, and {}.csv has them all.", most,
+                       known_.is_whole() ? "means" : "quantiles");
+  }
+
+  void add_table(page& report) const {
+    page_table units = table(most_table_rows);
+    if (means_.size() > open_panels) units.folded_as = "Show a table of the units";
+    report.table(units);
+    if (means_.size() > most_table_rows) report.note(rest_beyond(most_table_rows));
   }
 
   void add_distributions(page& report, const unit_predictor& predict) const {
@@ -253,22 +265,25 @@ verdict saved_verdict(const saved_model& saved) {
                         saved.ess_min.value_or(std::nan("")));
 }
 
-void add_prediction_report(output_folder& out, const predict_command& command, const data_set& data,
-                           const saved_model& saved, const unit_summaries& predictions,
-                           const unit_predictor& predict) {
+run_digest add_prediction_report(output_folder& out, const predict_command& command,
+                                 const data_set& data, const saved_model& saved,
+                                 const unit_summaries& predictions, const unit_predictor& predict) {
   const known_part known(saved, data);
-  const forecast results(command, data, saved, predictions);
+  const predicted_units results(command, data, saved, predictions);
   const std::string name(to_string(saved.fitted.kind));
+  run_digest digest{.work = fmt::format("Predicted {} for {} by {}.", results.response(),
+                                        count_of(data.units.size(), "unit"), model_phrase(name)),
+                    .passages = {{{results.headline(), results.uncertainty(),
+                                   censoring_sentence(known.levels, "predicted")}}},
+                    .verdicts = results.verdicts()};
   page report(
       out, "Prediction", "Predicted " + results.response(),
       fmt::format("{}, predicted by {}{}.", count_of(data.units.size(), "unit"), model_phrase(name),
                   saved.pairs > 0 ? ", which was fitted to " +
                                         count_of_cases(saved.pairs, saved.fitted.has_main())
                                   : ""));
-  report.opening(results.headline(), saved_verdict(saved));
-  results.add_extrapolation(report);
-  report.list({results.uncertainty(), known.sentence(),
-               fmt::format("The model learned how {} follows from {}. The predictions hold as far "
+  open_report(report, digest,
+              {fmt::format("The model learned how {} follows from {}. The predictions hold as far "
                            "as that relation carries over to these units and to their time.",
                            display_name(saved.response),
                            display_name(covariate_phrase(covariate_names(saved))))});
@@ -281,6 +296,10 @@ void add_prediction_report(output_folder& out, const predict_command& command, c
   add_settings(report, data, command.invocation,
                {.rows = {{"Model", fmt::format("{}. {}", name, model_meaning(name))}}});
   report.finish();
+
+  constexpr index_t most_printed = 10;
+  digest.passages.push_back({{results.rest_beyond(most_printed)}, results.table(most_printed)});
+  return digest;
 }
 
 }  // namespace monge::program

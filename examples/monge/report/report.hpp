@@ -45,7 +45,7 @@ struct fit_results {
   std::optional<map_points<double>> unchanged_map{};
 };
 
-[[nodiscard]] fit_digest add_fit_report(output_folder& out, const fit_command& command,
+[[nodiscard]] run_digest add_fit_report(output_folder& out, const fit_command& command,
                                         const data_set& data, const fit_results& results);
 
 /// A model's response to a covariate, both as quantiles on the level grid. Threads share it.
@@ -56,13 +56,14 @@ using response_model = std::function<vector<double>(const vector<double>& covari
 using unit_model = std::function<vector<double>(index_t unit, const vector<double>& covariate)>;
 
 /// For any model but the map.
-[[nodiscard]] fit_digest add_model_report(output_folder& out, const fit_command& command,
+[[nodiscard]] run_digest add_model_report(output_folder& out, const fit_command& command,
                                           const data_set& data, const fitted_model<double>& fitted,
                                           const unit_model& model);
 
 /// `ran_chains` says whether each fold's map is a posterior mean.
-void add_validation_report(output_folder& out, const validate_command& command,
-                           const data_set& data, const validation<double>& scores, bool ran_chains);
+[[nodiscard]] run_digest add_validation_report(output_folder& out, const validate_command& command,
+                                               const data_set& data,
+                                               const validation<double>& scores, bool ran_chains);
 
 /// A model's prediction for a unit of the data, at the levels.
 using unit_predictor =
@@ -79,11 +80,12 @@ struct unit_summaries {
   }
 };
 
-void add_prediction_report(output_folder& out, const predict_command& command, const data_set& data,
-                           const saved_model& saved, const unit_summaries& predictions,
-                           const unit_predictor& predict);
+[[nodiscard]] run_digest add_prediction_report(output_folder& out, const predict_command& command,
+                                               const data_set& data, const saved_model& saved,
+                                               const unit_summaries& predictions,
+                                               const unit_predictor& predict);
 
-// The console repeats this part of the report.
+/// Whether the fit of a saved model converged.
 [[nodiscard]] verdict saved_verdict(const saved_model& saved);
 
 }  // namespace monge::program

@@ -72,19 +72,24 @@ class ranking {
         100 * scores_->predictive_level, percent(best().coverage), percent(best().curve_coverage));
   }
 
-  void add_tables(page& report) const {
-    page_table table{.header = {"Model", "Mean W₂", "Standard error", "R²",
-                                fmt::format("In {:g}% band", 100 * scores_->predictive_level),
-                                "Band width"}};
-    page_table meanings{.folded_as = "Show what each model is"};
-    for (std::size_t k = 0; k < models_.size(); ++k) {
-      const score& model = *models_[k];
-      table.rows.push_back({model_title(model.name), number_(error(k)),
-                            number_(model.mean_w2.standard_error), rounding(0.01)(model.r_squared),
-                            percent(model.coverage), number_(model.band_width)});
-      meanings.rows.push_back({model.name, model_meaning(model.name)});
+  [[nodiscard]] page_table table() const {
+    page_table scores{.header = {"Model", "Mean W₂", "Standard error", "R²",
+                                 fmt::format("In {:g}% band", 100 * scores_->predictive_level),
+                                 "Band width"}};
+    for (const score* model : models_) {
+      scores.rows.push_back({model_title(model->name), number_(model->mean_w2.value),
+                             number_(model->mean_w2.standard_error),
+                             rounding(0.01)(model->r_squared), percent(model->coverage),
+                             number_(model->band_width)});
     }
-    report.table(table);
+    return scores;
+  }
+
+  void add_tables(page& report) const {
+    page_table meanings{.folded_as = "Show what each model is"};
+    for (const score* model : models_)
+      meanings.rows.push_back({model->name, model_meaning(model->name)});
+    report.table(table());
     report.note(
         "R² is the share of the average response's squared error that a model removes; it is "
         "negative for a model that does worse. "
@@ -116,9 +121,9 @@ class ranking {
 
 }  // namespace
 
-void add_validation_report(output_folder& out, const validate_command& command,
-                           const data_set& data, const validation<double>& scores,
-                           bool ran_chains) {
+run_digest add_validation_report(output_folder& out, const validate_command& command,
+                                 const data_set& data, const validation<double>& scores,
+                                 bool ran_chains) {
   const study about(data, compare_units(command.input), command.input.threads);
   const ranking models(about, scores);
   const char* const part = data.groups.empty() ? "unit" : "group";
@@ -127,23 +132,24 @@ void add_validation_report(output_folder& out, const validate_command& command,
           ? fmt::format("one {} at a time", part)
           : fmt::format("each of {} random folds of {}s in turn", scores.folds, part);
 
+  const std::string covariates = display_name(covariate_phrase(covariate_names(data)));
+  run_digest digest{
+      .work = fmt::format("Predicted {} from {} for {}, leaving out {}.", about.response,
+                          covariates, count_of_cases(scores.units.size(), has_main(data)), scheme),
+      .passages = {{{models.headline(), ties_sentence(models.ranked()), models.map_sentence(),
+                     models.coverage_sentence(), censoring_sentence(data.known_levels, "scored")},
+                    models.table()}},
+      .verdicts = {folds_verdict(scores, ran_chains)}};
+
   page report(out, "Cross-validation",
-              fmt::format("Predicting {} from {}", about.response,
-                          display_name(covariate_phrase(covariate_names(data)))),
-              about.subtitle());
-  report.opening(models.headline(), folds_verdict(scores, ran_chains));
-  report.list({ties_sentence(models.ranked()), models.map_sentence(), models.coverage_sentence()});
+              fmt::format("Predicting {} from {}", about.response, covariates), about.subtitle());
+  open_report(report, digest);
 
   report.section("Comparison of models");
   report.paragraph(
       fmt::format("Every error on this page is held out: leaving out {}, each model was fitted and "
                   "tuned on the rest and then predicted what was left out. {}",
                   scheme, distance_meaning));
-  if (about.censored()) {
-    report.paragraph(fmt::format(
-        "Some distributions are censored, so only the quantiles from {} to {} are scored.",
-        percent(data.known_levels.lower), percent(data.known_levels.upper)));
-  }
   add_ranking_figure(report, models.ranked());
   models.add_tables(report);
 
@@ -169,6 +175,7 @@ void add_validation_report(output_folder& out, const validate_command& command,
   settings.rows.push_back({"Seed", std::to_string(command.model.seed)});
   add_settings(report, data, command.invocation, settings);
   report.finish();
+  return digest;
 }
 
 }  // namespace monge::program

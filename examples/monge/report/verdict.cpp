@@ -46,8 +46,7 @@ verdict direct_verdict(bool converged) {
     return {tone::warning, "The weights of the model's parts did not converge.",
             "They may be far from the best, so do not rely on these results."};
   }
-  return {tone::neutral, "Convergence is not in question.",
-          "These results are computed directly, without Markov chains."};
+  return {tone::good, "The fit converged.", "It needs no Markov chains."};
 }
 
 verdict folds_verdict(const validation<double>& scores, bool ran_chains) {
@@ -62,9 +61,12 @@ verdict folds_verdict(const validation<double>& scores, bool ran_chains) {
     return {tone::warning, "Some fits did not converge.",
             fmt::format("Do not rely on the scores of {}.", joined(failures, "or"))};
   }
+  const auto is_map = [](const model_score<double>& score) { return score.name == "map"; };
+  if (!any_of(scores.models, is_map)) return {tone::good, "Every fit converged."};
   return {tone::good, "Every fit converged.",
-          ran_chains ? "The map is the posterior mean of each fold's chains."
-                     : "The map is each fold's least-squares fit; no Markov chains were run."};
+          ran_chains
+              ? "The map is the posterior mean of each fold's chains."
+              : "The map is each fold's least-squares fit; --posterior runs the chains instead."};
 }
 
 }  // namespace monge::program

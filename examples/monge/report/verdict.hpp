@@ -16,7 +16,9 @@ struct verdict {
   std::string heading{};
   std::string text{};
 
-  [[nodiscard]] std::string sentences() const { return heading + " " + text; }
+  [[nodiscard]] std::string sentences() const {
+    return text.empty() ? heading : heading + " " + text;
+  }
 };
 
 /// Figures that are undefined are NaN.

@@ -137,6 +137,14 @@ std::string selection_note(std::size_t shown, std::size_t all, std::string_view 
   return fmt::format(" Shown are {} of the {}, {}.", shown, count_of(all, "unit"), how);
 }
 
+std::string censoring_sentence(const interval<double>& known, std::string_view treated) {
+  if (known == interval<double>{0, 1}) return "";
+  return fmt::format(
+      "Some distributions are censored, so only the quantiles from {:.3g}% to {:.3g}% are {}, and "
+      "the others and the mean are not.",
+      100 * known.lower, 100 * known.upper, treated);
+}
+
 std::string display_name(std::string_view name) {
   const std::string_view stem = without_bracket(name);
   if (ends_in_year(name)) return fmt::format("{} in {}", short_name(stem), inside_bracket(name));

@@ -57,6 +57,10 @@ class rounding {
 /// A sentence to end a caption with if only some units are shown, and otherwise nothing.
 [[nodiscard]] std::string selection_note(std::size_t shown, std::size_t all, std::string_view how);
 
+/// Says that only the `known` quantiles are `treated`, such as "scored". Empty if all are known.
+[[nodiscard]] std::string censoring_sentence(const interval<double>& known,
+                                             std::string_view treated);
+
 /// A variable's name for sentences and axes: "age (1983)" becomes "age in 1983".
 [[nodiscard]] std::string display_name(std::string_view name);
 

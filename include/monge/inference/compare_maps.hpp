@@ -309,8 +309,8 @@ template <MeasureRange Before, MeasureRange After, class Scalar = scalar_t<measu
   for (std::size_t k = 0; k < parts.size(); ++k) {
     if (overlaps[k]) continue;
     detail::reject(name, "the covariates where '", by.name, "' is '", by.categories[k],
-                   "' do not overlap those of any other group: there is no value near which both "
-                   "have data from more than three units, so their maps cannot be compared");
+                   "' do not overlap those of any other category: there is no value near which "
+                   "both have data from more than three units, so their maps cannot be compared");
   }
 
   for (index_t k = 0; k < test.size(); ++k) {
