@@ -122,7 +122,7 @@ class predicted_units {
     report.figure(
         figure,
         {.file = "means",
-         .caption = "The wider interval is for what the unit itself will show. The narrower one is "
+         .caption = "The thin line is for what the unit itself will show. The thick one is "
                     "for the average of many units with this covariate, and reflects only the "
                     "uncertainty in the model." +
                     selection_note(shown.size(), data_->units.size(),
