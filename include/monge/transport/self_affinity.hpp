@@ -2,8 +2,8 @@
 // and columns, half of the pairs suffice, and about a dozen sweeps do at any regularisation.
 #pragma once
 
-#include <monge/transport/affinity.hpp>
 #include <monge/transport/log_kernel.hpp>
+#include <monge/transport/panels.hpp>
 
 #include <algorithm>
 #include <cmath>
