@@ -187,7 +187,7 @@ class multiscale_simplex {
       return read_line<Real, false>(cost, i, others, buffer);
     };
     std::vector<Real> buffer(y.size()), guess;
-    simplex_context<Real> context{&read, buffer.data(), [](int, const Real*) {}, 0, context_.watch};
+    simplex_context<Real> context{&read, buffer.data(), {}, 0, context_.watch};
     const cloud_geometry<Real> level{x.points, y.points, geometry_.order, geometry_.scale};
     std::optional<cloud_search<Real>> search;
     if (y.size() >= min_columns_to_search) {

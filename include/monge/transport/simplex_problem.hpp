@@ -4,10 +4,15 @@
 #include <monge/core/types.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <vector>
 
 namespace monge::detail {
+
+/// How many roundings of the cost in use a shortcut may lose, before slower arithmetic takes over.
+/// In `double` they come to 2e-10 of it. Ordinary problems stay far below, and so pay nothing.
+inline constexpr int allowed_roundings = 1'000'000;
 
 /// Points with positive masses.
 template <RealNumber Real>
@@ -17,6 +22,27 @@ struct mass_list {
 
   [[nodiscard]] int size() const { return static_cast<int>(points.size()); }
   bool operator==(const mass_list&) const = default;
+
+  /// Lists the positive entries of `all`, whose sum is `total`, scaled by a power of two. Equal
+  /// masses become ones. Returns their new total.
+  Real select(const vector<Real>& all, const Real& total) {
+    using std::frexp;
+    points.clear();
+    masses.clear();
+    int exponent = 0;
+    const Real largest = all.maxCoeff(), unit = largest / (2 * frexp(largest, &exponent));
+    bool equal = true;
+    for (int k = 0; k < all.size(); ++k) {
+      const Real mass = all[k] / unit;
+      if (mass == 0) continue;
+      equal = equal && all[k] == largest;
+      points.push_back(k);
+      masses.push_back(mass);
+    }
+    if (!equal) return total / unit;
+    std::fill(masses.begin(), masses.end(), Real(1));
+    return Real(size());
+  }
 
   /// A stratified sample in proportion to mass, in which each draw brings the mass `unit`.
   [[nodiscard]] mass_list sample(int draws, const Real& total, const Real& unit) const {
@@ -43,6 +69,18 @@ struct simplex_problem {
   mass_list<Real> rows, columns;
   Real total = 0;            ///< The mass of each side.
   Real negligible_mass = 0;  ///< What the rounding of masses may leave unmatched.
+
+  /// Multiplies each side by the other's total, so that counts and equal masses balance exactly.
+  /// `rounding` is the relative error of the masses as they were given.
+  void balance(const Real& supply, const Real& demand, const Real& rounding) {
+    using std::sqrt;
+    for (Real& mass : rows.masses) mass *= demand;
+    for (Real& mass : columns.masses) mass *= supply;
+    total = supply * demand;
+    // Roundings mostly cancel, but those of the many rows that share a column may all agree.
+    const Real n(rows.size()), m(columns.size());
+    negligible_mass = total * (rounding + epsilon<Real>() * (sqrt(n + m) + n / m));
+  }
 
   /// Whether both sides have equally many equal masses.
   [[nodiscard]] bool is_assignment() const {

@@ -79,8 +79,8 @@ template <class Real, Masses A, Masses B, TransportCost Cost>
       const auto value = static_cast<Real>(cost(i, j));
       return value < infinity<Real>() ? Real(0) : value;
     };
-    return exact_transport(a, b, barrier, {.progress = settings.watch.inner()}).status ==
-           solver_status::converged;
+    return exact_transport(a, b, barrier, {.progress = settings.watch.inner()}).status !=
+           solver_status::infeasible;
   };
   return entropic_transport<Real>(p, q, read_blocks<Real>(cost), settings, feasible);
 }

@@ -7,11 +7,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace monge::detail {
+
+/// What the rounded sum a + b lacks, exactly (Knuth's two-sum).
+template <class Real>
+[[nodiscard]] Real addition_error(const Real& a, const Real& b) {
+  const Real rounded = a + b, taken = rounded - a;
+  return (a - (rounded - taken)) + (b - taken);
+}
 
 /// A spanning tree on the n rows and m columns of a transport problem and a root. Real arcs run
 /// from a row to a column. Artificial arcs join columns to the root, to take away an excess or make
@@ -27,6 +35,7 @@ class spanning_tree {
   void reset(int rows, std::span<const Real> demand) {
     const std::size_t count = demand.size();
     order_.reset(static_cast<int>(count));
+    heaviest_ = std::max_element(demand.begin(), demand.end()) - demand.begin();
     rows_.resize(rows);
     columns_.resize(count);
     for (auto* path : {&tail_.columns, &head_.columns}) path->resize(count + 1);
@@ -52,6 +61,13 @@ class spanning_tree {
   /// Makes every artificial arc dearer. Call `refresh` afterwards.
   void raise_penalty(const Real& amount) {
     for_each_top([&](int j) { columns_[j].up.cost += amount; });
+  }
+
+  /// Adds `shift(j)` to the potential that each column j below the root gets at the next `refresh`.
+  template <class Shift>
+  void shift_tops(Shift shift) {
+    for_each_top(
+        [&](int j) { columns_[j].up.cost += (columns_[j].row == excess ? -1 : 1) * shift(j); });
   }
 
   /// Gives the arcs of a row new costs, and returns whether they are finite.
@@ -103,9 +119,8 @@ class spanning_tree {
     for (int j = order_.next(root); j != root; j = order_.next(j)) {
       Real sum = prices_[order_[j].parent], error = errors[order_[j].parent];
       const auto add = [&](const Real& term) {
-        const Real rounded = sum + term, taken = rounded - sum;
-        error += (sum - (rounded - taken)) + (term - taken);
-        sum = rounded;
+        error += addition_error(sum, term);
+        sum += term;
       };
       const column_node& at = columns_[j];
       if (at.row >= 0) add(-rows_[at.row].up.cost);
@@ -113,11 +128,15 @@ class spanning_tree {
       prices_[j] = sum;
       errors[j] = error;
     }
-    const Real share = 1 / total;
+    // The heaviest column goes to zero first, lest a light one at the top set the others' level.
+    const Real share = 1 / total, level = prices_[heaviest_], level_error = errors[heaviest_];
     Real center = 0, scale = 0;
-    for (int j = 0; j < root; ++j) center += demand[j] * share * prices_[j];
     for (int j = 0; j < root; ++j) {
-      prices_[j] = (prices_[j] - center) + errors[j];
+      prices_[j] = (prices_[j] - level) + (errors[j] - level_error);
+      center += demand[j] * share * prices_[j];
+    }
+    for (int j = 0; j < root; ++j) {
+      prices_[j] -= center;
       scale += demand[j] * share * abs(prices_[j]);
     }
     for (int j = 0; j < root; ++j) {
@@ -125,28 +144,31 @@ class spanning_tree {
       prices_[j] -= margins_[j];
     }
     scale_ = scale;
-    for_each_top(
-        [&](int j) { columns_[j].up.cost += columns_[j].row == excess ? center : -center; });
+    shift_tops([&](int) -> Real { return -(level + center); });
   }
 
   /// The mean absolute potential at the last refresh.
   [[nodiscard]] const Real& scale() const { return scale_; }
   [[nodiscard]] int parent_column(int row) const { return rows_[row].column; }
   [[nodiscard]] Real column_potential(int j) const { return prices_[j] + margins_[j]; }
-  [[nodiscard]] Real row_potential(int i) const {
-    return rows_[i].up.cost - column_potential(rows_[i].column);
-  }
+  [[nodiscard]] Real row_potential(int i) const { return potential_by(surest_arc(i)); }
 
   /// Arc (i, j) should enter if its cost less `prices()[j]` is below `threshold(i)`.
   [[nodiscard]] const Real* prices() const { return prices_.data(); }
-  [[nodiscard]] Real threshold(int i) const {
-    using std::abs;
-    return row_potential(i) - margins_[rows_[i].column] - tolerance() * abs(rows_[i].up.cost);
+  [[nodiscard]] Real threshold(int i) const { return threshold_by(parent_arc(i)); }
+
+  /// A row that hangs from a distant column has its potential from the difference of two huge
+  /// numbers, and its `threshold` hides every arc that gains less than their rounding. If another
+  /// of its arcs tells the potential much better, this is the threshold from that one.
+  [[nodiscard]] std::optional<Real> sharper_threshold(int i) const {
+    const row_arc surest = surest_arc(i);
+    if (margin_of(parent_arc(i)) <= 64 * margin_of(surest)) return std::nullopt;
+    return threshold_by(surest);
   }
 
   /// Brings an arc of negative reduced cost into the tree.
   void pivot(int row, int column, const Real& cost) {
-    const Real reduced_cost = cost - column_potential(column) - row_potential(row);
+    const Real reduced_cost = cost - column_potential(column) - potential_by(parent_arc(row));
     trace_cycle(row, column);
     const blocking_arc leaving = find_blocking_arc(row);
     if (leaving.flow > 0) push(row, leaving.flow);
@@ -197,7 +219,33 @@ class spanning_tree {
     bool above_row;  ///< Whether the stem ends with a row.
   };
 
+  /// An arc of the tree, as its row sees it.
+  struct row_arc {
+    int column;
+    Real cost;
+  };
+
   [[nodiscard]] static Real tolerance() { return 64 * epsilon<Real>(); }
+
+  [[nodiscard]] row_arc parent_arc(int i) const { return {rows_[i].column, rows_[i].up.cost}; }
+  [[nodiscard]] Real potential_by(const row_arc& a) const {
+    return a.cost - column_potential(a.column);
+  }
+  [[nodiscard]] Real threshold_by(const row_arc& a) const { return potential_by(a) - margin_of(a); }
+  [[nodiscard]] Real margin_of(const row_arc& a) const {
+    using std::abs;
+    return margins_[a.column] + tolerance() * abs(a.cost);
+  }
+
+  /// The arc that gives a row's potential with the least rounding.
+  [[nodiscard]] row_arc surest_arc(int i) const {
+    row_arc surest = parent_arc(i);
+    for (int j = rows_[i].first_child; j != none; j = columns_[j].sibling) {
+      const row_arc child{j, columns_[j].up.cost};
+      if (margin_of(child) < margin_of(surest)) surest = child;
+    }
+    return surest;
+  }
 
   template <class Visit>
   void for_each_top(Visit visit) const {
@@ -333,6 +381,7 @@ class spanning_tree {
   std::vector<column_node> columns_;
   std::vector<Real> prices_, margins_;
   Real scale_ = 0;
+  index_t heaviest_ = 0;  ///< Of the columns.
   cycle_side tail_, head_;
 };
 
