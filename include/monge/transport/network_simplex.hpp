@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -38,17 +37,17 @@ class network_simplex {
     if (context.rough) return status;
 
     // Potentials far larger than the costs in use leave those costs too few digits. A cautious
-    // solution from zero keeps the potentials about as small as they can be.
+    // solution from zero keeps the potentials about as small as they can be. Where they must be
+    // large, for a little mass to go a long way, it has placed the rest before they grow.
     while (status == solver_status::converged) {
       const Real size = mean_absolute_cost(), old_scale = tree().scale();
-      if (old_scale <= 1e4 * size) return status;
+      if (old_scale <= 1e4 * size) break;
       std::fill(guess_.begin(), guess_.end(), Real(0));
       pricing_.start(guess_);
       status = run(size / 16, effort::cautious);
       if (tree().scale() >= old_scale / 16) break;
     }
-    if (status != solver_status::converged) return status;
-    return tree().scale() <= allowed_roundings * mean_absolute_cost() ? status : refine();
+    return status;
   }
 
   [[nodiscard]] const spanning_tree<Real>& tree() const { return pricing_.tree(); }
@@ -179,39 +178,6 @@ class network_simplex {
       pricing_.refresh();
     }
     return solver_status::converged;
-  }
-
-  /// Where a little mass must go a long way, the potentials have to be huge, and their rounding
-  /// hides profitable arcs. The reduced costs C_ij - u_i - v_j have the same optimal plans, and
-  /// potentials near zero. So the method goes on with those, each computed to its last digit.
-  solver_status refine() {
-    const simplex_problem<Real>& problem = *problem_;
-    const simplex_context<Real>& given = *context_;
-    std::vector<Real> u(n_), v(m_);
-    for (int i = 0; i < n_; ++i) u[i] = tree().row_potential(i);
-    for (int j = 0; j < m_; ++j) v[j] = tree().column_potential(j);
-    const line_reader<Real> read_reduced = [&](index_t i, std::span<const int> others, Real* out) {
-      const Real* costs = (*given.read)(problem.rows.points[i], others, out);
-      for (int j = 0; j < m_; ++j) {
-        const Real rounded = costs[j] - v[j], error = addition_error<Real>(costs[j], -v[j]);
-        out[j] = is_finite(error) ? Real((rounded - u[i]) + error) : rounded;
-      }
-      return out;
-    };
-    simplex_problem<Real> by_place = problem;
-    std::iota(by_place.rows.points.begin(), by_place.rows.points.end(), 0);
-    const simplex_context<Real> reduced{
-        &read_reduced, given.buffer, {}, given.max_pivots, given.watch};
-    load(by_place, reduced);
-    std::fill(guess_.begin(), guess_.end(), Real(0));
-    pricing_.reprice(guess_);
-    pricing_.tree().shift_tops([&](int j) -> Real { return -v[j]; });
-    const solver_status status = run(0, effort::cautious);
-    load(problem, given);
-    pricing_.reprice(v);
-    pricing_.tree().shift_tops([&](int j) { return v[j]; });
-    pricing_.refresh();
-    return status;
   }
 
   const simplex_context<Real>* context_ = nullptr;

@@ -10,10 +10,6 @@
 
 namespace monge::detail {
 
-/// How many roundings of the cost in use a shortcut may lose, before slower arithmetic takes over.
-/// In `double` they come to 2e-10 of it. Ordinary problems stay far below, and so pay nothing.
-inline constexpr int allowed_roundings = 1'000'000;
-
 /// Points with positive masses.
 template <RealNumber Real>
 struct mass_list {

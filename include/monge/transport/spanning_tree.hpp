@@ -63,13 +63,6 @@ class spanning_tree {
     for_each_top([&](int j) { columns_[j].up.cost += amount; });
   }
 
-  /// Adds `shift(j)` to the potential that each column j below the root gets at the next `refresh`.
-  template <class Shift>
-  void shift_tops(Shift shift) {
-    for_each_top(
-        [&](int j) { columns_[j].up.cost += (columns_[j].row == excess ? -1 : 1) * shift(j); });
-  }
-
   /// Gives the arcs of a row new costs, and returns whether they are finite.
   bool reprice(int row, const Real* costs) {
     rows_[row].up.cost = costs[rows_[row].column];
@@ -144,7 +137,8 @@ class spanning_tree {
       prices_[j] -= margins_[j];
     }
     scale_ = scale;
-    shift_tops([&](int) -> Real { return -(level + center); });
+    const Real shift = level + center;
+    for_each_top([&](int j) { columns_[j].up.cost += columns_[j].row == excess ? shift : -shift; });
   }
 
   /// The mean absolute potential at the last refresh.

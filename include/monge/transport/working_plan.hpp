@@ -96,10 +96,8 @@ struct working_plan {
     return 2 * negligible_mass * std::min<Real>(1, count * mass);
   }
 
-  /// How much all larger shortfalls together may change the cost.
-  [[nodiscard]] Real tolerated_cost() const {
-    return allowed_roundings * epsilon<Real>() * absolute_cost;
-  }
+  /// How much all larger shortfalls together may change the cost: 2e-10 of it, in `double`.
+  [[nodiscard]] Real tolerated_cost() const { return 1e6 * epsilon<Real>() * absolute_cost; }
 
   [[nodiscard]] bool meets_masses() const {
     using std::abs;
