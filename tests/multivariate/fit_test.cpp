@@ -383,10 +383,10 @@ TEST_CASE("validation between clouds ranks the models, and sees no held-out pair
   const auto scores = monge::validate(data.before, data.after, options);
   REQUIRE(scores.status == monge::solver_status::converged);
   for (const char* other : {"identity", "marginal", "gaussian"}) {
-    CAPTURE(other, scores[other].mean_w2, scores["map"].mean_w2);
-    CHECK(scores[other].excess > 2 * scores[other].excess_error);
+    CAPTURE(other, scores[other].mean_w2.value, scores["map"].mean_w2.value);
+    CHECK(scores[other].excess.value > 2 * scores[other].excess.standard_error);
   }
-  CHECK(scores["map"].excess == 0);
+  CHECK(scores["map"].excess.value == 0);
 
   // Swapping two responses of one fold keeps the scaling, and must keep that fold's maps.
   std::vector<index_t> same;

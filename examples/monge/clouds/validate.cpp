@@ -26,10 +26,10 @@ std::string cloud_validation_json(const cloud_validation<double>& result, const 
                               {"scaling", command.model.scaling},
                               {"best", ranked_models(result)[0].name}};
   for (const cloud_score<double>& model : result.models) {
-    json["models"][model.name] = {{"mean_w2", model.mean_w2},
-                                  {"standard_error", model.mean_w2_error},
-                                  {"excess", model.excess},
-                                  {"excess_standard_error", model.excess_error}};
+    json["models"][model.name] = {{"mean_w2", model.mean_w2.value},
+                                  {"standard_error", model.mean_w2.standard_error},
+                                  {"excess", model.excess.value},
+                                  {"excess_standard_error", model.excess.standard_error}};
   }
   json["seed"] = seed_json(command.model.seed);
   return with_provenance(json, data.notes, command.invocation);

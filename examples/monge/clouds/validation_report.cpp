@@ -40,8 +40,7 @@ std::vector<ranked_model> ranked_models(const cloud_validation<double>& scores) 
   std::vector<ranked_model> models;
   models.reserve(scores.models.size());
   for (const cloud_score<double>& each : scores.models) {
-    models.push_back(
-        {each.name, {each.mean_w2, each.mean_w2_error}, {each.excess, each.excess_error}});
+    models.push_back({each.name, each.mean_w2, each.excess});
   }
   std::stable_sort(models.begin(), models.end(), [](const ranked_model& a, const ranked_model& b) {
     return a.error.value < b.error.value;

@@ -4,9 +4,9 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/math_policy.hpp>
 #include <monge/core/types.hpp>
 
-#include <boost/math/policies/policy.hpp>
 #include <boost/math/quadrature/tanh_sinh.hpp>
 #include <boost/math/special_functions/expint.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -33,9 +33,6 @@ concept LevyModel = requires(const M& model, scalar_t<M> s) {
 
 namespace detail {
 
-/// Boost otherwise works in long double, for digits that quadrature cannot use.
-using levy_policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-
 inline void check_levy_dimension(std::string_view function, index_t dimension) {
   if (dimension < 2) {
     reject(function, "dimension is ", dimension, ", but dependence needs at least 2 measures");
@@ -45,7 +42,7 @@ inline void check_levy_dimension(std::string_view function, index_t dimension) {
 /// The tail of the gamma process: E1(s), the integral of exp(-t) / t over t > s.
 template <class Real>
 [[nodiscard]] Real gamma_process_tail(Real s) {
-  return boost::math::expint(1, s, levy_policy());
+  return boost::math::expint(1, s, double_precision());
 }
 
 }  // namespace detail
@@ -160,7 +157,7 @@ class compound_gamma_model {
     using std::exp, std::expm1, std::log, std::pow, std::sqrt;
     const Real total_shape = Real(dimension_) * shape_;
     const auto exceeds = [&](Real score) {
-      return boost::math::gamma_q(total_shape, score, detail::levy_policy());
+      return boost::math::gamma_q(total_shape, score, detail::double_precision());
     };
     // With u = exp(-v) the integrand is Q(d phi, s exp(v)) (1 - exp(-v))^(phi - 1). Q is nearly
     // flat until its argument reaches `knee`, and below rounding error past `last`.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/math_policy.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
@@ -55,11 +56,10 @@ namespace detail {
 /// share their mean rank, hence the halves.
 template <std::floating_point Real>
 [[nodiscard]] vector<Real> normal_scores(index_t size) {
-  using in_double = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
   vector<Real> scores(2 * size - 1);
   for (index_t k = 0; k < size; ++k) {
     const Real level = (1 + Real(k) / 2 - Real(0.375)) / (Real(size) + Real(0.25));
-    scores[k] = -std::numbers::sqrt2_v<Real> * boost::math::erfc_inv(2 * level, in_double());
+    scores[k] = -std::numbers::sqrt2_v<Real> * boost::math::erfc_inv(2 * level, double_precision());
     scores[2 * size - 2 - k] = -scores[k];
   }
   return scores;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/inference/growing_design.hpp>
 #include <monge/inference/thinning.hpp>
@@ -101,9 +102,7 @@ class effect_design {
     const Real freedom(units_->units - model_.rank());
     const Real noise = std::max<Real>(model_.residuals(y).norm() / sqrt(freedom), Real(1e-12));
     const Real t = (unit_columns(model_.solver()).transpose() * y).cwiseAbs().maxCoeff() / noise;
-    return 2 * Real(columns_.cols()) *
-               cdf(boost::math::students_t_distribution<Real>(freedom), -t) <
-           Real(0.01);
+    return 2 * Real(columns_.cols()) * student_tail(freedom, t) < Real(0.01);
   }
 
   /// A number that is the same for all but a few units is a category of those few.

@@ -3,10 +3,9 @@
 
 #include <monge/core/bands.hpp>
 #include <monge/core/random.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/inference/multiplier_bands.hpp>
-
-#include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +29,7 @@ template <class Real>
     const Real k = std::max<Real>(0, value > 0 ? Real(-skewness[j]) : skewness[j]);
     const Real ratio = std::clamp<Real>(abs(value) / errors[j] - k / 6, 0, Real(largest_ratio));
     const Real t = 2 * ratio / (1 + sqrt(1 + 4 * k * ratio / 3));
-    tails[j] = cdf(boost::math::students_t_distribution<Real>(estimate.freedom[j]), -t);
+    tails[j] = student_tail(estimate.freedom[j], t);
   }
   return tails;
 }
@@ -57,9 +56,8 @@ class joint_test {
                         double level) {
     constexpr double least_tail = 1e-30;
     const Real freedom(estimate.pulls.rows() - 1);
-    const boost::math::students_t_distribution<Real> student(freedom);
     vector<Real> observed = tails_at_zero(estimate).unaryExpr([&](const Real& tail) -> Real {
-      return 1 + square(quantile(student, std::max(tail, Real(least_tail)))) / freedom;
+      return 1 + square(student_point(freedom, std::max(tail, Real(least_tail)))) / freedom;
     });
     vector<Real> largest = vector<Real>::Zero(resamples_);
     curve_bands<Real> bands;
@@ -71,7 +69,7 @@ class joint_test {
       const vector<Real> maxima = (1 - cosines.array().square()).inverse();
       // No family may count for more than one column does, though all its pulls be zero.
       const Real decile = std::max<Real>(central_interval(maxima, 0.8).upper,
-                                         1 + square(quantile(student, Real(0.05))) / freedom);
+                                         1 + square(student_point(freedom, Real(0.05))) / freedom);
       observed.segment(first, size) /= decile;
       largest = largest.cwiseMax(maxima / decile);
       first += size;

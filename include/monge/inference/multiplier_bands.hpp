@@ -3,10 +3,9 @@
 
 #include <monge/core/bands.hpp>
 #include <monge/core/random.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/inference/sign_flips.hpp>
-
-#include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -100,8 +99,7 @@ template <class Real>
   both_ways << cosines, -cosines;
   const Real c = central_interval(both_ways, level).upper;
   const Real freedom(groups - 1);
-  const Real tail =
-      cdf(boost::math::students_t_distribution<Real>(freedom), -c * sqrt(freedom / (1 - c * c)));
+  const Real tail = student_tail<Real>(freedom, c * sqrt(freedom / (1 - c * c)));
   const Real alone((1 - level) / 2);
   return std::clamp<Real>(tail, alone / Real(columns), alone);  // Bonferroni's is enough.
 }
@@ -123,9 +121,8 @@ template <class Real>
   const vector<Real> error = estimate.errors();
   const vector<Real> skewness = estimate.skewness();
   const auto student = [&](const Real& tail) -> vector<Real> {
-    return estimate.freedom.unaryExpr([&](const Real& freedom) -> Real {
-      return -quantile(boost::math::students_t_distribution<Real>(freedom), tail);
-    });
+    return estimate.freedom.unaryExpr(
+        [&](const Real& freedom) -> Real { return student_point(freedom, tail); });
   };
   const auto end = [&](const Real& side, const vector<Real>& t) -> vector<Real> {
     return value.array() +

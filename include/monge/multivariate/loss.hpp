@@ -190,8 +190,10 @@ class cloud_loss {
     vector<Real> linear = vector<Real>::Zero(space_.size());
     for (const group& each : groups_) linear += each.linear;
     matrix<Real> gram = gram_;
-    for (index_t r = 0, first = 0; r < space_.directions().rows(); first += space_.size_along(r++))
-      gram.diagonal().segment(first + 1, space_.size_along(r) - 1).array() += restraint_;
+    for (index_t r = 0; r < space_.directions().rows(); ++r) {
+      const index_t curves = space_.size_along(r) - 1;
+      gram.diagonal().segment(space_.first_along(r) + 1, curves).array() += restraint_;
+    }
     form_ = simplex_form<Real>::of({gram, linear}, space_.dimension(), reach_);
     best_ = simplex_least_squares(form_->loss, best_.coefficients);
   }

@@ -4,13 +4,12 @@
 #include <monge/basis/builtin.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/points.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/multivariate/limits.hpp>
 #include <monge/multivariate/local_errors.hpp>
 #include <monge/multivariate/ridge_space.hpp>
 #include <monge/regression/posterior.hpp>
-
-#include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
 #include <stdexcept>
@@ -121,7 +120,7 @@ class cloud_posterior {
             detail::product(design, parts_.covariance).cwiseProduct(design).rowwise().sum();
       }
     }
-    const wide_type reach(quantile(boost::math::students_t(parts_.freedom), (1 + level) / 2));
+    const wide_type reach(detail::student_factor(parts_.freedom, level));
     const matrix<wide_type> margins = reach * variances.cwiseMax(wide_type(0)).cwiseSqrt();
     const auto in_units = [&](const matrix<wide_type>& scaled) -> matrix<Real> {
       return limited(space().after().from_scaled(scaled));

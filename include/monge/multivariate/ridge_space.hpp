@@ -47,6 +47,7 @@ class ridge_space {
     std::vector<index_t> owners;
     for (index_t r = 0; r < directions_.rows(); ++r) {
       curved_.push_back(curved_functions(ridges_[r]));
+      firsts_.push_back(std::ssize(owners));
       owners.insert(owners.end(), size_along(r), r);
     }
     const index_t count = std::ssize(owners) + dimension();
@@ -65,6 +66,8 @@ class ridge_space {
   [[nodiscard]] index_t dimension() const { return directions_.cols(); }
   [[nodiscard]] index_t size() const { return headings_.rows(); }  ///< Of the coefficients.
   [[nodiscard]] index_t size_along(index_t r) const { return 1 + std::ssize(curved_[r]); }
+  /// The coefficient of the straight line along direction r. Those of its curves follow.
+  [[nodiscard]] index_t first_along(index_t r) const { return firsts_[r]; }
 
   /// Row k is the direction in which coefficient k moves a point: its v_r, or an axis for c.
   [[nodiscard]] const matrix<wide_type>& headings() const { return headings_; }
@@ -137,6 +140,7 @@ class ridge_space {
   matrix<wide_type> directions_;
   std::vector<map_space<Basis>> ridges_;
   std::vector<std::vector<curve>> curved_;
+  std::vector<index_t> firsts_;
   matrix<wide_type> headings_;
 };
 

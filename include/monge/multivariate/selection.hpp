@@ -50,12 +50,11 @@ template <class Basis>
 [[nodiscard]] direction_choice choose_directions(const ridge_space<Basis>& space,
                                                  const vector<double>& inclusion) {
   direction_choice choice;
-  index_t first = 0;
-  for (index_t r = 0; r < inclusion.size(); first += space.size_along(r++)) {
+  for (index_t r = 0; r < inclusion.size(); ++r) {
     choice.sizes.push_back(inclusion[r] >= least_inclusion ? space.size_along(r) : 1);
-    for (index_t k = 0; k < choice.sizes[r]; ++k) choice.thetas.push_back(first + k);
+    for (index_t k = 0; k < choice.sizes[r]; ++k) choice.thetas.push_back(space.first_along(r) + k);
   }
-  choice.thetas.push_back(first);
+  choice.thetas.push_back(space.size() - space.dimension());
   return choice;
 }
 

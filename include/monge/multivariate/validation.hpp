@@ -2,9 +2,9 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/held_out.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/progress.hpp>
-#include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/multivariate/directions.hpp>
 #include <monge/multivariate/loss.hpp>
@@ -15,7 +15,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,10 +34,8 @@ template <RealNumber Real = double>
 struct cloud_score {
   std::string name{};
   vector<Real> distances{};  ///< From each unit's predicted cloud to its observed one.
-  Real mean_w2 = 0;
-  Real mean_w2_error = 0;  ///< Its standard error, over the groups.
-  Real excess = 0;         ///< The mean paired difference from the best model,
-  Real excess_error = 0;   ///< and its standard error.
+  mean_estimate<Real> mean_w2{};
+  mean_estimate<Real> excess{};  ///< The paired difference from the best model.
 };
 
 template <RealNumber Real = double>
@@ -169,12 +166,12 @@ template <PointClouds Before, PointClouds After,
   cloud_validation<Real> result{.units = pairs.indices,
                                 .folds = std::min(groups, options.folds),
                                 .status = solver_status::converged};
-  random_engine rng(options.map.seed);
-  const std::vector<index_t> order = detail::random_order(rng, groups);
+  detail::group_members members(groups);
   for (index_t i = 0; i < pairs.size(); ++i) {
-    result.fold.push_back(order[pairs.groups[i]] % result.folds);
+    members[pairs.groups[i]].push_back(i);
     result.sliced |= std::max(x[i].size(), y[i].size()) > options.max_exact_points;
   }
+  result.fold = detail::deal_groups(members, pairs.size(), result.folds, options.map.seed);
   matrix<Real> distances;
   try {
     distances = detail::held_out_distances(pairs, x, y, options.map, result);
@@ -183,21 +180,13 @@ template <PointClouds Before, PointClouds After,
   }
 
   const vector<Real> shares = pairs.weights / pairs.weights.sum();
-  const auto standard_error = [&](const vector<Real>& values) -> Real {
-    using std::sqrt;
-    const Real mean = shares.dot(values);
-    vector<Real> pulls = vector<Real>::Zero(groups);
-    for (index_t i = 0; i < values.size(); ++i)
-      pulls[pairs.groups[i]] += shares[i] * (values[i] - mean);
-    return sqrt(pulls.squaredNorm() * Real(groups) / Real(groups - 1));
-  };
-  const vector<Real> means = distances.transpose() * shares;
   index_t best = 0;
-  means.minCoeff(&best);
-  for (index_t k = 0; k < means.size(); ++k) {
-    result.models.push_back({std::string(detail::cloud_models[k]), distances.col(k), means[k],
-                             standard_error(distances.col(k)), means[k] - means[best],
-                             standard_error(distances.col(k) - distances.col(best))});
+  (distances.transpose() * shares).minCoeff(&best);
+  for (index_t k = 0; k < distances.cols(); ++k) {
+    result.models.push_back(
+        {std::string(detail::cloud_models[k]), distances.col(k),
+         detail::grouped_mean<Real>(distances.col(k), shares, members),
+         detail::grouped_mean<Real>(distances.col(k) - distances.col(best), shares, members)});
   }
   return result;
 }

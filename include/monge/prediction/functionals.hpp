@@ -2,6 +2,7 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/measure/piecewise.hpp>

@@ -7,13 +7,12 @@
 #include <monge/core/check.hpp>
 #include <monge/core/interval.hpp>
 #include <monge/core/sort.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/atoms.hpp>
 #include <monge/prediction/chosen.hpp>
 #include <monge/prediction/grid.hpp>
 #include <monge/prediction/sampled_set.hpp>
-
-#include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -79,16 +78,6 @@ template <class Real>
   const Real slope = x.dot(y) / x.squaredNorm();
   const Real variance = (y - slope * x).squaredNorm() / Real(x.size() - 2) / x.squaredNorm();
   return std::clamp<Real>(slope - variance / slope, 0, 1);
-}
-
-/// The half-width of Student's central interval.
-template <class Real>
-[[nodiscard]] Real student_factor(const Real& freedom, double level) {
-  using policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-
-  return quantile(
-      boost::math::students_t_distribution<double, policy>(static_cast<double>(freedom)),
-      (1 + level) / 2);
 }
 
 template <class Real>

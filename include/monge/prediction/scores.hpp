@@ -2,25 +2,16 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/held_out.hpp>
 #include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
-#include <monge/prediction/grid.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace monge {
-
-/// A weighted mean over units. Its standard error treats groups as independent, and ignores that
-/// the folds share training data.
-template <RealNumber Real = double>
-struct mean_estimate {
-  Real value = 0;
-  Real standard_error = 0;
-};
 
 /// One model's record on units that it had not seen. Vectors and rows follow
 /// `validation::units`.
@@ -34,8 +25,8 @@ struct model_score {
   mean_estimate<Real> mean_w2{};
   mean_estimate<Real> excess{};  ///< The paired difference in W_2 from the best model.
   Real r_squared = 0;  ///< 1 - sum of W_2^2 / the barycentre's; NaN if the responses are all equal.
-  Real coverage =
-      0;  ///< The weighted mean of `coverages`. So are `band_width` and `curve_coverage`.
+  /// The weighted mean of `coverages`. So are `band_width` and `curve_coverage`.
+  Real coverage = 0;
   Real band_width = 0;
   index_t unconverged_folds = 0;
   vector<Real> curves_held{};  ///< 1 where the band for the whole curve holds it, and else 0.
@@ -75,14 +66,7 @@ struct validation {
   /// The mean of a number for each unit, in O(n). Throws std::invalid_argument for another size.
   [[nodiscard]] mean_estimate<Real> average(const vector<Real>& values) const {
     detail::check_size("validation::average", "values", values.size(), weights.size());
-    const Real mean = values.dot(weights);
-    vector<Real> totals = vector<Real>::Zero(std::ssize(groups));
-    for (index_t g = 0; g < totals.size(); ++g) {
-      for (const index_t i : groups[g]) totals[g] += weights[i] * (values[i] - mean);
-    }
-    const Real correction = Real(totals.size()) / Real(totals.size() - 1);
-    return {mean,
-            detail::curve_norm<Real>(totals, vector<Real>::Constant(totals.size(), correction))};
+    return detail::grouped_mean(values, weights, groups);
   }
 
   /// The mean W_2 of model a less that of model b, paired by unit.

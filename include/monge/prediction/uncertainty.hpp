@@ -4,6 +4,7 @@
 #include <monge/core/bands.hpp>
 #include <monge/core/check.hpp>
 #include <monge/core/random.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/empirical.hpp>
 #include <monge/prediction/fitted_model.hpp>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <monge/core/check.hpp>
+#include <monge/core/held_out.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/progress.hpp>
-#include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/prediction/fit_model.hpp>
@@ -60,11 +60,11 @@ struct validation_options {
   double predictive_level = band_options{}.predictive_level;
   index_t levels = 1000;       ///< W_2 and coverage are taken at this many midpoint levels,
   index_t curve_levels = 100;  ///< and the curves are kept at this many.
-  interval<double> known_levels{0,
-                                1};  ///< Both lie in this range. Beyond it the laws are censored.
-  std::uint64_t seed = 0;            ///< Deals the folds.
-  int threads = 0;                   ///< 0 for one per processor. The result does not depend on it.
-  progress_callback progress{};      ///< Called after each fold.
+  /// Both lie in this range. Beyond it the laws are censored.
+  interval<double> known_levels{0, 1};
+  std::uint64_t seed = 0;        ///< Deals the folds.
+  int threads = 0;               ///< 0 for one per processor. The result does not depend on it.
+  progress_callback progress{};  ///< Called after each fold.
 };
 
 namespace detail {
@@ -104,12 +104,7 @@ void deal_folds(validation<Real>& result, const validation_options<Real>& option
     reject("validate", "there are ", groups, " units or groups in ", result.folds,
            " folds, but each fold must leave at least two to learn from");
   }
-  random_engine rng(options.seed);
-  const auto order = result.folds < groups ? random_order(rng, groups) : identity_order(groups);
-  result.fold.resize(result.units.size());
-  for (index_t k = 0; k < groups; ++k) {
-    for (const index_t i : result.groups[order[k]]) result.fold[i] = k % result.folds;
-  }
+  result.fold = deal_groups(result.groups, units, result.folds, options.seed);
 }
 
 /// Drops the models that these data cannot have, and adds the baseline for further covariates.

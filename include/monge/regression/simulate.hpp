@@ -5,6 +5,7 @@
 #include <monge/basis/map_space.hpp>
 #include <monge/basis/monotone_map.hpp>
 #include <monge/core/check.hpp>
+#include <monge/core/math_policy.hpp>
 #include <monge/core/parallel.hpp>
 #include <monge/core/random.hpp>
 #include <monge/core/types.hpp>
@@ -104,7 +105,6 @@ template <RealNumber Real = double, std::invocable<Real> Map>
                           piecewise_measure<Real>({{0, 1, 1}}));
   measure_pairs<piecewise_measure<Real>> pairs{blank, blank};
   parallel_for(options.pairs, options.threads, [&](index_t i, int /*worker*/) {
-    namespace policies = boost::math::policies;
     random_engine rng(options.seed, static_cast<std::uint64_t>(i + 1));
     const auto shape = [&] {
       return std::max(1e-8, draw_beta(rng, options.covariate_shapes.a, options.covariate_shapes.b));
@@ -115,8 +115,8 @@ template <RealNumber Real = double, std::invocable<Real> Map>
     vector<double> levels(edges.size());
     vector<Real> response(edges.size());
     for (index_t j = 0; j <= options.bins; ++j) {
-      levels[j] = boost::math::ibeta(a, b, static_cast<double>(edges[j]),
-                                     policies::make_policy(policies::promote_double<false>()));
+      levels[j] =
+          boost::math::ibeta(a, b, static_cast<double>(edges[j]), detail::double_precision());
       response[j] = noise(moved[j]);
       if (j == 0) continue;
       levels[j] = std::max(levels[j], levels[j - 1]);  // Rounding must not make either fall.

@@ -4,6 +4,7 @@
 #include <monge/core/check.hpp>
 #include <monge/core/progress.hpp>
 #include <monge/core/random.hpp>
+#include <monge/core/student.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/concepts.hpp>
 #include <monge/prediction/atoms.hpp>
@@ -13,8 +14,6 @@
 #include <monge/prediction/forecast/outlook.hpp>
 #include <monge/prediction/forecast/results.hpp>
 #include <monge/prediction/grid.hpp>
-
-#include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -194,9 +193,9 @@ class forecaster {
       const auto first = static_cast<double>(squares_.row(0).head(grid_size).dot(grid_weights));
       const auto total = static_cast<double>(squares_.row(h - 1).head(grid_size).dot(grid_weights));
       const double built_up = total > first ? 1 - first / total : 0;
-      const boost::math::students_t law(prior_freedom + double(backtest_.origins[h - 1]) /
-                                                            (1 + built_up * double(h - 1)));
-      reach.row(k) *= Real(boost::math::quantile(boost::math::complement(law, (1 - level) / 2)));
+      const double freedom =
+          prior_freedom + double(backtest_.origins[h - 1]) / (1 + built_up * double(h - 1));
+      reach.row(k) *= Real(detail::student_factor(freedom, level));
       if (tested_spread_ > detail::rounding_of(Real(1)))
         reach.row(k) *= std::max<Real>(1, spread[k] / tested_spread_);
     }

@@ -1,6 +1,7 @@
 // A cycle of fixed length in a series of curves, such as the months of the year.
 #pragma once
 
+#include <monge/core/math_policy.hpp>
 #include <monge/core/types.hpp>
 #include <monge/prediction/grid.hpp>
 
@@ -92,8 +93,8 @@ template <class Real>
       const double within = n - double(period) - 2;  // The slope and the persistence take two.
       const double criterion = between * std::log(n) - n * std::log(ratio);
       if (!(ratio > 1 && within > 0 && criterion < least)) continue;
-      const double chance =
-          cdf(complement(boost::math::fisher_f(between, within), (ratio - 1) * within / between));
+      const boost::math::fisher_f_distribution<double, double_precision> law(between, within);
+      const double chance = cdf(complement(law, (ratio - 1) * within / between));
       if (chance > false_alarms / (2 * double(longest - 1))) continue;
       best = period;
       least = criterion;
