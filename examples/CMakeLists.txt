@@ -8,12 +8,13 @@ foreach(list IN LISTS lists)
   add_subdirectory(${folder})
 endforeach()
 
-# Each single file is a program, bin/<name>, that runs without arguments.
+# Each single file is a program, bin/<name>, that runs without arguments. The tests run copies that
+# share their instantiations, so beside the tests these are built on request, as example_<name>.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(example_${name} ${source})
   target_link_libraries(example_${name} PRIVATE monge::monge monge_plot monge_warnings)
-  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
-  add_test(NAME example/${name} COMMAND example_${name})
+  set_target_properties(example_${name} PROPERTIES
+    OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ${MONGE_BUILD_TESTS})
 endforeach()

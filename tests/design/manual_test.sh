@@ -59,7 +59,7 @@ for page in "${pages[@]}"; do
   "$root/examples/make_tables.sh" "$name"
 
   # A block that builds or tests the project is left out. Snippets are named by their first lines.
-  awk -v blocks="$PWD/$name/blocks/" -v program="doc_programs ${name}_" '
+  awk -v blocks="$PWD/$name/blocks/" -v program="pool_regression docs/${name}_" '
     /^```/ && kind == "" { kind = substr($0, 4); first = NR + 1; text = ""; next }
     /^```/ {
       if (kind == "sh" && text !~ /tests\/run\.sh|cmake /) {

@@ -7,7 +7,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 MatrixXd grid_cost(index_t size) {
   const VectorXd grid = VectorXd::LinSpaced(size, 0, double(size - 1));
@@ -224,5 +224,3 @@ TEST_CASE("barycentres name a bad argument") {
   clouds.emplace_back(ones(3));
   CHECK_THROWS_WITH(monge::free_support_barycenter(clouds, start), mentions("dimensions 2 and 1"));
 }
-
-}  // namespace transport_test

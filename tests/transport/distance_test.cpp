@@ -7,7 +7,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 using cloud = monge::point_cloud<double>;
 using monge::wasserstein_distance;
@@ -195,5 +195,3 @@ TEST_CASE("a plan is optimal even where its costs underflow, and overflow is an 
   CHECK_THROWS_WITH(monge::optimal_transport(from, distant, 200),
                     mentions("overflows at order 200"));
 }
-
-}  // namespace transport_test

@@ -8,7 +8,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 using monge::hellinger_distance;
 using monge::kullback_leibler;
@@ -207,8 +207,6 @@ TEST_CASE("Gaussian divergences add over independent coordinates, in any basis")
   CHECK_THROWS_WITH(monge::wasserstein_distance(p, {p.mean, -p.covariance}), mentions("negative"));
   CHECK_THROWS_WITH(hellinger_distance(p, {ones(1), ones(1)}), mentions("mean has size 1"));
 }
-
-}  // namespace transport_test
 
 TEST_CASE("the Gaussian map is accurate where variances differ by 1e12") {
   using Eigen::MatrixXd, Eigen::VectorXd;

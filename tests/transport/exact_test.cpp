@@ -6,7 +6,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 using monge::exact_transport;
 
@@ -304,5 +304,3 @@ TEST_CASE("exact transport works in other precisions") {
       exact_transport(std::array{0.5F, 0.2F, 0.3F}, std::array{0.75F, 0.25F}, cost);
   CHECK_THAT(result.cost, WithinRel(1.15F, 1e-6F));
 }
-
-}  // namespace transport_test

@@ -6,7 +6,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 namespace {
 
 /// Increasing points in (0, 1), but for the last `distant`, which lie up to `reach` further on.
@@ -120,5 +120,3 @@ TEST_CASE("a light shortfall is not forced across forbidden pairs") {
   CHECK(result.status == solver_status::converged);
   CHECK_THAT(result.marginal_error, WithinRel(1e-20, 1e-12));
 }
-
-}  // namespace transport_test

@@ -6,7 +6,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 namespace {
 
 MatrixXd powers_of_distances(const MatrixXd& x, const MatrixXd& y, double order) {
@@ -143,5 +143,3 @@ TEST_CASE("the coarse-to-fine method stops at its limit, or when cancelled") {
   CHECK(monge::optimal_transport(from, to, 2, {.progress = early}).status ==
         solver_status::cancelled);
 }
-
-}  // namespace transport_test

@@ -7,7 +7,7 @@
 #include "support/data.hpp"
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 /// Reads numbers separated by commas or white space.
 VectorXd read_numbers(std::istream& in, index_t count) {
@@ -55,5 +55,3 @@ TEST_CASE("the optima between two DOTmark images are reproduced", "[.data]") {
   CHECK_THAT(total(monge::point_cost(pixels, pixels, city_block)), WithinRel(258319795, 1e-13));
   CHECK_THAT(total(monge::power_cost(pixels, pixels, 1)), WithinRel(206118353.777211, 1e-13));
 }
-
-}  // namespace transport_test

@@ -7,7 +7,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 using monge::sinkhorn;
 
@@ -273,5 +273,3 @@ TEST_CASE("constraints that force allowed pairs to zero do not round the costs a
     CHECK_THAT(result.cost, WithinAbs(1 / (1 + std::exp(1.0)), 1e-6));
   }
 }
-
-}  // namespace transport_test

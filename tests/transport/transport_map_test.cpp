@@ -4,7 +4,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 TEST_CASE("a fitted map agrees with its plan at the sources") {
   monge::random_engine rng(1);
@@ -62,5 +62,3 @@ TEST_CASE("a fitted map names a bad argument") {
   CHECK_THROWS_WITH(monge::transport_map(from, to, monge::transport_result<double>{}),
                     mentions("no plan"));
 }
-
-}  // namespace transport_test

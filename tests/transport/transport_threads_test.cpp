@@ -6,7 +6,7 @@
 
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 TEST_CASE("transport results do not depend on the number of threads", "[threads]") {
   monge::random_engine rng(51);
@@ -40,5 +40,3 @@ TEST_CASE("transport results do not depend on the number of threads", "[threads]
   };
   CHECK(on_demand(1) == on_demand(3));
 }
-
-}  // namespace transport_test

@@ -6,7 +6,7 @@
 #include "support/cancelling.hpp"
 #include "transport/problems.hpp"
 
-namespace transport_test {
+using namespace transport_test;
 
 TEST_CASE("every long transport call reports its progress and can be cancelled") {
   using namespace monge;
@@ -91,5 +91,3 @@ TEST_CASE("the barycentric map of an entropic plan is a soft choice between the 
   CHECK(monge::barycentric_map(plan, points)
             .isApprox(std::tanh(2.0 / 3) * MatrixXd{{-1}, {1}}, 1e-8));
 }
-
-}  // namespace transport_test
