@@ -111,40 +111,6 @@ template <class Real>
   return 16 * Real(dimension) * epsilon<Real>();
 }
 
-/// out = peak - |W' (x - mean)|^2 for each row x, where W is upper triangular.
-template <class Real>
-void whitened_exponent(const points_view<Real>& points, const vector<Real>& mean,
-                       const matrix<Real>& whitening, const Real& peak,
-                       Eigen::Ref<vector<Real>> out) {
-  // A strip of rows is four vector registers of doubles, in which its sums stay.
-  constexpr index_t height = std::max(8, EIGEN_MAX_STATIC_ALIGN_BYTES / 2);
-  using strip = Eigen::Array<Real, height, 1>;
-  const index_t d = mean.size(), rest = points.rows() % height, whole = points.rows() - rest;
-  Eigen::Array<Real, height, Eigen::Dynamic> centered(height, d);
-  run_inlined<Real>([&, d, whole, peak] {
-    for (index_t first = 0; first < whole; first += height) {
-      for (index_t a = 0; a < d; ++a)
-        centered.col(a) = strip::Map(points.col(a).data() + first) - mean[a];
-      strip squares = strip::Zero();
-      for (index_t a = d - 1; a >= 0; a -= 2) {  // Coordinates a and a - 1 together.
-        strip one = whitening(a, a) * centered.col(a), other = strip::Zero();
-        for (index_t k = 0; k < a; ++k) {
-          one += whitening(k, a) * centered.col(k);
-          other += whitening(k, a - 1) * centered.col(k);
-        }
-        squares += one.square() + other.square();
-      }
-      strip::Map(&out[first]) = peak - squares;
-    }
-  });
-  if (rest == 0) return;
-  matrix<Real> padded = matrix<Real>::Zero(height, d);
-  padded.topRows(rest) = points.bottomRows(rest);
-  vector<Real> last(height);
-  whitened_exponent<Real>(padded, mean, whitening, peak, last);
-  out.tail(rest) = last.head(rest);
-}
-
 }  // namespace detail
 
 /// N(mean, covariance) with a full covariance. Its coordinates are the mean and the entries of the
@@ -188,7 +154,14 @@ class multivariate_gaussian {
     lower.transpose().template triangularView<Eigen::Upper>().solveInPlace(whitening);
     return [mean = atom.mean, whitening = std::move(whitening), peak](
                const points_view<Real>& points, Eigen::Ref<vector<Real>> out) {
-      detail::whitened_exponent<Real>(points, mean, whitening, peak, out);
+      matrix<Real> centered(points.rows(), points.cols());
+      vector<Real> whitened(points.rows());
+      out.setConstant(peak);
+      for (index_t a = 0; a < mean.size(); ++a) {
+        centered.col(a) = points.col(a).array() - mean[a];
+        whitened.noalias() = centered.leftCols(a + 1) * whitening.col(a).head(a + 1);
+        out -= whitened.cwiseAbs2();
+      }
     };
   }
 
