@@ -181,7 +181,10 @@ template <RealNumber Real>
             from.weights(), to.weights(), power_cost<Real>(x, y, order, unit), options);
         if (transport.status == solver_status::cancelled) throw cancelled_error();
         if (transport.status != solver_status::iteration_limit) return transport;
-        throw std::runtime_error("monge::wasserstein_distance: the iteration limit was reached");
+        throw std::runtime_error(
+            options.max_iterations
+                ? "monge::wasserstein_distance: max_iterations was reached"
+                : "monge::wasserstein_distance: rounding left the plan not provably optimal");
       },
       [&](index_t i, index_t j) { return (x.row(i) - y.row(j)).hypotNorm(); });
 }
