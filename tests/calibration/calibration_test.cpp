@@ -190,6 +190,27 @@ TEST_CASE("labels may be any numbers, and weights of zero count for nothing") {
   CHECK(fit(data.before, data.after, options).space().domain() == plain.space().domain());
 }
 
+TEST_CASE("groups that are empty take no degrees of freedom from the others") {
+  const shifted_pairs data(10);
+  const map_space space(bernstein_basis<>(5));
+  const auto loss_of = [&](const shifted_pairs& pairs, index_t groups,
+                           const std::vector<double>& weights) {
+    loss_summary summary(space, {.groups = groups});
+    summary.add(pairs.before, pairs.after, {.weights = weights});
+    return wasserstein_loss(std::move(summary));
+  };
+  const auto direct = loss_of(data, 10, {});
+  const auto paper = fit(direct, spike_slab_prior<>(), {.learning_rate = 1e4, .draws = 100});
+  const matrix<double> expected = calibrate(paper, 1e4, error_model(direct)).coefficients();
+
+  const auto streamed = loss_of(data, 256, {});
+  CHECK(calibrate(paper, 1e4, error_model(streamed)).coefficients().isApprox(expected, 1e-8));
+  std::vector<double> weights(10, 1.0);
+  weights.resize(30);
+  const auto padded = loss_of(shifted_pairs(30), 30, weights);
+  CHECK(calibrate(paper, 1e4, error_model(padded)).coefficients().isApprox(expected, 1e-8));
+}
+
 TEST_CASE("both bootstraps recover the normal interval") {
   const shifted_pairs data(60);
   fit_options options = small_model();

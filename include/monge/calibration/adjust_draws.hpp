@@ -42,8 +42,9 @@ template <class Real>
                                         const progress_callback& progress) {
   if (draws.cols() == 1) return draws;
   const draw_moments<Real> moments(draws);
-  const matrix<Real> moves =
-      heights_of<Real>(errors.jackknife(moments, rate, progress).transpose());
+  const matrix<Real> moves = heights_of<Real>(
+      errors.jackknife(moments, rate, progress)(Eigen::indexing::all, errors.weighted_groups())
+          .transpose());
   const auto [systematic, from_samples, from_groups] = errors.errors_of_heights(moments.mean);
   const variance_errors<Real> jackknife(moves);
   const vector<double> freedom = from_groups.cwiseMin(jackknife.freedom);

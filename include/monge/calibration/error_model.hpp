@@ -22,6 +22,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 namespace monge {
 
@@ -67,6 +68,11 @@ class error_model {
 
   /// The effective number of independent groups.
   [[nodiscard]] double groups() const { return groups_; }
+
+  /// The groups that have any weight. The others only keep a place, as in a streamed summary.
+  [[nodiscard]] std::vector<index_t> weighted_groups() const {
+    return detail::positive_places(shares_);
+  }
 
   /// (C1) The loss less the bias of finite samples is loss(theta) - tilt' theta.
   [[nodiscard]] const vector<Real>& tilt() const { return tilt_; }

@@ -74,7 +74,7 @@ struct variance_errors {
   vector<double> freedom;  ///< Satterthwaite's 2 V_k^2 / var(V_k).
   matrix<Real> pulls;      ///< W, with columns of length 1.
 
-  /// `moves` has a group in each row.
+  /// `moves` has a group in each row. Empty ones must be left out, since they would count in n.
   explicit variance_errors(const matrix<Real>& moves) : pulls(moves.cwiseAbs2()) {
     variances = pulls.colwise().sum();
     pulls.rowwise() -= variances.transpose() / Real(pulls.rows());

@@ -20,6 +20,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace monge {
 
@@ -118,6 +119,16 @@ template <class A, class B, class Real = typename A::Scalar>
 template <class V>
 [[nodiscard]] auto as_span(V& v) {
   return std::span(std::data(v), static_cast<std::size_t>(std::size(v)));
+}
+
+/// The places of the weights that are above zero.
+template <class Real>
+[[nodiscard]] std::vector<index_t> positive_places(const vector<Real>& weights) {
+  std::vector<index_t> places;
+  for (index_t i = 0; i < weights.size(); ++i) {
+    if (weights[i] > 0) places.push_back(i);
+  }
+  return places;
 }
 
 /// A copy of `numbers` as `Real`. Honours the stride of an Eigen row or column.
