@@ -12,6 +12,7 @@
 #include <monge/inference/multiplier_bands.hpp>
 #include <monge/inference/sign_flips.hpp>
 #include <monge/inference/thinning.hpp>
+#include <monge/inference/ties.hpp>
 #include <monge/inference/units.hpp>
 #include <monge/measure/concepts.hpp>
 
@@ -108,34 +109,6 @@ template <class Real>
   return levels;
 }
 
-/// On tied data, such as scores, all groups may happen to agree at a level, and then show no error.
-/// By the rule of three, up to 3 / n of the population may still differ from them by a step. So
-/// each column gets half of that as a further standard error, in proportion to its share of ties. A
-/// step is the usual distance between two neighbouring values of a column that has ties.
-template <class Real>
-[[nodiscard]] vector<Real> allowance_for_ties(const matrix<Real>& sums,
-                                              const vector<Real>& shares) {
-  vector<Real> tied(sums.cols());
-  Real steps = 0;
-  Real weight = 0;
-  for (index_t j = 0; j < sums.cols(); ++j) {
-    std::vector<Real> values;
-    for (index_t g = 0; g < sums.rows(); ++g) {
-      if (shares[g] > 0) values.push_back(sums(g, j) / shares[g]);
-    }
-    std::sort(values.begin(), values.end());
-    const Real range = values.back() - values.front();
-    const Real rounding = 1024 * epsilon<Real>() * std::max<Real>(values.back(), -values.front());
-    const auto same = [&](const Real& a, const Real& b) { return b - a <= rounding; };
-    const auto distinct = std::unique(values.begin(), values.end(), same) - values.begin();
-    tied[j] = 1 - Real(distinct) / Real(values.size());
-    if (distinct == 1) continue;
-    steps += tied[j] * range / Real(distinct - 1);
-    weight += tied[j];
-  }
-  return (weight > 0 ? Real(Real(1.5) * shares.squaredNorm() * steps / weight) : Real(0)) * tied;
-}
-
 /// The weighted mean of the units' values, from the sum of share times value in each group (the
 /// rows) and the groups' shares w, of which some may be zero. The pulls are the jackknife's. With
 /// unequal shares the variance rests on few groups: those of equal noise have the parts
@@ -151,7 +124,7 @@ template <class Real>
   const matrix<Real> residuals = sums - product(shares, mean.transpose());
   return {mean, Real(sqrt((groups - 1) / groups)) * rest.cwiseInverse().asDiagonal() * residuals,
           vector<Real>::Constant(mean.size(), satterthwaite_freedom(parts)),
-          allowance_for_ties(sums, shares)};
+          vector<Real>::Zero(mean.size())};
 }
 
 /// A change in the profile of a law: `all` holds its bands, and `p` its p-values.
@@ -182,7 +155,15 @@ struct change_sums {
   matrix<Real> baselines;    ///< Of the covariates.
   matrix<Real> differences;  ///< Of the responses less the covariates.
   vector<Real> shares;
+  Real rounding = 0;  ///< Of a group's mean difference.
   index_t thinned_pairs = 0;
+
+  /// Adds the mean differences of the groups that have any units.
+  void add_to(tied_steps<Real>& ties) const {
+    for (index_t j = 0; j <= differences.cols() / 2; ++j) {
+      ties.add(j, differences.col(j).cwiseQuotient(shares), shares, rounding);
+    }
+  }
 };
 
 template <class Real, class Before, class After>
@@ -222,7 +203,9 @@ template <class Real, class Before, class After>
       shares[g] += share;
     }
   });
-  return {baselines.transpose(), differences.transpose(), shares, thinned_pairs};
+  const Real size = (baselines.cwiseAbs() + differences.cwiseAbs()).rowwise().sum().maxCoeff();
+  return {baselines.transpose(), differences.transpose(), shares,
+          std::max<Real>(rounding, 1000 * epsilon<Real>()) * size, thinned_pairs};
 }
 
 /// The change of `groups` independent groups, with its bands and its test by signs.
@@ -230,17 +213,16 @@ template <class Real>
 [[nodiscard]] change_estimate<Real> judge_change(const change_sums<Real>& sums, index_t groups,
                                                  const vector<Real>& levels,
                                                  const change_options& options) {
-  std::vector<index_t> present;
-  for (index_t g = 0; g < sums.shares.size(); ++g) {
-    if (sums.shares[g] > 0) present.push_back(g);
-  }
+  std::vector<index_t> present = positive_places(sums.shares);
   const index_t count = levels.size();
   const matrix<Real> scores = sums.differences(present, Eigen::indexing::all);
   random_engine rng(options.seed);
   const vector<double> p =
       sign_flip_p_values(rng, scores, profile_families(count), options.resamples);
   auto mean = weighted_mean<Real>(scores.leftCols(count + 2), sums.shares(present));
-  mean.allowance.tail(2).setZero();  // The mean and the spread are averages, and take no steps.
+  tied_steps<Real> ties(levels);
+  sums.add_to(ties);
+  mean.raise_errors_to(unseen_share(sums.shares) * ties.steps().head(count + 2));
   const vector<Real> cosines = random_directions<Real>(rng, scores.rows(), options.resamples)
                                    .largest_cosines(mean.pulls.leftCols(count));
   change_estimate<Real> change =

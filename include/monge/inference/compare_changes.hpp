@@ -7,10 +7,12 @@
 #include <monge/core/types.hpp>
 #include <monge/inference/change.hpp>
 #include <monge/inference/joint_test.hpp>
+#include <monge/inference/ties.hpp>
 #include <monge/inference/unit_variable.hpp>
 #include <monge/measure/concepts.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +50,7 @@ template <MeasureRange Before, MeasureRange After,
 [[nodiscard]] change_comparison<Real> compare_changes(const Before& before, const After& after,
                                                       const unit_variable& by,
                                                       const change_options& options = {}) {
+  using std::hypot;
   constexpr std::string_view name = "compare_changes";
   detail::check_size(name, "after", std::size(after), std::size(before));
   const vector<Real> levels = detail::checked_levels<Real>(name, options, std::size(before));
@@ -57,14 +60,16 @@ template <MeasureRange Before, MeasureRange After,
 
   change_comparison<Real> found{.status = solver_status::converged};
   std::vector<detail::linear_estimate<Real>> means;
+  std::vector<Real> unseen;
+  detail::tied_steps<Real> ties(levels);  // An arm in which all agree has the others' steps.
   try {
     for (const detail::grouped_units& arm : arms) {
       const auto sums = detail::sum_changes(name, before, after, arm, levels, options);
       means.push_back(detail::weighted_mean(sums.differences, sums.shares));
       // Two arms whose changes have no noise must not differ by the rounding of their sums.
-      means.back().allowance.setConstant(
-          1000 * Real(detail::epsilon<scalar_t<measure_t<After>>>()) *
-          (sums.baselines.cwiseAbs() + sums.differences.cwiseAbs()).colwise().sum().maxCoeff());
+      means.back().allowance.setConstant(sums.rounding);
+      unseen.push_back(detail::unseen_share(sums.shares));
+      sums.add_to(ties);
       auto& change =
           found.changes.emplace_back(detail::judge_change(sums, arm.groups, levels, options));
       const auto allow_for_arms = [&](double& p) { p = std::min(1.0, p * double(arms.size())); };
@@ -78,13 +83,16 @@ template <MeasureRange Before, MeasureRange After,
     detail::joint_test<Real> test(options.seed, std::ssize(units.members), options.resamples);
     const index_t count = std::ssize(arms);
     detail::progress_meter meter(options.progress, "comparing", count * (count - 1) / 2);
+    const vector<Real> steps = ties.steps();
     std::vector<curve_bands<Real>> bands;
     for (index_t against = 0; against < count; ++against) {
       for (index_t value = against + 1; value < count; ++value) {
         meter.advance_or_throw();
         found.differences.push_back({value, against});
-        bands.push_back(test.add(detail::difference_of(means[value], means[against]),
-                                 detail::profile_families(levels.size()), options.level));
+        auto difference = detail::difference_of(means[value], means[against]);
+        difference.raise_errors_to(hypot(unseen[value], unseen[against]) * steps);
+        bands.push_back(
+            test.add(difference, detail::profile_families(levels.size()), options.level));
       }
     }
     for (index_t k = 0; k < test.size(); ++k) {

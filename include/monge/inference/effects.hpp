@@ -12,6 +12,7 @@
 #include <monge/inference/growing_design.hpp>
 #include <monge/inference/joint_test.hpp>
 #include <monge/inference/law_profile.hpp>
+#include <monge/inference/ties.hpp>
 #include <monge/inference/unit_variable.hpp>
 #include <monge/measure/concepts.hpp>
 
@@ -91,9 +92,9 @@ template <class Real>
 class profile_regression {
  public:
   profile_regression(const effect_design<Real>& design, matrix<Real> responses,
-                     const matrix<Real>& baselines, const Real& rounding,
-                     const change_options& options) {
-    const index_t count = responses.cols() / 2 - 1;
+                     const matrix<Real>& baselines, const vector<Real>& levels,
+                     const Real& rounding, const change_options& options) {
+    const index_t count = levels.size();
     const index_t columns = design.columns().cols();
     growing_design<Real> common = design.model();
     growing_design<Real> without_terms(design.units());
@@ -104,6 +105,11 @@ class profile_regression {
       without_terms.adjust_for(baselines.col(j), baseline_noise);
     }
     const Real noise = rounding * responses.cwiseAbs().maxCoeff();
+    tied_steps<Real> ties(levels);
+    const vector<Real> shares = design.units().shares.template cast<Real>();
+    parallel_for(count + 2, options.threads,
+                 [&](index_t j, int /*worker*/) { ties.add(j, responses.col(j), shares, noise); });
+    const vector<Real> steps = ties.steps();
     const matrix<Real> y = common.centered(std::move(responses));
     const matrix<Real> x = without_terms.residuals(common.centered(design.columns()));
     const matrix<Real> covariance = product(x.transpose(), unit_columns(x));
@@ -112,6 +118,7 @@ class profile_regression {
     estimates.assign(
         static_cast<std::size_t>(2 * columns),
         {blank, matrix<Real>(std::ssize(design.units().members), y.cols()), blank, blank});
+    matrix<Real> least = matrix<Real>::Zero(y.cols(), 2 * columns);
     // Returns the sum of squared residuals of the first of `places`.
     const auto solve = [&](const growing_design<Real>& model, std::array<index_t, 2> places) {
       matrix<Real> weights(y.rows(), 2 * columns);
@@ -127,6 +134,7 @@ class profile_regression {
           each.pulls.col(j) = pulls.col(k);
           each.freedom[j] = side == 0 ? model.freedom(leave_out.col(k)) : each.freedom[places[0]];
           each.allowance[j] = noise * weights.col(k).stableNorm();
+          if (steps[j] > 0) least(j, k) = steps[j] * model.unseen(weights.col(k));
         }
       }
       return residuals.col(0).squaredNorm();
@@ -147,6 +155,7 @@ class profile_regression {
       left[j] = solve(model, {j, count + 2 + j});
       left_by_baseline[j] = reduced.residuals(y.col(j)).squaredNorm();
     });
+    for (index_t k = 0; k < 2 * columns; ++k) estimates[k].raise_errors_to(least.col(k));
     const Real total = y.leftCols(count).squaredNorm();
     if (!(total > Real(count) * square(noise))) return;
     r_squared = std::max<Real>(0, 1 - left.sum() / total);
@@ -183,7 +192,7 @@ template <class Real, class Responses, class Baselines>
   const vector<Real> mean = profiles.transpose() * vector<Real>(units.shares.cast<Real>());
   const Real rounding = 16 * Real(epsilon<scalar_t<measure_t<Responses>>>());
   const profile_regression<Real> fitted(design, std::move(profiles), baselines(units, levels),
-                                        rounding, options);
+                                        levels, rounding, options);
   found.r_squared = fitted.r_squared;
   found.baseline_r_squared = fitted.baseline_r_squared;
   found.adjusted_r_squared = 1 - (1 - fitted.r_squared) * Real(units.units - 1) /

@@ -4,6 +4,7 @@
 #include <monge/core/points.hpp>
 #include <monge/core/types.hpp>
 #include <monge/inference/multiplier_bands.hpp>
+#include <monge/inference/ties.hpp>
 #include <monge/inference/units.hpp>
 
 #include <Eigen/Cholesky>
@@ -126,6 +127,17 @@ class growing_design {
     const vector<Real> parts = by_group(scaled.cwiseAbs2());
     return std::min(satterthwaite_freedom(parts),
                     Real(std::max<index_t>(1, units_->units - rank())));
+  }
+
+  /// The `unseen_share` of the estimate a'y. It is a difference of two weighted sums: of the units
+  /// whose weights are positive, and of the others.
+  [[nodiscard]] Real unseen(const vector<Real>& weights) const {
+    using std::abs, std::hypot;
+    matrix<Real> sides = matrix<Real>::Zero(units_->groups, 2);
+    for (const index_t i : order_) {
+      sides(units_->group_of[i], weights[i] > 0 ? 0 : 1) += abs(weights[i]) * roots_[i];
+    }
+    return hypot(unseen_share<Real>(sides.col(0)), unseen_share<Real>(sides.col(1)));
   }
 
  private:

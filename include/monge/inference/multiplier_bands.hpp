@@ -27,6 +27,16 @@ struct linear_estimate {
     return parts.colwise().stableNorm();
   }
 
+  /// Widens the allowance until no error is below `least`.
+  void raise_errors_to(const vector<Real>& least) {
+    using std::sqrt;
+    for (index_t j = 0; j < least.size(); ++j) {
+      const Real shown = pulls.col(j).stableNorm();
+      if (!(least[j] > shown)) continue;
+      allowance[j] = std::max<Real>(allowance[j], least[j] * sqrt(1 - square(shown / least[j])));
+    }
+  }
+
   [[nodiscard]] vector<Real> skewness() const {
     const vector<Real> scale = errors().cwiseMax((std::numeric_limits<Real>::min)());
     return (pulls.array().rowwise() / scale.transpose().array()).cube().colwise().sum();
