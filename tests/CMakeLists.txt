@@ -210,4 +210,7 @@ if(MONGE_LINT)
   monge_script_test(platform/mingw ${platform} mingw ${units}/library_examples.cpp)
   monge_script_test(platform/libcxx ${platform} libcxx ${units}/library_examples.cpp)
   monge_script_test(platform/libcxx_program ${platform} libcxx ${unit}_cli.cpp)
+  monge_script_test(platform/libcxx_consumers ${CMAKE_CURRENT_SOURCE_DIR}/package/consumers_test.sh)
+  set_property(TEST platform/libcxx_consumers APPEND PROPERTY ENVIRONMENT
+    CXX=clang++ CXXFLAGS=-stdlib=libc++)
 endif()
