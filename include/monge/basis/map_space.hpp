@@ -27,6 +27,7 @@ class map_space {
   using value_type = scalar_t<Basis>;
   using wide_type = accumulator_t<value_type>;  ///< Of coefficients and designs.
 
+  /// Each domain is [0, 1] unless it is given.
   explicit map_space(Basis basis, interval<value_type> domain = {},
                      interval<value_type> response_domain = {}, top_end top = top_end::free)
       : basis_(std::move(basis)),

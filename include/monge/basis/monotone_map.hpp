@@ -82,6 +82,7 @@ class monotone_map {
     return range.lower + range.width() * values.array();
   }
 
+  /// The slope T'(x) in the data's units, for x in the domain.
   [[nodiscard]] value_type derivative(const value_type& x) const {
     return static_cast<value_type>(space_.slopes(space_.to_unit(x)).dot(theta_) *
                                    space_.response_domain().width() / space_.domain().width());

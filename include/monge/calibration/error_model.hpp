@@ -89,6 +89,7 @@ class error_model {
   /// G.
   [[nodiscard]] const matrix<Real>& design() const { return mesh_.design(); }
 
+  /// For the library's own use: the local means and variances of the residuals of the map theta.
   [[nodiscard]] detail::local_residuals<Real> local_residuals(const vector<Real>& theta) const {
     return {mesh_, local_covariate_, residuals(theta)};
   }
@@ -135,6 +136,7 @@ class error_model {
     vector<double> freedom;   ///< (C5) The effective number of groups under B_k, less 1.
   };
 
+  /// Those errors for the map theta. They cost a few products with G.
   [[nodiscard]] height_errors errors_of_heights(const vector<Real>& theta) const {
     using std::sqrt;
     namespace constant = detail::calibration;

@@ -17,6 +17,7 @@
 
 namespace monge {
 
+/// The options of `choose_learning_rate`.
 struct rate_options {
   std::uint64_t seed = 0;
   int threads = 0;

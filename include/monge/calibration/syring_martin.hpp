@@ -21,6 +21,7 @@
 
 namespace monge {
 
+/// The options of `syring_martin_rate`.
 struct syring_martin_options {
   double level = 0.95;
   index_t resamples = 64;
@@ -31,6 +32,7 @@ struct syring_martin_options {
   progress_callback progress{};
 };
 
+/// The rate that was found, or the last that was tried if `status` is not `converged`.
 struct syring_martin_result {
   double learning_rate;
   double coverage;  ///< Over the resamples and over the covariates' mass, at that rate.

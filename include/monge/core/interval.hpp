@@ -5,6 +5,7 @@
 
 namespace monge {
 
+/// The closed interval from `lower` to `upper`, by default [0, 1]. Nothing here checks their order.
 template <class Real>
 struct interval {
   Real lower = 0;

@@ -24,6 +24,7 @@
 
 namespace monge {
 
+/// The signed type of every size and index.
 using index_t = Eigen::Index;
 
 /// A floating-point type: built in, or a class such as Boost's `cpp_bin_float_50`.
@@ -40,6 +41,7 @@ using accumulator_t =
 template <class T>
 using scalar_t = typename std::remove_cvref_t<T>::value_type;
 
+/// A column of numbers.
 template <class Real>
 using vector = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
 

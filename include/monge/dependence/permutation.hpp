@@ -18,6 +18,7 @@
 
 namespace monge {
 
+/// The options of every test by permutation, and of the null laws of the rank tests.
 struct permutation_options {
   index_t permutations = 999;  ///< At most 1e8.
   std::uint64_t seed = 0;      ///< Of the permutations, and of the order in which ties are broken.

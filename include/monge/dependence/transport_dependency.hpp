@@ -24,6 +24,7 @@
 
 namespace monge {
 
+/// The options of `transport_dependency` and its test.
 struct dependency_options {
   /// Chooses the correlation. With r = 1 it is 1 exactly where
   ///   - unset, rho_*: Y is a multiple of an isometry of X. Here alpha = (D_Y / D_X)^(1 / p);

@@ -36,6 +36,7 @@ struct chain_diagnostics {
   bool constant = false;
 };
 
+/// What every quantity must meet for the chains to count as converged.
 struct convergence_criteria {
   double max_rhat = 1.01;
   double min_ess = 400;  ///< For both bulk and tail, over all chains together.

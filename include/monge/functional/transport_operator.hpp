@@ -22,6 +22,7 @@
 
 namespace monge {
 
+/// The options of `fit_functional_transport` and `fit_transport_operator`.
 struct functional_options {
   /// The weight eta of |T|^2, in the squared L^2 units of the source. Default: cross-validated.
   std::optional<double> penalty{};

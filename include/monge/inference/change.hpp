@@ -52,8 +52,8 @@ struct summary_change {
   double p_value = 1;
 };
 
-/// Every p-value is adjusted for all the others. If all that have p <= a are reported as changes,
-/// the chance that any of them is false is a.
+/// The result of `estimate_change`. Every p-value is adjusted for all the others. If all that have
+/// p <= a are reported as changes, the chance that any of them is false is at most about a.
 template <RealNumber Real = double>
 struct change_estimate {
   vector<Real> levels{};

@@ -34,6 +34,7 @@ struct effect_curve {
   change_estimate<Real> change{};
 };
 
+/// All the effects of one covariate, and the test that it has none.
 template <RealNumber Real = double>
 struct term_effect {
   std::vector<effect_curve<Real>> curves{};  ///< One, or one for each category but the first.

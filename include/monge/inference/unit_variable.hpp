@@ -12,15 +12,15 @@
 
 namespace monge {
 
-/// A covariate or a grouping: `{"age", {61, 47}}`, or `{"arm", {0, 1}, {"control", "drug"}}`. The
-/// name appears in error messages.
+/// A number for each unit, such as `{"age", {61, 47}}`, or else a category for each unit, such as
+/// `{"arm", {0, 1}, {"control", "drug"}}`. The name appears in error messages.
 struct unit_variable {
   std::string name{};
   std::vector<double> values{};           ///< One a pair. For a category, an index into the next.
   std::vector<std::string> categories{};  ///< Empty for a number.
 };
 
-/// The most values that can be compared each with each. That makes 190 comparisons.
+/// The most categories that can be compared each with each. That makes 190 comparisons.
 inline constexpr index_t max_compared_values = 20;
 
 namespace detail {

@@ -13,6 +13,7 @@
 
 namespace monge {
 
+/// The point of the simplex at which a quadratic loss is least.
 template <RealNumber Real>
 struct least_squares_result {
   vector<Real> coefficients;
@@ -92,10 +93,11 @@ class factored_face {
 
 }  // namespace detail
 
-/// Lawson and Hanson's active-set method, with the sum held at 1. A may be singular. `start`, a
-/// point of the simplex such as the answer to a similar problem, saves most of the iterations. An
-/// iteration costs O(size) for each positive coefficient. Refuses a `start` of another size or with
-/// a negative entry. Check `status` on the result.
+/// Minimises a quadratic loss over the coefficients that are not negative and sum to 1, by Lawson
+/// and Hanson's active-set method. A may be singular. `start`, a point of the simplex such as the
+/// answer to a similar problem, saves most of the iterations. An iteration costs O(size) for each
+/// positive coefficient. Refuses a `start` of another size or with a negative entry. Check `status`
+/// on the result.
 template <QuadraticLoss L, class Real = scalar_t<L>>
 [[nodiscard]] least_squares_result<Real> simplex_least_squares(
     const L& loss, const std::type_identity_t<vector<Real>>& start = {}) {

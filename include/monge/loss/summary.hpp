@@ -22,6 +22,7 @@
 
 namespace monge {
 
+/// The options of a `loss_summary`. Only summaries with equal options can be merged.
 struct summary_options {
   /// Sums are kept apart for this many groups of pairs, which calibration treats as independent.
   /// Pair i, or the pair with label i, goes to group i modulo `groups`.
@@ -113,6 +114,7 @@ class loss_summary {
 
   [[nodiscard]] const map_space<Basis>& space() const { return space_; }
   [[nodiscard]] index_t groups() const { return sums_.all().cols(); }
+  /// How many pairs have been added, those of weight zero included.
   [[nodiscard]] index_t pairs() const {
     return static_cast<index_t>(sums_.all().row(sums_type::pairs).sum());
   }
@@ -129,6 +131,7 @@ class loss_summary {
     return sums_.loss(multiples);
   }
 
+  /// The loss of all the pairs.
   [[nodiscard]] quadratic_loss<value_type> loss() const {
     return loss(vector<value_type>::Ones(groups()));
   }

@@ -22,6 +22,8 @@
 
 namespace monge {
 
+/// The options of `wasserstein_loss` and `summed_loss`. `fit_options::for_loss` gives those that
+/// `fit` uses.
 template <RealNumber Real = double>
 struct loss_options {
   top_end top = top_end::free;
@@ -88,9 +90,11 @@ class wasserstein_loss {
  public:
   using value_type = accumulator_t<scalar_t<Basis>>;
 
+  /// The loss of the pairs that have been added to `summary`.
   explicit wasserstein_loss(loss_summary<Basis> summary)
       : summary_(std::move(summary)), form_(summary_.loss()) {}
 
+  /// The loss of the pairs (before[i], after[i]), for maps in `basis`.
   template <MeasureRange Before, MeasureRange After>
   wasserstein_loss(Basis basis, const Before& before, const After& after,
                    const loss_options<scalar_t<Basis>>& options = {})

@@ -21,6 +21,7 @@ namespace monge {
 inline constexpr index_t max_chains = 1024;
 inline constexpr index_t max_stored_coefficients = 1'000'000'000;
 
+/// The options of `sample`: a run of fixed length.
 struct sample_options {
   index_t chains = 4;
   index_t draws = 1000;  ///< Kept, per chain.
@@ -31,6 +32,7 @@ struct sample_options {
   progress_callback progress{};
 };
 
+/// The draws that a run has kept.
 template <RealNumber Real>
 struct chain_draws {
   matrix<Real> coefficients;  ///< One draw a row, chain after chain. Empty if cancelled.

@@ -18,6 +18,7 @@
 
 namespace monge {
 
+/// Whose death rates a life table is made from.
 enum class population_sex : std::uint8_t { both, female, male };
 
 struct life_table_options {

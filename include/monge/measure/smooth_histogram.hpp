@@ -29,6 +29,7 @@ class smooth_histogram {
       : smooth_histogram(detail::bins<Real>::from_edges(
             "smooth_histogram", detail::to_vector<Real>(edges), detail::to_vector<Real>(masses))) {}
 
+  /// The same for bins that may have gaps between them.
   template <ContiguousNumbers Lower = detail::braced<Real>,
             ContiguousNumbers Upper = detail::braced<Real>,
             ContiguousNumbers Masses = detail::braced<Real>>

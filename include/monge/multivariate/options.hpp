@@ -22,6 +22,7 @@ enum class scaling_kind {
   common,           ///< The coordinates share one unit, as places on a map do.
 };
 
+/// The options of `fit` for point clouds.
 struct cloud_fit_options {
   index_t degree = 10;  ///< The most rising splines along one direction.
   scaling_kind scaling = scaling_kind::each_coordinate;

@@ -89,6 +89,7 @@ class cloud_posterior {
     return {space(), parts_.draws.row(i)};
   }
 
+  /// The posterior mean of T, which is itself an optimal transport map in scaled coordinates.
   [[nodiscard]] ridge_map<Basis> mean_map() const {
     require_draws();
     return {space(), parts_.mean};

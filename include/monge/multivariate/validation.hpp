@@ -38,6 +38,8 @@ struct cloud_score {
   mean_estimate<Real> excess{};  ///< The paired difference from the best model.
 };
 
+/// What `validate` returns for clouds. `operator[]` finds a model by name, and refuses an unknown
+/// one.
 template <RealNumber Real = double>
 struct cloud_validation {
   std::vector<index_t> units{};  ///< Those of positive weight, as indices into the data.

@@ -21,6 +21,7 @@
 
 namespace monge {
 
+/// What a covariate is. Its features are the numbers by which a model sees it.
 enum class covariate_kind : std::uint8_t {
   main,          ///< The distribution `before`. It comes first, if there is one.
   distribution,  ///< A further one. The features of either are its means over 32 blocks of levels.

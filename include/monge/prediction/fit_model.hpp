@@ -17,6 +17,7 @@
 
 namespace monge {
 
+/// The options of `fit_model`.
 template <RealNumber Real = double>
 struct model_options {
   model_kind model = model_kind::automatic;

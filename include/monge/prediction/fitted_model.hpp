@@ -21,6 +21,8 @@
 
 namespace monge {
 
+/// The models that can be fitted and validated. A stack is a weighted mean of models, with weights
+/// from held-out errors. docs/prediction.md describes each.
 enum class model_kind : std::uint8_t {
   identity,    ///< The response is the covariate.
   barycenter,  ///< The covariate is ignored.

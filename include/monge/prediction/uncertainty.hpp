@@ -22,6 +22,7 @@
 
 namespace monge {
 
+/// The options of a `predictor`.
 struct band_options {
   double level = 0.95;            ///< Of the bands for the mean response.
   double predictive_level = 0.9;  ///< Of the bands for a new unit.

@@ -43,6 +43,7 @@ struct custom_model {
   std::function<fitted_model<Real>(const training_set<Real>&)> fit;
 };
 
+/// The options of `validate`.
 template <RealNumber Real = double>
 struct validation_options {
   /// The barycentre is always added, since R^2 refers to it. So is `frechet`, if there are further

@@ -14,6 +14,7 @@
 
 namespace monge {
 
+/// The law Beta(a, b), which by default is uniform.
 struct beta_shapes {
   double a = 1;
   double b = 1;
@@ -90,6 +91,7 @@ class spike_slab_prior {
     return drawn;
   }
 
+  /// The odds that weight k is not zero, given the hyperparameters of `s`.
   [[nodiscard]] double inclusion_odds(index_t /*k*/, const state& s) const {
     return s.inclusion < 1 ? s.inclusion / (1 - s.inclusion) : detail::infinity<double>();
   }
@@ -107,6 +109,7 @@ class spike_slab_prior {
   [[nodiscard]] bool has_uniform_slab() const { return uniform_; }
   [[nodiscard]] bool has_exponential_slab() const { return options_.exponential_slab; }
 
+  /// The log of the density at u of weight k, given that it is not zero.
   [[nodiscard]] double log_slab_density(index_t k, double u) const {
     if (has_exponential_slab() && u > 0) return -u;
     if (!(u > 0 && u < 1)) return -detail::infinity<double>();

@@ -27,6 +27,7 @@
 
 namespace monge {
 
+/// The built-in families of rising functions, of which the map is a weighted sum.
 enum class basis_kind {
   automatic,     ///< Cubic I-splines whose knots follow the pairs: see `adaptive_isplines`.
   bernstein,     ///< The paper's.
@@ -34,16 +35,19 @@ enum class basis_kind {
   even_ispline,  ///< Cubic, with even knots.
 };
 
+/// The options of `fit` and `compare_maps`. The defaults give calibrated bands, and suit most data.
 struct fit_options {
   index_t degree = 50;  ///< The paper's K: the number of rising basis functions.
   basis_kind basis = basis_kind::automatic;
-  top_end top = top_end::free;
+  top_end top = top_end::free;  ///< `pinned` sends the top of one domain to the top of the other.
   std::optional<interval<double>> domain{};           ///< Default: the covariates' range.
   std::optional<interval<double>> response_domain{};  ///< Default: `domain`, else from theirs.
   std::vector<double> weights{};                      ///< One a pair.
   std::vector<index_t> groups{};  ///< One label a pair, shared by pairs that are dependent.
-  level_weights levels{};
-  std::optional<double> inclusion{};  ///< Fixes p_gamma. Default: see `make_prior`.
+  level_weights levels{};         ///< How much each level counts in the loss. Default: all alike.
+  /// Asks for the paper's prior, and fixes its p_gamma, the probability that a coefficient is not
+  /// zero. For the default, see `make_prior`.
+  std::optional<double> inclusion{};
   // The rest are those of `posterior_options`.
   std::optional<double> learning_rate{};
   sampler_kind sampler = sampler_kind::automatic;
@@ -54,6 +58,7 @@ struct fit_options {
   int threads = 0;
   progress_callback progress{};
 
+  /// The options with which `fit` makes its loss.
   template <RealNumber Real = double>
   [[nodiscard]] loss_options<Real> for_loss() const {
     const auto cast = [](const std::optional<interval<double>>& range) {
@@ -73,12 +78,14 @@ struct fit_options {
             .progress = progress};
   }
 
+  /// The options with which `fit` goes from that loss to the posterior.
   [[nodiscard]] posterior_options for_posterior() const {
     return {learning_rate, sampler, chains, draws, max_steps, seed, threads, progress};
   }
 };
 
-/// The basis that `fit` uses.
+/// The basis that `fit` uses. By default it costs `adaptive_isplines` and refuses what that does.
+/// It also refuses a `degree` outside 1 to `max_degree`.
 template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure_t<Before>>>
 [[nodiscard]] builtin_basis<Real> make_basis(const Before& before, const After& after,
                                              const fit_options& options = {}) {
@@ -96,14 +103,16 @@ template <MeasureRange Before, MeasureRange After, class Real = scalar_t<measure
   return builtin_basis<Real>(splines.degree(), splines.knots());
 }
 
-/// A basis on the domains that `fit` uses.
+/// A basis on the domains that `fit` uses. It has the cost and errors of `domain_of` for each side
+/// whose domain is not given, and refuses sides of unequal lengths.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 [[nodiscard]] map_space<Basis> make_space(Basis basis, const Before& before, const After& after,
                                           const fit_options& options = {}) {
   return detail::space_for(std::move(basis), before, after, options.for_loss<scalar_t<Basis>>());
 }
 
-/// The loss that `fit` uses for one pair of series.
+/// The loss that `fit` uses for one pair of series. It has the cost and errors of `split_series`
+/// and `series_loss`, or with a `learning_rate` those of `wasserstein_loss`.
 template <MonotoneBasis Basis, RealNumber Real>
 [[nodiscard]] wasserstein_loss<Basis> make_loss(Basis basis, const long_series<Real>& before,
                                                 const long_series<Real>& after,
@@ -114,8 +123,9 @@ template <MonotoneBasis Basis, RealNumber Real>
                      settings);
 }
 
-/// The loss that `fit` uses. The draws of a single pair of samples have no order, and are taken to
-/// be independent.
+/// The loss that `fit` uses, with the cost and errors of `wasserstein_loss`. Without a
+/// `learning_rate`, a single pair of samples is treated as a pair of series. Its draws have no
+/// order, and so are taken to be independent.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 [[nodiscard]] wasserstein_loss<Basis> make_loss(Basis basis, const Before& before,
                                                 const After& after,
@@ -189,7 +199,8 @@ template <class Real, class Before, class After, class MakeLoss, class Basis>
 
 }  // namespace detail
 
-/// Fits with any basis, and the paper's prior.
+/// As `fit(before, after)` below, but in any basis and with the paper's prior. It also refuses
+/// options that set `degree` or `basis`, since those choose a built-in basis.
 template <MonotoneBasis Basis, MeasureRange Before, MeasureRange After>
 [[nodiscard]] posterior<Basis> fit(const Basis& basis, const Before& before, const After& after,
                                    const fit_options& options = {}) {

@@ -72,7 +72,8 @@ concept KernelMaker = requires(const Make& make_kernel, const L& loss, const P& 
 
 /// Fits with a kernel of your own. `make_kernel(target, prior, kernel_options)` returns a `Kernel`
 /// for exp(-learning_rate target(theta)) times the prior. The target is a `Loss`, and a
-/// `QuadraticLoss` if `loss` is one.
+/// `QuadraticLoss` if `loss` is one. The cost and errors are those of `fit(loss, prior)` below, and
+/// `sampler` may not be set.
 template <GroupedLoss L, DensityPrior P, detail::KernelMaker<L, P> Make>
 [[nodiscard]] auto fit(const L& loss, const P& prior, const Make& make_kernel,
                        const posterior_options& options = {}) {

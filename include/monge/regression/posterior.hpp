@@ -88,6 +88,7 @@ class posterior {
 
   /// The number of draws, over all chains.
   [[nodiscard]] index_t size() const { return draws_.rows(); }
+  /// A draw of theta in each row, after any calibration. The mean and the bands come from these.
   [[nodiscard]] const matrix<wide_type>& coefficients() const { return draws_; }
 
   /// The draws as the chains made them, before any calibration: those to diagnose.
@@ -95,19 +96,23 @@ class posterior {
     return chain_draws_.size() > 0 ? chain_draws_ : draws_;
   }
 
+  /// For each coefficient, the share of the chains' draws in which it is not zero.
   [[nodiscard]] const vector<double>& inclusion_probabilities() const { return info_.inclusion; }
 
+  /// The map of draw i. Refuses an i outside 0 to `size() - 1`.
   [[nodiscard]] monotone_map<Basis> draw(index_t i) const {
     require_draws();
     detail::check_between("posterior::draw", "i", i, 0, size() - 1);
     return {space_, vector<wide_type>(draws_.row(i))};
   }
 
+  /// The posterior mean of T, which is itself a monotone map.
   [[nodiscard]] monotone_map<Basis> mean_map() const {
     require_draws();
     return {space_, mean_};
   }
 
+  /// The posterior mean of T(x), in the response's units.
   [[nodiscard, gnu::noinline]] value_type mean(const value_type& x) const {
     require_draws();
     return space_.to_response(space_.functions(space_.to_unit(x)).dot(mean_));

@@ -19,6 +19,7 @@
 
 namespace monge {
 
+/// The options of `sample_posterior`: a run that goes on until it has converged.
 struct run_options {
   index_t chains = 4;
   index_t draws = 1000;         ///< Kept, per chain.

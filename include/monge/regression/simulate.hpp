@@ -63,6 +63,8 @@ class error_map {
   std::map<index_t, Real> weights_;
 };
 
+/// The options of `simulate` and `simulate_pairs`. The latter takes its true map as an argument,
+/// and so does not read `degree` or `inclusion`.
 struct simulation_options {
   index_t pairs = 100;
   index_t degree = 50;     ///< Of the true map, which is drawn from the prior.
@@ -76,6 +78,7 @@ struct simulation_options {
   int threads = 0;
 };
 
+/// The two sides of a study: `before[i]` is paired with `after[i]`.
 template <class M>
 struct measure_pairs {
   std::vector<M> before;
@@ -128,6 +131,7 @@ template <RealNumber Real = double, std::invocable<Real> Map>
   return pairs;
 }
 
+/// Simulated pairs, with the map that they were drawn around.
 template <RealNumber Real>
 struct simulation {
   monotone_map<bernstein_basis<Real>> truth;

@@ -16,12 +16,15 @@ inline constexpr index_t min_season_length = 3;
 inline constexpr index_t max_seasons = 1000;
 inline constexpr index_t max_correction_nodes = 10'000;
 
+/// Whether a new value is corrected by its place among the training values, or by its rank among
+/// the new ones. The first suits a sensor, and the second keeps the change that a model foresees.
 enum class mapping_kind : std::uint8_t { value, rank };
 
 /// How the model's own change is kept by rank, and how a mapping by value goes on past the data.
 enum class adjustment_kind : std::uint8_t { difference, ratio };
 
-/// Which data the quantiles of a season come from.
+/// Which data the quantiles of a season come from. Here a and b are the quantile functions of the
+/// model and of the observations.
 enum class season_use : std::uint8_t {
   own,               ///< The season alone.
   pooled,            ///< All seasons together.
@@ -30,12 +33,14 @@ enum class season_use : std::uint8_t {
   smooth_throughout  ///< By rank: a, b and the change all are.
 };
 
+/// One way to correct a series. The default correction is a weighted mean of several.
 struct correction_form {
   mapping_kind by = mapping_kind::value;
   adjustment_kind adjustment = adjustment_kind::difference;
   season_use seasons = season_use::own;
 };
 
+/// The options of `fit_correction`.
 struct correction_options {
   /// The season of each value, such as its month, or none for a single season.
   std::vector<index_t> model_seasons{};

@@ -27,6 +27,7 @@ struct weighted_form {
   Real error = 0;         ///< Held out, if it were used alone.
 };
 
+/// A new series after correction, in its own order.
 template <RealNumber Real = double>
 struct corrected_series {
   vector<Real> values;

@@ -19,6 +19,7 @@
 
 namespace monge {
 
+/// One value that has been put through a `value_map`, or through its inverse.
 template <RealNumber Real = double>
 struct mapped_value {
   Real value;

@@ -13,6 +13,7 @@
 
 namespace monge {
 
+/// The options of a `forecaster`.
 struct forecast_options {
   std::optional<forecast_form> form{};  ///< By default, the backtest weighs them all.
   /// The steps in a seasonal cycle, or 1 for none. By default it is found from the series.

@@ -23,6 +23,7 @@ enum class forecast_form : std::uint8_t {
   hazard,      ///< The logarithm of the cumulative hazard at each value drifts.
 };
 
+/// All the forms, in the order of the columns of a backtest.
 inline constexpr std::array forecast_forms{forecast_form::no_change, forecast_form::barycenter,
                                            forecast_form::reversion, forecast_form::smoothing,
                                            forecast_form::line,      forecast_form::drift,
