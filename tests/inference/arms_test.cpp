@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,17 @@ TEST_CASE(
                             difference.change - difference.band.lower) -
                    half) < 1e-9);
   }
+}
+
+TEST_CASE("five units beside sixty seldom differ from them when nothing is going on") {
+  int false_findings = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    auto data = group_designs::draw({.name = "", .share_in_b = 0}, 65, seed);
+    data.options.resamples = 200;
+    false_findings +=
+        monge::compare_changes(data.before, data.after, data.arm, data.options).p_value <= 0.05;
+  }
+  CHECK(false_findings <= 14);  // At 5% of 150, more has probability 0.01.
 }
 
 TEST_CASE("a shift of one arm's map is found and covered, and no shift is not found") {

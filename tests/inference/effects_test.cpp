@@ -88,6 +88,26 @@ TEST_CASE("a group's pull on a coefficient is what leaving it out takes away") {
   }
 }
 
+TEST_CASE("a slope's degrees of freedom follow the units' simulated parts in its variance") {
+  constexpr index_t n = 12;
+  const monge::detail::grouped_units units("test", n, {}, {});
+  monge::detail::growing_design<double> model(units);
+  Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(n, -1, 1);
+  x[0] = -1.8;  // Its leverage is 0.42.
+  REQUIRE(model.add_term(x, 0));
+  const Eigen::MatrixXd leave_out = model.leave_out_weights(model.solver());
+  monge::random_engine rng(3);
+  Eigen::VectorXd parts = Eigen::VectorXd::Zero(n);
+  for (int study = 0; study < 10'000; ++study) {
+    Eigen::VectorXd y(n);
+    for (double& each : y) each = monge::draw_normal(rng);
+    parts += model.pulls(leave_out, model.residuals(model.centered(y))).cwiseAbs2();
+  }
+  // Each part has a standard error of 1.4%.
+  CHECK_THAT(model.freedom(model.solver(), leave_out),
+             WithinRel(parts.sum() * parts.sum() / parts.squaredNorm() - 1, 0.06));
+}
+
 TEST_CASE("effects that are not there are seldom found, and one on the spread alone is") {
   const group_designs::design plan{.name = "", .skewed = true, .unequal = true};
   constexpr int repeats = 60;

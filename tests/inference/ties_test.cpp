@@ -81,8 +81,8 @@ TEST_CASE("where all units agree, the error is half the share that could go unse
   const auto difference = compare_changes(before, after, arm, options).differences[0].difference;
   CHECK_THAT(error(difference, 5), WithinRel(both, 1e-6));
   CHECK(difference.mean.band.upper > difference.mean.change + 2 * both / 4);
-  // The units have the parts 1 / (n - 1)^2 in the jackknife's variance.
-  const double freedom = std::pow(10.0 / 81 + 6.0 / 25, 2) / (10.0 / 6561 + 6.0 / 625) - 1;
+  // The units have the parts 1 / (n (n - 1)) in the jackknife's variance.
+  const double freedom = std::pow(10.0 / 90 + 6.0 / 30, 2) / (10.0 / 8100 + 6.0 / 900) - 1;
   const auto effect = estimate_effects(after, {arm}, options).terms[0].curves[0].change;
   CHECK_THAT(error(effect, freedom), WithinRel(both, 1e-6));
 }

@@ -16,7 +16,8 @@ int main(int argc, char** argv) {
        .skewed = true,
        .unequal = true,
        .crossover = true},
-      {.name = "Parallel, a fifth in b, with 15 draws", .draws_in_b = 15, .share_in_b = 0.2}};
+      {.name = "Parallel, a fifth in b, with 15 draws", .draws_in_b = 15, .share_in_b = 0.2},
+      {.name = "Parallel, five units in b", .share_in_b = 0}};
   std::puts("| Size and coverage: of the maps; of the changes | 10 units | 40 | 200 |");
   for (const group_designs::design& plan : plans) {
     std::printf("| %s |", plan.name.c_str());

@@ -133,7 +133,8 @@ class profile_regression {
           linear_estimate<Real>& each = estimates[k];
           each.value[j] = weights.col(k).dot(y.col(j));
           each.pulls.col(j) = pulls.col(k);
-          each.freedom[j] = side == 0 ? model.freedom(leave_out.col(k)) : each.freedom[places[0]];
+          each.freedom[j] =
+              side == 0 ? model.freedom(weights.col(k), leave_out.col(k)) : each.freedom[places[0]];
           each.allowance[j] = noise * weights.col(k).stableNorm();
           if (steps[j] > 0) least(j, k) = steps[j] * model.unseen(weights.col(k));
         }

@@ -121,10 +121,11 @@ class growing_design {
            by_group(leave_out.array().colwise() * residual.array());
   }
 
-  /// Of the variance of an estimate with these `leave_out_weights`, if all units are equally noisy.
-  [[nodiscard]] Real freedom(const vector<Real>& leave_out) const {
-    const vector<Real> scaled = leave_out.cwiseProduct(roots_).stableNormalized();
-    const vector<Real> parts = by_group(scaled.cwiseAbs2());
+  /// Of the variance of the estimate a'y, whose `leave_out_weights` are b, if all units are equally
+  /// noisy. Group g's part in it has the mean b_g' (I - H_gg) b_g = a_g' b_g.
+  [[nodiscard]] Real freedom(const vector<Real>& a, const vector<Real>& b) const {
+    const vector<Real> parts = by_group(a.cwiseProduct(roots_).stableNormalized().cwiseProduct(
+        b.cwiseProduct(roots_).stableNormalized()));
     return std::min(satterthwaite_freedom(parts),
                     Real(std::max<index_t>(1, units_->units - rank())));
   }

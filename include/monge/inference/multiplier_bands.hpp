@@ -51,8 +51,11 @@ template <class Real>
 }
 
 /// a - b, where a row of pulls stands for the same group in both. What a group adds to both then
-/// cancels, as in a crossover. The degrees of freedom are Welch's where no group is in both, and
-/// otherwise the fewer of the two.
+/// cancels, as in a crossover, and the degrees of freedom are the fewer of the two.
+///
+/// Where no group is in both they are Welch's, but no more than if all groups were equally noisy.
+/// Otherwise a small arm whose error is too low by chance would also gain degrees of freedom, and
+/// among many columns that happens somewhere.
 template <class Real>
 [[nodiscard]] linear_estimate<Real> difference_of(const linear_estimate<Real>& a,
                                                   const linear_estimate<Real>& b) {
@@ -66,8 +69,11 @@ template <class Real>
     found.allowance[j] = hypot(a.allowance[j], b.allowance[j]);
     const Real error = found.pulls.col(j).stableNorm();
     if (!parallel || error == 0) continue;
-    const Real share = square(a.pulls.col(j).stableNorm() / error);
-    found.freedom[j] = 1 / (square(share) / a.freedom[j] + square(1 - share) / b.freedom[j]);
+    const auto welch = [&](const Real& share) -> Real {  // Of a in the variance.
+      return 1 / (square(share) / a.freedom[j] + square(1 - share) / b.freedom[j]);
+    };
+    found.freedom[j] = std::min(welch(square(a.pulls.col(j).stableNorm() / error)),
+                                welch((b.freedom[j] + 1) / (a.freedom[j] + b.freedom[j] + 2)));
   }
   return found;
 }
