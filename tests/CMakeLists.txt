@@ -162,8 +162,9 @@ foreach(script IN LISTS scripts)
   string(REPLACE _test.sh "" name ${script})
   monge_script_test(${name} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
 endforeach()
+set_tests_properties(package/layouts PROPERTIES COST 60)  # The longest starts first.
 
-# Studies take minutes, and are built on request: cmake --build build --target study_<name>.
+# Studies take minutes, and are built on request: cmake --build <folder> --target study_<name>.
 file(GLOB studies CONFIGURE_DEPENDS studies/*.cpp)
 foreach(source IN LISTS studies)
   get_filename_component(name ${source} NAME_WE)
