@@ -86,14 +86,10 @@ struct odds_block {
 
   /// Fills all three from the logarithms in `odds`.
   void exponentiate() {
-    shift.setConstant(odds.rows(), std::numeric_limits<Real>::lowest());
-    total.setZero(odds.rows());
-    for (auto column : odds.colwise()) shift = shift.cwiseMax(column);
-    for (auto column : odds.colwise()) {
-      column -= shift;
-      truncated_exp(as_span(column), odds_depth<Real>());
-      total += column;
-    }
+    shift = odds.rowwise().maxCoeff().cwiseMax(std::numeric_limits<Real>::lowest());
+    odds.colwise() -= shift;
+    for (auto column : odds.colwise()) truncated_exp(as_span(column), odds_depth<Real>());
+    total = odds.rowwise().sum();
   }
 
   /// The logarithm of the mixture density, without the family's carrier.
@@ -107,7 +103,7 @@ struct odds_block {
   /// Shares out counts[i] in proportion to row i of the odds.
   void share_out(const Eigen::Ref<const vector<Real>>& counts) {
     total = counts.cwiseQuotient(total);
-    for (auto column : odds.colwise()) column.array() *= total.array();
+    odds.array().colwise() *= total.array();
   }
 };
 

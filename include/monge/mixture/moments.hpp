@@ -62,8 +62,7 @@ class sample_moments {
     const Eigen::Ref<const vector<wide_type>>& weights = given_weights.template cast<wide_type>();
     const wide_type count = weights.sum();
     if (count == 0) return;
-    vector<wide_type> mean(points.cols());
-    for (index_t a = 0; a < points.cols(); ++a) mean[a] = points.col(a).dot(weights) / count;
+    const vector<wide_type> mean = points.transpose() * weights / count;
     if (scatter_.size() == 1) {
       scatter_(0, 0) += ((points.col(0).array() - mean[0]).square() * weights.array()).sum();
     } else if (scatter_.size() > 1) {
@@ -72,14 +71,11 @@ class sample_moments {
       for (index_t a = 0; a < points.cols(); ++a) {
         scaled.col(a) = (points.col(a).array() - mean[a]) * roots.array();
       }
-      // scatter += scaled' scaled, by its lower half. For so few rows, packing them for Eigen's
-      // blocked product would cost more than it saves.
-      for (index_t a = 0, rest = points.cols(); rest > 0; ++a, --rest) {
-        scatter_.col(a).tail(rest).noalias() += scaled.rightCols(rest).transpose() * scaled.col(a);
-        scatter_.row(a).tail(rest - 1) = scatter_.col(a).tail(rest - 1).transpose();
-      }
+      // For a few columns, packing them for Eigen's blocked product costs more than the product.
+      scatter_ += scaled.cols() <= 16 ? matrix<wide_type>(scaled.transpose().lazyProduct(scaled))
+                                      : detail::column_gram(scaled);
     }
-    pool(count, std::move(mean));
+    pool(count, mean);
   }
 
   /// Moves the mean, and adds the scatter between the two means.
