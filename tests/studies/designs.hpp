@@ -48,8 +48,7 @@ inline curve kinked_map(random_engine& rng) {
 inline curve beta_cdf(random_engine& rng) {
   const double a = monge::draw_beta(rng, 2, 2);
   return [a, b = monge::draw_beta(rng, 2, 2)](double x) {
-    namespace policies = boost::math::policies;
-    return boost::math::ibeta(a, b, x, policies::make_policy(policies::promote_double<false>()));
+    return boost::math::ibeta(a, b, x, monge::detail::double_precision());
   };
 }
 

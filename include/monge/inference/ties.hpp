@@ -5,6 +5,7 @@
 // by a step. So no standard error is taken to be less than `unseen_share` of a step.
 #pragma once
 
+#include <monge/core/sort.hpp>
 #include <monge/core/types.hpp>
 #include <monge/measure/empirical.hpp>
 
@@ -40,7 +41,7 @@ class tied_steps {
     for (index_t i = 0; i < column.size(); ++i) {
       if (shares[i] > 0) values.push_back(column[i]);
     }
-    std::sort(values.begin(), values.end());
+    sort_values(as_span(values));
     index_t first = 0;  // The longest run of equal values.
     index_t count = 1;
     for (index_t start = 0, last = 1; last < std::ssize(values); ++last) {

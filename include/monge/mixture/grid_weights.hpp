@@ -104,10 +104,7 @@ class grid_weights {
 
   /// Drops the atoms without weight, and recomputes F w and D.
   void refresh() {
-    std::vector<index_t> kept;
-    for (index_t s = 0; s < weights_.size(); ++s) {
-      if (weights_[s] > 0) kept.push_back(s);
-    }
+    std::vector<index_t> kept = positive_places(weights_);
     weights_ = take_rows(weights_, kept);
     for (index_t& s : kept) s = support_[s];
     support_ = std::move(kept);

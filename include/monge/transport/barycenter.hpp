@@ -76,10 +76,7 @@ template <class Real>
 void add_input(std::vector<barycenter_input<Real>>& inputs, const vector<Real>& masses,
                const matrix<Real>& cost, const Real& weight) {
   if (weight == 0) return;
-  std::vector<index_t> kept;
-  for (index_t j = 0; j < masses.size(); ++j) {
-    if (masses[j] > 0) kept.push_back(j);
-  }
+  const std::vector<index_t> kept = positive_places(masses);
   inputs.push_back(
       {take_rows(masses, kept) / masses.sum(), weight * cost(Eigen::indexing::all, as_span(kept))});
 }

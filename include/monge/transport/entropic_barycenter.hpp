@@ -174,10 +174,7 @@ template <class Histograms, SizedCost Cost, RealNumber Real = cost_scalar_t<Cost
   const matrix<Work> masses = detail::read_histograms<Work>(name, histograms);
   const auto kernels =
       detail::barycenter_kernels(name, cost, histograms.cols(), Work(options.regularization));
-  std::vector<index_t> kept;
-  for (index_t k = 0; k < weights.size(); ++k) {
-    if (weights[k] > 0) kept.push_back(k);
-  }
+  const std::vector<index_t> kept = detail::positive_places(weights);
   const matrix<Work> inputs = masses(Eigen::indexing::all, detail::as_span(kept));
   const vector<Work> shares = detail::take_rows(weights, kept);
 
